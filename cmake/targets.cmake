@@ -1,0 +1,48 @@
+# The two ways in which this project declares a target.
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+if(LOCALMASS_BUILD_TESTS)
+  enable_testing()
+  find_package(GTest CONFIG REQUIRED)
+endif()
+
+# localmass_library(NAME SOURCES ... [PUBLIC deps...] [PRIVATE deps...])
+# Makes the static library localmass_NAME, also known as localmass::NAME.
+function(localmass_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(localmass_${name} STATIC ${arg_SOURCES})
+  add_library(localmass::${name} ALIAS localmass_${name})
+  set_target_properties(localmass_${name} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(localmass_${name} PUBLIC cxx_std_20)
+  target_include_directories(localmass_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(localmass_${name}
+    PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  set_property(GLOBAL APPEND PROPERTY LOCALMASS_LIBRARIES localmass_${name})
+endfunction()
+
+# localmass_test(NAME SOURCES ... DEPS ... [LABELS ...])
+# Makes the GoogleTest program NAME_test.
+function(localmass_test name)
+  if(NOT LOCALMASS_BUILD_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPS;LABELS")
+  add_executable(${name}_test ${arg_SOURCES})
+  set_target_properties(${name}_test PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name}_test PRIVATE ${arg_DEPS} GTest::gmock_main)
+  # Optimising test bodies doubles the build's time and shows nothing.
+  target_compile_options(${name}_test PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name}_test
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 600)
+endfunction()

@@ -1,0 +1,60 @@
+#ifndef LOCALMASS_CORE_MASS_INDEX_H_
+#define LOCALMASS_CORE_MASS_INDEX_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "localmass/core/answer.h"
+#include "localmass/core/context.h"
+#include "localmass/core/measure.h"
+
+namespace localmass::core {
+
+enum class Regime {
+  kPowerLaw,
+  kHole,             // Index 0: a ball with no mass.
+  kSuperPolynomial,  // Index 0, though every ball has mass.
+  kAtom,             // Index infinity.
+  kSubPolynomial,    // Index infinity, with no atom.
+  kOscillating,      // The upper and lower indices differ.
+  kUndetermined,     // The evidence does not settle it.
+};
+
+// How mass vanishes at a point: like r^a (log 1/r)^b in a power law. A field is
+// absent where it does not exist, or is out of the evidence's reach.
+struct MassIndex {
+  Regime regime = Regime::kUndetermined;
+  Basis basis = Basis::kDerived;
+  int64_t dimension = 0;
+  std::optional<Estimate> power_index;  // d / a
+  std::optional<Estimate> exponent;     // a
+  std::optional<Estimate> log_index;    // b
+  std::optional<double> upper_power_index;
+  std::optional<double> lower_power_index;
+  std::optional<Estimate> atom_mass;
+  std::vector<std::string> derivation;  // Each rule applied, in words.
+  std::vector<Warning> warnings;
+};
+
+// Masses of balls around one point of R^dimension, in any order.
+struct MassCurve {
+  int64_t dimension = 0;
+  std::vector<double> log_radii;
+  std::vector<double> log_masses;
+};
+
+// The index at `center` (empty: the origin), from the measure's structure.
+absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
+                                          const Values& center,
+                                          const Context& context = {});
+
+// The index that a curve points to: evidence, never proof.
+absl::StatusOr<MassIndex> EstimateMassIndex(const MassCurve& curve,
+                                            const Context& context = {});
+
+}  // namespace localmass::core
+
+#endif  // LOCALMASS_CORE_MASS_INDEX_H_
