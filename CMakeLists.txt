@@ -3,6 +3,7 @@ project(localmass VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Small-ball mass, Mass Index and local RE-KL bounds")
 
 option(LOCALMASS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LOCALMASS_CORE_ONLY "Build only the mathematics, which needs no gRPC" OFF)
 
 include(cmake/targets.cmake)
 
