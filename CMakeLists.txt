@@ -8,3 +8,6 @@ option(LOCALMASS_CORE_ONLY "Build only the mathematics, which needs no gRPC" OFF
 include(cmake/targets.cmake)
 
 add_subdirectory(core)
+if(NOT LOCALMASS_CORE_ONLY)
+  add_subdirectory(proto)
+endif()
