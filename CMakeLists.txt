@@ -3,6 +3,9 @@ project(localmass VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Small-ball mass, Mass Index and local RE-KL bounds")
 
 option(LOCALMASS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LOCALMASS_BUILD_PROGRAMS "Build localmass and localmass-server"
+  ${PROJECT_IS_TOP_LEVEL})
+option(LOCALMASS_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(LOCALMASS_CORE_ONLY "Build only the mathematics, which needs no gRPC" OFF)
 
 include(cmake/targets.cmake)
@@ -10,4 +13,5 @@ include(cmake/targets.cmake)
 add_subdirectory(core)
 if(NOT LOCALMASS_CORE_ONLY)
   add_subdirectory(proto)
+  add_subdirectory(client)
 endif()

@@ -1,4 +1,4 @@
-# The two ways in which this project declares a target.
+# The ways in which this project declares a target.
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -45,4 +45,36 @@ function(localmass_test name)
   add_test(NAME ${name} COMMAND ${name}_test
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 600)
+endfunction()
+
+if(LOCALMASS_BUILD_FUZZERS)
+  enable_testing()
+  add_custom_target(fuzzers)
+  set(LOCALMASS_FUZZ_SECONDS 5 CACHE STRING "How long each fuzzer's test runs")
+endif()
+
+# localmass_fuzzer(NAME SOURCES ... DEPS ... [CORPUS folder of seeds])
+# Makes the libFuzzer program NAME_fuzzer, and a test that runs it.
+function(localmass_fuzzer name)
+  if(NOT LOCALMASS_BUILD_FUZZERS)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CORPUS" "SOURCES;DEPS")
+  set(folder ${PROJECT_BINARY_DIR}/fuzz)
+  add_executable(${name}_fuzzer ${arg_SOURCES})
+  add_dependencies(fuzzers ${name}_fuzzer)
+  set_target_properties(${name}_fuzzer PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${folder})
+  target_include_directories(${name}_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name}_fuzzer PRIVATE ${arg_DEPS} -fsanitize=fuzzer)
+  # libFuzzer writes what it finds into the first folder: not the seeds'.
+  file(MAKE_DIRECTORY ${folder}/${name}_corpus)
+  if(arg_CORPUS)
+    cmake_path(ABSOLUTE_PATH arg_CORPUS)
+  endif()
+  add_test(NAME ${name}_fuzzer
+    COMMAND ${name}_fuzzer -max_total_time=${LOCALMASS_FUZZ_SECONDS} -timeout=60
+      ${name}_corpus ${arg_CORPUS}
+    WORKING_DIRECTORY ${folder})
+  set_tests_properties(${name}_fuzzer PROPERTIES LABELS fuzz)
 endfunction()

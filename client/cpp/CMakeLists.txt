@@ -1,0 +1,17 @@
+find_package(absl CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+localmass_library(client
+  SOURCES batch.cc builders.cc channel.cc client.cc request_limits.cc
+  PUBLIC localmass::proto absl::status absl::statusor absl::time
+  PRIVATE absl::function_ref absl::strings Threads::Threads)
+target_include_directories(localmass_client PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
+if(LOCALMASS_BUILD_TESTS)
+  find_package(Eigen3 CONFIG REQUIRED)
+endif()
+localmass_test(client
+  SOURCES builders_test.cc client_test.cc
+  DEPS localmass::client Eigen3::Eigen
+  LABELS client)

@@ -1,0 +1,180 @@
+#include "localmass/builders.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace localmass {
+namespace {
+
+void Fill(google::protobuf::RepeatedField<double>* field,
+          const Numbers& numbers) {
+  field->Add(numbers.begin(), numbers.end());
+}
+
+template <typename Family>
+void FillLocationScale(Family* family, const Numbers& loc,
+                       const Numbers& scale) {
+  Fill(family->mutable_loc(), loc);
+  Fill(family->mutable_scale(), scale);
+}
+
+}  // namespace
+
+v1::Measure Normal(const Numbers& loc, const Numbers& scale) {
+  v1::Measure measure;
+  FillLocationScale(measure.mutable_normal(), loc, scale);
+  return measure;
+}
+
+v1::Measure Laplace(const Numbers& loc, const Numbers& scale) {
+  v1::Measure measure;
+  FillLocationScale(measure.mutable_laplace(), loc, scale);
+  return measure;
+}
+
+v1::Measure Cauchy(const Numbers& loc, const Numbers& scale) {
+  v1::Measure measure;
+  FillLocationScale(measure.mutable_cauchy(), loc, scale);
+  return measure;
+}
+
+v1::Measure Horseshoe(const Numbers& loc, const Numbers& scale) {
+  v1::Measure measure;
+  FillLocationScale(measure.mutable_horseshoe(), loc, scale);
+  return measure;
+}
+
+v1::Measure LogNormal(const Numbers& loc, const Numbers& scale) {
+  v1::Measure measure;
+  FillLocationScale(measure.mutable_log_normal(), loc, scale);
+  return measure;
+}
+
+v1::Measure StudentT(const Numbers& dof, const Numbers& loc,
+                     const Numbers& scale) {
+  v1::Measure measure;
+  Fill(measure.mutable_student_t()->mutable_dof(), dof);
+  FillLocationScale(measure.mutable_student_t(), loc, scale);
+  return measure;
+}
+
+v1::Measure Uniform(const Numbers& lower, const Numbers& upper) {
+  v1::Measure measure;
+  Fill(measure.mutable_uniform()->mutable_lower(), lower);
+  Fill(measure.mutable_uniform()->mutable_upper(), upper);
+  return measure;
+}
+
+v1::Measure Gamma(const Numbers& shape, const Numbers& rate) {
+  v1::Measure measure;
+  Fill(measure.mutable_gamma()->mutable_shape(), shape);
+  Fill(measure.mutable_gamma()->mutable_rate(), rate);
+  return measure;
+}
+
+v1::Measure Beta(const Numbers& alpha, const Numbers& beta) {
+  v1::Measure measure;
+  Fill(measure.mutable_beta()->mutable_alpha(), alpha);
+  Fill(measure.mutable_beta()->mutable_beta(), beta);
+  return measure;
+}
+
+v1::Measure HardConcrete(const Numbers& logit, const Numbers& scale) {
+  v1::Measure measure;
+  Fill(measure.mutable_hard_concrete()->mutable_logit(), logit);
+  Fill(measure.mutable_hard_concrete()->mutable_scale(), scale);
+  return measure;
+}
+
+v1::Measure Atom(const Numbers& location) {
+  v1::Measure measure;
+  Fill(measure.mutable_atom()->mutable_location(), location);
+  return measure;
+}
+
+v1::Measure SpikeAndSlab(const Numbers& spike_weight, v1::Measure slab) {
+  v1::Measure measure;
+  Fill(measure.mutable_spike_and_slab()->mutable_spike_weight(), spike_weight);
+  *measure.mutable_spike_and_slab()->mutable_slab() = std::move(slab);
+  return measure;
+}
+
+v1::Measure Radial(const Numbers& center, double exponent, double log_exponent,
+                   double max_radius) {
+  v1::Measure measure;
+  v1::Radial& radial = *measure.mutable_radial();
+  Fill(radial.mutable_center(), center);
+  radial.set_exponent(exponent);
+  radial.set_log_exponent(log_exponent);
+  radial.set_max_radius(max_radius);
+  return measure;
+}
+
+v1::Measure GaussianFromCovariance(const Numbers& mean, v1::Matrix covariance) {
+  v1::Measure measure;
+  Fill(measure.mutable_gaussian()->mutable_mean(), mean);
+  *measure.mutable_gaussian()->mutable_covariance() = std::move(covariance);
+  return measure;
+}
+
+v1::Measure GaussianFromPrecision(const Numbers& mean, v1::Matrix precision) {
+  v1::Measure measure;
+  Fill(measure.mutable_gaussian()->mutable_mean(), mean);
+  *measure.mutable_gaussian()->mutable_precision() = std::move(precision);
+  return measure;
+}
+
+v1::Measure GaussianFromFactor(const Numbers& mean, v1::Matrix factor) {
+  v1::Measure measure;
+  Fill(measure.mutable_gaussian()->mutable_mean(), mean);
+  *measure.mutable_gaussian()->mutable_factor() = std::move(factor);
+  return measure;
+}
+
+v1::Measure Mixture(const Numbers& weights,
+                    std::vector<v1::Measure> components) {
+  v1::Measure measure;
+  v1::Mixture& mixture = *measure.mutable_mixture();
+  Fill(mixture.mutable_weights(), weights);
+  for (v1::Measure& component : components) {
+    *mixture.add_components() = std::move(component);
+  }
+  return measure;
+}
+
+v1::Measure Product(std::vector<v1::Measure> factors) {
+  v1::Measure measure;
+  v1::Product& product = *measure.mutable_product();
+  for (v1::Measure& factor : factors)
+    *product.add_factors() = std::move(factor);
+  return measure;
+}
+
+v1::Measure WithDimension(v1::Measure measure, int64_t dimension) {
+  measure.set_dimension(dimension);
+  return measure;
+}
+
+v1::Balls BallsAt(const Numbers& center, const Numbers& radii) {
+  v1::Balls balls;
+  Fill(balls.mutable_center(), center);
+  Fill(balls.mutable_radii(), radii);
+  return balls;
+}
+
+std::vector<double> GeometricRadii(double first, double last, int count) {
+  std::vector<double> radii(std::max(count, 0), first);
+  if (count < 2) return radii;
+  // In logarithms, because last / first can overflow, and in base 10, so that
+  // round radii come out round.
+  const double start = std::log10(first);
+  const double span = std::log10(last) - start;
+  for (int i = 1; i + 1 < count; ++i) {
+    radii[i] = std::pow(10, start + span * i / (count - 1));
+  }
+  radii.back() = last;
+  return radii;
+}
+
+}  // namespace localmass

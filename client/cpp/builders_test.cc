@@ -1,0 +1,80 @@
+#include "localmass/builders.h"
+
+#include <gtest/gtest.h>
+
+#include <Eigen/Core>
+#include <array>
+
+#include "client/testing/matchers.h"
+
+namespace localmass {
+namespace {
+
+using ::localmass::client_testing::IsProto;
+using ::testing::ElementsAre;
+
+TEST(Builders, PutEachParameterInItsField) {
+  EXPECT_THAT(Normal(1, 2), IsProto("normal {loc: 1 scale: 2}"));
+  EXPECT_THAT(Laplace(1, 2), IsProto("laplace {loc: 1 scale: 2}"));
+  EXPECT_THAT(Cauchy(1, 2), IsProto("cauchy {loc: 1 scale: 2}"));
+  EXPECT_THAT(Horseshoe(1, 2), IsProto("horseshoe {loc: 1 scale: 2}"));
+  EXPECT_THAT(LogNormal(1, 2), IsProto("log_normal {loc: 1 scale: 2}"));
+  EXPECT_THAT(StudentT(3, 1, 2), IsProto("student_t {dof: 3 loc: 1 scale: 2}"));
+  EXPECT_THAT(Uniform(1, 2), IsProto("uniform {lower: 1 upper: 2}"));
+  EXPECT_THAT(Gamma(1, 2), IsProto("gamma {shape: 1 rate: 2}"));
+  EXPECT_THAT(Beta(1, 2), IsProto("beta {alpha: 1 beta: 2}"));
+  EXPECT_THAT(HardConcrete(1, 2), IsProto("hard_concrete {logit: 1 scale: 2}"));
+  EXPECT_THAT(Radial({0, 1}, 2, -1, 3),
+              IsProto("radial {center: [0, 1] exponent: 2 log_exponent: -1 "
+                      "max_radius: 3}"));
+}
+
+TEST(Builders, NestMeasures) {
+  EXPECT_THAT(WithDimension(SpikeAndSlab(0.5, Atom(1)), 4),
+              IsProto("dimension: 4 spike_and_slab {spike_weight: 0.5 slab "
+                      "{atom {location: 1}}}"));
+  EXPECT_THAT(Mixture({1, 3}, {Atom(0), Product({Atom(2)})}),
+              IsProto(R"(mixture {
+    weights: [1, 3]
+    components {atom {location: 0}}
+    components {product {factors {atom {location: 2}}}}})"));
+}
+
+TEST(Builders, TakeContainersAndEigenExpressions) {
+  const auto values = [](const Numbers& numbers) {
+    return std::vector<double>(numbers.begin(), numbers.end());
+  };
+  const Eigen::Matrix2d matrix{{1, 2}, {3, 4}};
+  EXPECT_THAT(values({}), ElementsAre());
+  EXPECT_THAT(values(0), ElementsAre(0));
+  EXPECT_THAT(values({0, 0}), ElementsAre(0, 0));
+  EXPECT_THAT(values(std::array{1.5F, 2.5F}), ElementsAre(1.5, 2.5));
+  EXPECT_THAT(values(matrix.row(1)), ElementsAre(3, 4));
+  EXPECT_THAT(values(matrix * Eigen::Vector2d(1, 1)), ElementsAre(3, 7));
+  EXPECT_THAT(values(matrix.diagonal().array().square()), ElementsAre(1, 16));
+}
+
+TEST(Builders, WriteMatricesRowByRowInEitherStorageOrder) {
+  const Eigen::MatrixXd by_column{{1, 2, 3}, {4, 5, 6}};
+  const Eigen::Matrix<double, 2, 3, Eigen::RowMajor> by_row = by_column;
+  const std::string expected = "rows: 2 columns: 3 values: [1, 2, 3, 4, 5, 6]";
+  EXPECT_THAT(ToMatrix(by_column), IsProto(expected));
+  EXPECT_THAT(ToMatrix(by_row), IsProto(expected));
+  const v1::Matrix matrix = ToMatrix(by_row);
+  EXPECT_THAT(GaussianFromFactor({7, 8}, matrix),
+              IsProto("gaussian {mean: [7, 8] factor {" + expected + "}}"));
+  EXPECT_THAT(GaussianFromCovariance(0, matrix).gaussian().covariance(),
+              IsProto(expected));
+  EXPECT_THAT(GaussianFromPrecision(0, matrix).gaussian().precision(),
+              IsProto(expected));
+}
+
+TEST(GeometricRadii, KeepTheirEndsAndSpanAllDoubles) {
+  EXPECT_THAT(GeometricRadii(1e-3, 1, 4), ElementsAre(1e-3, 1e-2, 0.1, 1));
+  EXPECT_THAT(GeometricRadii(1e300, 1e-300, 3), ElementsAre(1e300, 1, 1e-300));
+  EXPECT_THAT(GeometricRadii(0.3, 2, 1), ElementsAre(0.3));
+  EXPECT_THAT(GeometricRadii(1, 2, -1), ElementsAre());
+}
+
+}  // namespace
+}  // namespace localmass

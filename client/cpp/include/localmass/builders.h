@@ -1,0 +1,94 @@
+// Builds measures and balls from numbers, containers and Eigen types. Nothing
+// is checked here: the service refuses bad input and names the field.
+
+#ifndef LOCALMASS_BUILDERS_H_
+#define LOCALMASS_BUILDERS_H_
+
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+#include "localmass/v1/common.pb.h"
+#include "localmass/v1/measure.pb.h"
+
+namespace localmass {
+
+// One value for all coordinates, or a value for each: a number, a braced list,
+// a standard container, or an Eigen vector or vector expression.
+class Numbers {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor): converting is this type's job.
+  Numbers(double value) : values_{value} {}
+  Numbers(std::initializer_list<double> values) : values_(values) {}
+
+  template <typename Range>
+  requires requires(const Range& range) { static_cast<double>(*range.begin()); }
+  Numbers(const Range& range) {
+    if constexpr (requires { range.eval(); }) {
+      const auto& evaluated = range.eval();
+      values_.assign(evaluated.begin(), evaluated.end());
+    } else {
+      values_.assign(range.begin(), range.end());
+    }
+  }
+  // NOLINTEND(google-explicit-constructor)
+
+  auto begin() const { return values_.begin(); }
+  auto end() const { return values_.end(); }
+
+ private:
+  std::vector<double> values_;
+};
+
+// Copies an Eigen matrix or matrix expression, in either storage order.
+template <typename EigenMatrix>
+v1::Matrix ToMatrix(const EigenMatrix& expression) {
+  const auto& source = expression.eval();
+  v1::Matrix matrix;
+  matrix.set_rows(source.rows());
+  matrix.set_columns(source.cols());
+  for (int64_t row = 0; row < source.rows(); ++row) {
+    for (int64_t column = 0; column < source.cols(); ++column) {
+      matrix.add_values(source(row, column));
+    }
+  }
+  return matrix;
+}
+
+// Families with independent coordinates; see measure.proto for each.
+v1::Measure Normal(const Numbers& loc, const Numbers& scale);
+v1::Measure Laplace(const Numbers& loc, const Numbers& scale);
+v1::Measure Cauchy(const Numbers& loc, const Numbers& scale);
+v1::Measure Horseshoe(const Numbers& loc, const Numbers& scale);
+v1::Measure LogNormal(const Numbers& loc, const Numbers& scale);
+v1::Measure StudentT(const Numbers& dof, const Numbers& loc,
+                     const Numbers& scale);
+v1::Measure Uniform(const Numbers& lower, const Numbers& upper);
+v1::Measure Gamma(const Numbers& shape, const Numbers& rate);
+v1::Measure Beta(const Numbers& alpha, const Numbers& beta);
+v1::Measure SpikeAndSlab(const Numbers& spike_weight, v1::Measure slab);
+v1::Measure HardConcrete(const Numbers& logit, const Numbers& scale);
+
+v1::Measure Atom(const Numbers& location);
+v1::Measure Radial(const Numbers& center, double exponent,
+                   double log_exponent = 0, double max_radius = 1);
+v1::Measure GaussianFromCovariance(const Numbers& mean, v1::Matrix covariance);
+v1::Measure GaussianFromPrecision(const Numbers& mean, v1::Matrix precision);
+v1::Measure GaussianFromFactor(const Numbers& mean, v1::Matrix factor);
+
+v1::Measure Mixture(const Numbers& weights,
+                    std::vector<v1::Measure> components);
+v1::Measure Product(std::vector<v1::Measure> factors);
+
+// Stretches one-value parameters to `dimension` coordinates.
+v1::Measure WithDimension(v1::Measure measure, int64_t dimension);
+
+// Euclidean balls around one center.
+v1::Balls BallsAt(const Numbers& center, const Numbers& radii);
+
+// `count` radii in a constant ratio, from exactly `first` to exactly `last`.
+std::vector<double> GeometricRadii(double first, double last, int count);
+
+}  // namespace localmass
+
+#endif  // LOCALMASS_BUILDERS_H_

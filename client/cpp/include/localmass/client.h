@@ -1,0 +1,97 @@
+#ifndef LOCALMASS_CLIENT_H_
+#define LOCALMASS_CLIENT_H_
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "localmass/builders.h"
+#include "localmass/v1/batch.pb.h"
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace localmass {
+
+// Paths of PEM files. New connections use what the files held at most a few
+// seconds ago, so certificates can be replaced under a running program.
+struct TlsOptions {
+  std::string ca_file;           // Empty: the system's authorities.
+  std::string certificate_file;  // With key_file, for mutual TLS.
+  std::string key_file;
+  std::string server_name;  // Expected of the server; empty: the target's host.
+};
+
+struct ClientOptions {
+  std::optional<TlsOptions> tls;  // Absent: plain text.
+  // A replica that is silent for this long is pinged. One that stays silent for
+  // as long again loses its calls to the others.
+  absl::Duration keepalive = absl::Seconds(5);
+  // The server's own defaults; raise them together with its flags.
+  int max_request_bytes = 512 << 20;
+  int max_response_bytes = 64 << 20;
+};
+
+// Either one also stops the work on the server.
+struct CallOptions {
+  absl::Duration timeout = absl::InfiniteDuration();  // Retries included.
+  std::stop_token stop;
+};
+
+// Calls the localmass service. Copies are cheap and share their connections,
+// and any number of threads may use one at once.
+class Client {
+ public:
+  // `target` is any gRPC target: "host:port", "dns:///name:port" or
+  // "ipv4:a:1,b:2". Calls take turns among its healthy replicas, and are tried
+  // again where one is busy or gone. The first call opens the connections.
+  static absl::StatusOr<Client> Connect(const std::string& target,
+                                        const ClientOptions& options = {});
+
+  // Uses a channel as it is, such as that of the embedded service.
+  explicit Client(const std::shared_ptr<grpc::Channel>& channel);
+
+  absl::StatusOr<v1::ComputeBallMassResponse> ComputeBallMass(
+      const v1::ComputeBallMassRequest& request,
+      const CallOptions& options = {}) const;
+  absl::StatusOr<v1::EstimateMassIndexResponse> EstimateMassIndex(
+      const v1::EstimateMassIndexRequest& request,
+      const CallOptions& options = {}) const;
+  absl::StatusOr<v1::ComputeReKlBoundsResponse> ComputeReKlBounds(
+      const v1::ComputeReKlBoundsRequest& request,
+      const CallOptions& options = {}) const;
+
+  // The same three, for requests that leave every other field at its default.
+  absl::StatusOr<v1::ComputeBallMassResponse> ComputeBallMass(
+      v1::Measure measure, v1::Balls balls,
+      const CallOptions& options = {}) const;
+  absl::StatusOr<v1::EstimateMassIndexResponse> EstimateMassIndex(
+      v1::Measure measure, const Numbers& center,
+      const CallOptions& options = {}) const;
+  absl::StatusOr<v1::ComputeReKlBoundsResponse> ComputeReKlBounds(
+      v1::Measure target, v1::Measure approximation, v1::Balls balls,
+      const CallOptions& options = {}) const;
+
+  // One result for each call, in order, each with its own status. A client made
+  // by Connect() sends a large batch in parts, so that the replicas share it.
+  absl::StatusOr<v1::RunBatchResponse> RunBatch(
+      const v1::RunBatchRequest& request,
+      const CallOptions& options = {}) const;
+
+  // OK where a replica is serving.
+  absl::Status CheckHealth(const CallOptions& options = {}) const;
+
+ private:
+  class Connection;
+  explicit Client(std::shared_ptr<const Connection> connection);
+
+  std::shared_ptr<const Connection> connection_;
+};
+
+}  // namespace localmass
+
+#endif  // LOCALMASS_CLIENT_H_

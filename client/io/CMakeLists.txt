@@ -1,0 +1,23 @@
+find_package(absl CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_path(LIBCSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(LIBCSV_LIBRARY csv REQUIRED)
+
+localmass_library(io
+  SOURCES curve.cc json.cc measure_argument.cc message_file.cc numbers.cc
+    table.cc text.cc
+  PUBLIC localmass::client absl::function_ref absl::strings
+  PRIVATE nlohmann_json::nlohmann_json ${LIBCSV_LIBRARY})
+target_include_directories(localmass_io SYSTEM PRIVATE ${LIBCSV_INCLUDE_DIR})
+
+localmass_test(io
+  SOURCES curve_test.cc measure_argument_test.cc
+  DEPS localmass::io
+  LABELS client)
+
+foreach(parser IN ITEMS curve json measure radii)
+  localmass_fuzzer(${parser}
+    SOURCES fuzz/${parser}_fuzzer.cc
+    DEPS localmass::io
+    CORPUS fuzz/${parser}_seeds)
+endforeach()

@@ -1,0 +1,18 @@
+#ifndef LOCALMASS_CLIENT_IO_JSON_H_
+#define LOCALMASS_CLIENT_IO_JSON_H_
+
+#include <google/protobuf/message.h>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+namespace localmass::io {
+
+// Reads proto JSON. Refuses a repeated key and a null in a list, which protobuf
+// alone would merge and skip, moving the values that follow.
+absl::Status ParseJson(absl::string_view text,
+                       google::protobuf::Message& message);
+
+}  // namespace localmass::io
+
+#endif  // LOCALMASS_CLIENT_IO_JSON_H_

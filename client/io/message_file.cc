@@ -1,0 +1,58 @@
+#include "client/io/message_file.h"
+
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/text_format.h>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "client/io/json.h"
+#include "client/io/text.h"
+
+namespace localmass::io {
+namespace {
+
+// Without a limit, deep nesting overflows the text parser's stack.
+constexpr int kMaxDepth = 100;
+
+struct FirstError final : google::protobuf::io::ErrorCollector {
+#if GOOGLE_PROTOBUF_VERSION < 4022000
+  void AddError(int line, int column, const std::string& message) override {
+#else
+  void RecordError(int line, int column, absl::string_view message) override {
+#endif
+    status.Update(absl::InvalidArgumentError(absl::StrCat(
+        "line ", line + 1, ", column ", column + 1, ": ", message)));
+  }
+
+  absl::Status status;
+};
+
+}  // namespace
+
+absl::Status ParseProtoText(absl::string_view text,
+                            google::protobuf::Message& message) {
+  FirstError errors;
+  google::protobuf::TextFormat::Parser parser;
+  parser.SetRecursionLimit(kMaxDepth);
+  parser.RecordErrorsTo(&errors);
+  if (!parser.ParseFromString(std::string(text), &message)) {
+    errors.status.Update(absl::InvalidArgumentError("it is not protobuf text"));
+  }
+  return errors.status;
+}
+
+bool IsMessageFile(absl::string_view path) {
+  return absl::EndsWithIgnoreCase(path, ".json") ||
+         absl::EndsWithIgnoreCase(path, ".txtpb");
+}
+
+absl::Status ReadMessageFile(const std::string& path,
+                             google::protobuf::Message& message) {
+  const absl::StatusOr<std::string> text = ReadTextFile(path);
+  if (!text.ok()) return At(path, text.status());
+  return At(path, absl::EndsWithIgnoreCase(path, ".txtpb")
+                      ? ParseProtoText(*text, message)
+                      : ParseJson(*text, message));
+}
+
+}  // namespace localmass::io

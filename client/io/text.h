@@ -1,0 +1,24 @@
+#ifndef LOCALMASS_CLIENT_IO_TEXT_H_
+#define LOCALMASS_CLIENT_IO_TEXT_H_
+
+#include <istream>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace localmass::io {
+
+// All of a stream or a file of UTF-8 text, less its byte-order mark.
+absl::StatusOr<std::string> ReadText(std::istream& stream);
+absl::StatusOr<std::string> ReadTextFile(const std::string& path);
+
+// A user's text for a message: quoted, escaped and cut short.
+std::string Quoted(absl::string_view text);
+
+// `status` with the place that it concerns, such as a file, put in front.
+absl::Status At(absl::string_view place, const absl::Status& status);
+
+}  // namespace localmass::io
+
+#endif  // LOCALMASS_CLIENT_IO_TEXT_H_

@@ -1,0 +1,98 @@
+#include "client/report/report.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "client/report/number_text.h"
+#include "client/testing/matchers.h"
+
+namespace localmass::report {
+namespace {
+
+using ::localmass::client_testing::FromText;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+
+TEST(NumberText, ShowsMassesThatADoubleCannotHold) {
+  const double ln10 = std::log(10);
+  EXPECT_EQ(MassText(std::log(0.25)), "0.25");
+  EXPECT_EQ(MassText(std::log(2.5) - 5000 * ln10), "2.5e-5000");
+  EXPECT_EQ(MassText(std::log(9.999999) - 400 * ln10), "1e-399");
+  EXPECT_EQ(MassText(-5e15), "exp(-5e+15)");
+  EXPECT_EQ(MassText(-2e-30), "1 - 2e-30");
+  EXPECT_EQ(MassText(0), "1");
+  EXPECT_EQ(MassText(-INFINITY), "0");
+  EXPECT_EQ(FromLog(std::log(3) + 400 * ln10), "3e+400");
+  EXPECT_EQ(FromLog(INFINITY), "inf");
+}
+
+TEST(MassReport, ShowsErrorMethodWarningsAndTheInnermostSlope) {
+  const auto response = FromText<v1::ComputeBallMassResponse>(R"(
+    masses {radius: 1 mass: 1}
+    masses {radius: 0.1 log_mass: -1000 log_mass_lower: -1000.5 log_mass_upper: -1000 slope: 3}
+    masses {radius: 0.01 log_mass: -2000 log_mass_lower: -2000 log_mass_upper: -2000 slope: 4}
+    method: "quadrature"
+    warnings {code: "TOLERANCE_NOT_MET" message: "too rough"})");
+  EXPECT_EQ(Table(response), R"(radius         mass  log mass  +/-  slope
+     1            1         0    0      -
+   0.1   5.076e-435     -1000  0.5      3
+  0.01  2.5765e-869     -2000    0      4
+
+Method: quadrature
+Warning TOLERANCE_NOT_MET: too rough
+The ball of radius 0.01 has probability 2.5765e-869; between radii 0.01 and 0.1, mass scales like radius^4.
+)");
+  EXPECT_EQ(Csv(response),
+            R"(radius,mass,log_mass,log_mass_lower,log_mass_upper,slope
+1,1,0,0,0,
+0.1,0,-1000,-1000.5,-1000,3
+0.01,0,-2000,-2000,-2000,4
+)");
+}
+
+TEST(MassReport, AnEmptyBallHasNoNaN) {
+  const std::string table = Table(FromText<v1::ComputeBallMassResponse>(
+      "masses {radius: 1 log_mass: -inf log_mass_lower: -inf log_mass_upper: "
+      "-inf}"));
+  EXPECT_THAT(table, testing::Not(HasSubstr("nan")));
+  EXPECT_THAT(table, EndsWith("holds no mass at all.\n"));
+}
+
+TEST(IndexReport, TellsZeroFromAbsentAndEvidenceFromProof) {
+  const auto response = FromText<v1::EstimateMassIndexResponse>(R"(
+    regime: REGIME_POWER_LAW basis: BASIS_NUMERICAL dimension: 1
+    exponent {value: 2 lower: 1.5 upper: 2.5} log_index {})");
+  EXPECT_THAT(Table(response), HasSubstr("2  [1.5, 2.5]"));
+  EXPECT_THAT(Table(response), HasSubstr("Judging by finite radii"));
+  EXPECT_EQ(
+      Csv(response),
+      "regime,basis,dimension,power_index,power_index_lower,power_index_upper,"
+      "exponent,exponent_lower,exponent_upper,log_index,log_index_lower,log_"
+      "index_upper,"
+      "atom_mass,atom_mass_lower,atom_mass_upper,upper_power_index,lower_power_"
+      "index\n"
+      "power_law,numerical,1,,,,2,1.5,2.5,0,0,0,,,,,\n");
+}
+
+TEST(CompareReport, EndsWithTheServersConclusion) {
+  const auto response = FromText<v1::ComputeReKlBoundsResponse>(R"(
+    balls {
+      radius: 1 target {log_mass: -1} approximation {log_mass: -2} log_mass_ratio {value: -1}
+      approximation_to_target {log_divergence: -3 log_normalized: -2 ratio_lower: 0 ratio_upper: 4}
+      target_to_approximation {log_divergence: -5 relative_error: 0.5}
+    }
+    derivation: ["a step", "it is lost"]
+    warnings {code: "W" message: "careful"})");
+  EXPECT_THAT(Table(response), HasSubstr("[0, 4]"));
+  EXPECT_THAT(Table(response),
+              EndsWith("- a step\nWarning W: careful\nIt is lost.\n"));
+  EXPECT_EQ(Csv(response),
+            "radius,log_p,log_q,log_ratio,ratio_lower,ratio_upper,"
+            "log_divergence_qp,log_normalized_qp,relative_error_qp,"
+            "log_divergence_pq,log_normalized_pq,relative_error_pq\n"
+            "1,-1,-2,-1,0,4,-3,-2,0,-5,,0.5\n");
+}
+
+}  // namespace
+}  // namespace localmass::report
