@@ -7,3 +7,5 @@ localmass_library(core
   PRIVATE Threads::Threads)
 target_include_directories(localmass_core PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
+localmass_test(thread_pool SOURCES exec/thread_pool_test.cc DEPS localmass::core)

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <exception>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -13,10 +14,10 @@ namespace localmass::core {
 
 class ThreadPool::Impl {
  public:
-  explicit Impl(int threads) {
-    threads_.reserve(threads);
-    for (int i = 0; i < threads; ++i)
+  Impl(int threads, int spare_threads) : size_(threads) {
+    for (int i = 0; i < threads + spare_threads; ++i) {
       threads_.emplace_back([this] { Serve(); });
+    }
   }
 
   ~Impl() {
@@ -28,7 +29,7 @@ class ThreadPool::Impl {
     for (std::thread& thread : threads_) thread.join();
   }
 
-  int size() const { return static_cast<int>(threads_.size()); }
+  int size() const { return size_; }
 
   void Schedule(std::function<void()> task) {
     {
@@ -51,6 +52,7 @@ class ThreadPool::Impl {
     std::unique_lock lock(mutex_);
     std::erase(loops_, &loop);
     helper_left_.wait(lock, [&] { return loop.helpers == 0; });
+    if (loop.exception) std::rethrow_exception(loop.exception);
   }
 
  private:
@@ -58,25 +60,34 @@ class ThreadPool::Impl {
     bool RunOne() {
       const int64_t index = next.fetch_add(1);
       if (index >= count) return false;
-      body(index);
+      try {
+        body(index);
+      } catch (...) {
+        next = count;
+        if (!failed.exchange(true)) exception = std::current_exception();
+      }
       return true;
     }
 
     const int64_t count;
     const absl::FunctionRef<void(int64_t)> body;
     std::atomic<int64_t> next = 0;
-    int helpers = 0;  // Guarded by mutex_.
+    std::atomic<bool> failed = false;
+    std::exception_ptr exception;  // Written by the thread that set `failed`.
+    int helpers = 0;               // Guarded by mutex_.
   };
+
+  bool LoopWantsHelp() const { return !loops_.empty() && busy_ < size_; }
 
   void Serve() {
     std::unique_lock lock(mutex_);
     while (true) {
       work_arrived_.wait(lock, [this] {
-        return stopping_ || !tasks_.empty() || !loops_.empty();
+        return stopping_ || !tasks_.empty() || LoopWantsHelp();
       });
       if (!tasks_.empty()) {
         RunTask(lock);
-      } else if (!loops_.empty()) {
+      } else if (LoopWantsHelp()) {
         Help(*loops_.front(), lock);
       } else {
         return;
@@ -88,35 +99,43 @@ class ThreadPool::Impl {
     std::function<void()> task = std::move(tasks_.front());
     tasks_.pop_front();
     waiting_tasks_ = tasks_.size();
+    ++busy_;
     lock.unlock();
     task();
     task = nullptr;  // Its captures may take locks as they go.
     lock.lock();
+    --busy_;
   }
 
-  // Leaves as soon as a task waits: the loop's owner can finish it alone.
+  // Leaves as soon as a task needs the thread or its CPU: the loop's owner can
+  // finish it alone.
   void Help(Loop& loop, std::unique_lock<std::mutex>& lock) {
     ++loop.helpers;
+    ++busy_;
     lock.unlock();
-    while (waiting_tasks_ == 0 && loop.RunOne()) {
+    while (waiting_tasks_ == 0 && busy_ <= size_ && loop.RunOne()) {
     }
     lock.lock();
+    --busy_;
     if (loop.next >= loop.count) std::erase(loops_, &loop);
     if (--loop.helpers == 0) helper_left_.notify_all();
   }
 
+  const int size_;
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::condition_variable helper_left_;
   std::deque<std::function<void()>> tasks_;
   std::atomic<size_t> waiting_tasks_ = 0;  // tasks_.size(), without the lock.
+  std::atomic<int> busy_ = 0;  // Threads in a task or helping a loop.
   std::vector<Loop*> loops_;
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };
 
-ThreadPool::ThreadPool(int threads)
-    : impl_(std::make_unique<Impl>(std::max(threads, 1))) {}
+ThreadPool::ThreadPool(int threads, int spare_threads)
+    : impl_(std::make_unique<Impl>(std::max(threads, 1),
+                                   std::max(spare_threads, 0))) {}
 
 ThreadPool::~ThreadPool() = default;
 
@@ -128,7 +147,8 @@ void ThreadPool::Schedule(std::function<void()> task) {
 
 void ThreadPool::ParallelFor(int64_t count,
                              absl::FunctionRef<void(int64_t)> body) {
-  impl_->ParallelFor(count, body);
+  if (count == 1) body(0);
+  if (count > 1) impl_->ParallelFor(count, body);
 }
 
 }  // namespace localmass::core

@@ -12,7 +12,9 @@ namespace localmass::core {
 // A fixed set of threads that serves whole calls and the loops inside them.
 class ThreadPool {
  public:
-  explicit ThreadPool(int threads);
+  // Spare threads let more tasks start while `threads` are busy. They do not
+  // widen a loop, and size() leaves them out.
+  explicit ThreadPool(int threads, int spare_threads = 0);
   // Runs what is still queued, then joins the threads.
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
@@ -25,7 +27,9 @@ class ThreadPool {
 
   // Calls body(0) ... body(count - 1), each once, and returns when all have
   // ended. The caller takes part and never waits for queued work, so loops may
-  // nest and a busy pool cannot deadlock.
+  // nest and a busy pool cannot deadlock. If a call throws, as on running out
+  // of memory, those not yet begun are skipped and the caller gets the
+  // exception.
   void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> body);
 
  private:
