@@ -1,0 +1,41 @@
+// What a request will take, foreseen from its shape alone.
+#ifndef LOCALMASS_SERVER_ADMISSION_COST_H_
+#define LOCALMASS_SERVER_ADMISSION_COST_H_
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "localmass/v1/ball_mass.pb.h"
+#include "localmass/v1/mass_index.pb.h"
+#include "localmass/v1/re_kl.pb.h"
+#include "server/admission/limits.h"
+
+namespace localmass::server {
+
+struct Cost {
+  // A typical figure, not a bound: the core meters the real work as it runs.
+  double evaluations = 0;
+  // Bounds what the core holds, apart from the request and the response.
+  double working_bytes = 0;
+  double response_bytes = 0;
+
+  // While it is made, a response exists as the core's result, as a message and
+  // as bytes.
+  double memory_bytes() const { return working_bytes + 6 * response_bytes; }
+};
+
+// These allocate nothing, and accept requests that are not valid. They fail on
+// a count past its limit: coordinates, radii or a matrix's side.
+absl::StatusOr<Cost> EstimateCost(const v1::ComputeBallMassRequest& request,
+                                  const Limits& limits);
+absl::StatusOr<Cost> EstimateCost(const v1::EstimateMassIndexRequest& request,
+                                  const Limits& limits);
+absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
+                                  const Limits& limits);
+
+// Refuses a cost that the server could not meet even if it were idle.
+absl::Status CheckCost(const Cost& cost, double parsed_bytes,
+                       const Limits& limits);
+
+}  // namespace localmass::server
+
+#endif  // LOCALMASS_SERVER_ADMISSION_COST_H_
