@@ -1,0 +1,110 @@
+#include "server/handlers/operations.h"
+
+#include <array>
+
+#include "core/exec/status_macros.h"
+#include "google/protobuf/arena.h"
+#include "localmass/v1/batch.pb.h"
+#include "server/admission/wire_scan.h"
+#include "server/convert/measure.h"
+#include "server/convert/request.h"
+#include "server/convert/response.h"
+
+namespace localmass::server {
+namespace {
+
+using google::protobuf::Message;
+
+absl::StatusOr<core::BallMasses> Compute(
+    const v1::ComputeBallMassRequest& request, const core::Context& context) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure measure,
+      ToCore(request.measure(), FieldPath("measure"), context));
+  return core::ComputeBallMass(measure, ToCore(request.balls()), context);
+}
+
+absl::StatusOr<core::MassIndex> Compute(
+    const v1::EstimateMassIndexRequest& request, const core::Context& context) {
+  if (request.has_curve()) {
+    if (!request.center().empty()) {
+      return absl::InvalidArgumentError(
+          "center is given with a curve; it applies only to a measure");
+    }
+    return core::EstimateMassIndex(ToCore(request.curve()), context);
+  }
+  if (!request.has_measure()) {
+    return absl::InvalidArgumentError(
+        "measure and curve are both missing; the request needs one of them");
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure measure,
+      ToCore(request.measure(), FieldPath("measure"), context));
+  return core::DeriveMassIndex(measure, ToCore(request.center()), context);
+}
+
+absl::StatusOr<core::ReKlBounds> Compute(
+    const v1::ComputeReKlBoundsRequest& request, const core::Context& context) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure target,
+      ToCore(request.target(), FieldPath("target"), context));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure approximation,
+      ToCore(request.approximation(), FieldPath("approximation"), context));
+  return core::ComputeReKlBounds(target, approximation, ToCore(request.balls()),
+                                 request.has_alpha() ? request.alpha() : 0.5,
+                                 context);
+}
+
+template <typename Request>
+absl::StatusOr<Cost> Estimate(const Message& request, const Limits& limits) {
+  return EstimateCost(static_cast<const Request&>(request), limits);
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<std::string> Answer(const Message& message,
+                                   const core::Context& server_context) {
+  const auto& request = static_cast<const Request&>(message);
+  LOCALMASS_ASSIGN_OR_RETURN(const core::Context context,
+                             WithAccuracy(server_context, request.accuracy()));
+  LOCALMASS_ASSIGN_OR_RETURN(const auto answer, Compute(request, context));
+
+  // Most responses fit here, and then building one allocates nothing.
+  alignas(8) std::array<char, 4 * kKiB> block;
+  google::protobuf::Arena arena(block.data(), block.size());
+  Response& response = *Response::default_instance().New(&arena);
+  ToProto(answer, response);
+  std::string bytes = response.SerializeAsString();
+  LOCALMASS_RETURN_IF_ERROR(CheckNoNan(*Response::descriptor(), bytes));
+  return bytes;
+}
+
+template <typename Request, typename Response>
+Operation MakeOperation(int result_field) {
+  return {.prototype = &Request::default_instance(),
+          .result_field = result_field,
+          .estimate = Estimate<Request>,
+          .answer = Answer<Request, Response>};
+}
+
+}  // namespace
+
+const Operation* FindOperation(
+    const google::protobuf::Descriptor& request_type) {
+  static const std::array kOperations = {
+      MakeOperation<v1::ComputeBallMassRequest, v1::ComputeBallMassResponse>(
+          v1::Result::kComputeBallMassFieldNumber),
+      MakeOperation<v1::EstimateMassIndexRequest,
+                    v1::EstimateMassIndexResponse>(
+          v1::Result::kEstimateMassIndexFieldNumber),
+      MakeOperation<v1::ComputeReKlBoundsRequest,
+                    v1::ComputeReKlBoundsResponse>(
+          v1::Result::kComputeReKlBoundsFieldNumber),
+  };
+  for (const Operation& operation : kOperations) {
+    if (operation.prototype->GetDescriptor() == &request_type)
+      return &operation;
+  }
+  return nullptr;
+}
+
+}  // namespace localmass::server

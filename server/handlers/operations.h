@@ -1,0 +1,31 @@
+#ifndef LOCALMASS_SERVER_HANDLERS_OPERATIONS_H_
+#define LOCALMASS_SERVER_HANDLERS_OPERATIONS_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "google/protobuf/message.h"
+#include "localmass/core/context.h"
+#include "server/admission/cost.h"
+#include "server/admission/limits.h"
+
+namespace localmass::server {
+
+// How one type of request is served, alone or as an item of a batch.
+struct Operation {
+  const google::protobuf::Message* prototype;  // Of the request.
+  int result_field;  // Its response's number in a batch's Result.
+  absl::StatusOr<Cost> (*estimate)(const google::protobuf::Message& request,
+                                   const Limits& limits);
+  // The serialised response, which holds no NaN.
+  absl::StatusOr<std::string> (*answer)(
+      const google::protobuf::Message& request, const core::Context& context);
+};
+
+// Null for a type that is not an operation's request.
+const Operation* FindOperation(
+    const google::protobuf::Descriptor& request_type);
+
+}  // namespace localmass::server
+
+#endif  // LOCALMASS_SERVER_HANDLERS_OPERATIONS_H_
