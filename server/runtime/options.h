@@ -1,0 +1,50 @@
+#ifndef LOCALMASS_SERVER_RUNTIME_OPTIONS_H_
+#define LOCALMASS_SERVER_RUNTIME_OPTIONS_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "server/admission/limits.h"
+#include "server/runtime/host.h"
+
+namespace localmass::server {
+
+// What is known of a call once it has ended. It must hold nothing that the
+// request said, which rules out the error's message.
+struct CallRecord {
+  absl::string_view method;
+  absl::StatusCode code = absl::StatusCode::kOk;
+  std::string refusal;  // The reason, if the server refused the call.
+  absl::Duration queue_time;
+  absl::Duration compute_time;
+  int64_t request_bytes = 0;
+  int64_t response_bytes = 0;
+};
+
+// How busy the server is now.
+struct Load {
+  int64_t calls_in_flight = 0;
+  int64_t calls_queued = 0;
+  int64_t reserved_bytes = 0;
+};
+
+inline constexpr int kMostThreads = 1024;
+
+struct ServerOptions {
+  std::string address;  // Empty: reachable only in-process.
+  int threads = UsableCpus();
+  int64_t max_queued_calls = 256;  // Small ones, and as many large ones.
+  Limits limits = {.max_memory_bytes = UsableMemoryBytes() / 2};
+  // Clients look for new replicas only when they reconnect.
+  absl::Duration max_connection_age = absl::Minutes(5);
+  // Called once for each call, on a network thread: it must not block.
+  std::function<void(const CallRecord&)> on_call_end;
+};
+
+}  // namespace localmass::server
+
+#endif  // LOCALMASS_SERVER_RUNTIME_OPTIONS_H_
