@@ -1,11 +1,77 @@
 find_package(absl CONFIG REQUIRED)
+find_package(Boost CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-localmass_library(core
-  SOURCES exec/thread_pool.cc
-  PUBLIC absl::function_ref absl::status absl::statusor
+# One library for each layer, which may use only those above it here.
+function(localmass_core_layer layer)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  list(TRANSFORM arg_SOURCES PREPEND ${layer}/)
+  localmass_library(core_${layer}
+    SOURCES ${arg_SOURCES} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  target_compile_options(localmass_core_${layer} PRIVATE -fno-math-errno)
+endfunction()
+
+localmass_core_layer(exec
+  SOURCES input_checks.cc thread_pool.cc work.cc
+  PUBLIC absl::function_ref absl::inlined_vector absl::span absl::status
+         absl::statusor absl::strings
   PRIVATE Threads::Threads)
-target_include_directories(localmass_core PUBLIC
+target_include_directories(localmass_core_exec PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
-localmass_test(thread_pool SOURCES exec/thread_pool_test.cc DEPS localmass::core)
+# Header-only, so an installed package does not need them.
+set(boost $<BUILD_INTERFACE:Boost::headers>)
+set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
+
+localmass_core_layer(numerics
+  SOURCES contour_kernels.cc line_partition.cc principal_axes.cc quadrature.cc
+          special_functions.cc
+  PUBLIC localmass::core_exec
+  PRIVATE hwy::hwy ${boost} ${eigen})
+
+localmass_core_layer(family
+  SOURCES beta.cc cauchy.cc gamma.cc hard_concrete.cc horseshoe.cc laplace.cc
+          line_measure.cc log_normal.cc normal.cc radial.cc student_t.cc
+          uniform.cc
+  PUBLIC localmass::core_numerics)
+
+localmass_core_layer(measure
+  SOURCES basic_measures.cc composite_measures.cc gaussian_measures.cc
+          structure.cc
+  PUBLIC localmass::core_family
+  PRIVATE ${eigen})
+
+localmass_core_layer(prepare
+  SOURCES distance.cc gaussian_form.cc gaussian_spectrum.cc
+          independent_coordinates.cc radii.cc
+  PUBLIC localmass::core_measure
+  PRIVATE ${eigen})
+
+localmass_core_layer(mass
+  SOURCES ball_mass.cc distance_transform.cc gaussian_contour.cc line_mass.cc
+          mass_methods.cc radial_mass.cc
+  PUBLIC localmass::core_prepare)
+
+localmass_core_layer(index
+  SOURCES curve_fit.cc curve_index.cc derived_index.cc regimes.cc scale_rules.cc
+  PUBLIC localmass::core_mass
+  PRIVATE ${boost})
+
+localmass_core_layer(divergence
+  SOURCES bounds.cc box_divergence.cc cost.cc gaussian_divergence.cc
+          gaussian_moments.cc gaussian_path.cc limits.cc line_divergence.cc
+          re_kl.cc
+  PUBLIC localmass::core_index
+  PRIVATE ${boost} ${eigen})
+
+# What users link.
+add_library(localmass_core INTERFACE)
+add_library(localmass::core ALIAS localmass_core)
+set_target_properties(localmass_core PROPERTIES EXPORT_NAME core)
+target_link_libraries(localmass_core INTERFACE localmass::core_divergence)
+set_property(GLOBAL APPEND PROPERTY LOCALMASS_LIBRARIES localmass_core)
+
+localmass_test(thread_pool LABELS core
+  SOURCES exec/thread_pool_test.cc DEPS localmass::core_exec)

@@ -5,10 +5,9 @@
 
 #include "absl/status/status.h"
 
-#define LOCALMASS_RETURN_IF_ERROR(expression)             \
-  do {                                                    \
-    if (absl::Status status = (expression); !status.ok()) \
-      return status;                                      \
+#define LOCALMASS_RETURN_IF_ERROR(expression)                            \
+  do {                                                                   \
+    if (absl::Status status = (expression); !status.ok()) return status; \
   } while (false)
 
 #define LOCALMASS_ASSIGN_OR_RETURN(target, expression) \

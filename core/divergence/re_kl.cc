@@ -1,0 +1,177 @@
+#include "localmass/core/re_kl.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "core/divergence/bounds.h"
+#include "core/divergence/box_divergence.h"
+#include "core/divergence/comparison.h"
+#include "core/divergence/gaussian_divergence.h"
+#include "core/divergence/line_divergence.h"
+#include "core/exec/input_checks.h"
+#include "core/exec/status_macros.h"
+#include "core/index/scale_rules.h"
+#include "core/mass/mass_methods.h"
+#include "core/measure/structure.h"
+#include "core/prepare/gaussian_spectrum.h"
+#include "core/prepare/radii.h"
+
+namespace localmass::core {
+namespace {
+
+using Method = std::function<absl::StatusOr<Comparison>(const Pairing&, Work&)>;
+
+absl::StatusOr<Comparison> CompareWithItself(const Pairing& pairing,
+                                             Work& /*work*/) {
+  return Comparison{.balls = std::vector<BothWays>(pairing.radii.size()),
+                    .local = SamePair(),
+                    .method = "identical measures"};
+}
+
+absl::StatusOr<Comparison> CompareOnLine(const Pairing& pairing, Work& work) {
+  const LineMeasure p = CoordinateLaw(pairing.p, 0);
+  const LineMeasure q = CoordinateLaw(pairing.q, 0);
+  const double center = pairing.center[0];
+  Comparison comparison{
+      .local =
+          CompareCells(p.ScalesAt(center), q.ScalesAt(center), pairing.alpha),
+      .method = "matched atoms and quadrature on the line"};
+  LOCALMASS_ASSIGN_OR_RETURN(
+      comparison.balls,
+      LineDivergences({p}, {q}, center, pairing.radii, pairing.alpha, work));
+  return comparison;
+}
+
+// The methods, in order of preference.
+absl::StatusOr<Method> MethodFor(const Measure& p, const Measure& q,
+                                 bool identical, Norm norm) {
+  if (identical) return CompareWithItself;
+  if (p.dimension() == 1) return CompareOnLine;
+  if (norm == Norm::kEuclidean && IsGaussian(p) && IsGaussian(q)) {
+    return CompareGaussians;
+  }
+  if (norm == Norm::kMaximum) {
+    const auto p_sides = IndependentCoordinates::Of(p);
+    const auto q_sides = IndependentCoordinates::Of(q);
+    if (p_sides && q_sides) {
+      return [=](const Pairing& pairing, Work& work) {
+        return CompareOnBoxes(pairing, *p_sides, *q_sides, work);
+      };
+    }
+  }
+  return absl::UnimplementedError(absl::StrCat(
+      "no method compares ", Describe(p), " with ", Describe(q), " in the ",
+      norm == Norm::kMaximum
+          ? "maximum norm, which serves independent coordinates"
+          : "Euclidean norm, which serves Gaussians"));
+}
+
+std::optional<Estimate> LogMassRatio(const Estimate& p, const Estimate& q) {
+  if (p.value == kLogZero && q.value == kLogZero) return std::nullopt;
+  const double ratio = q.value - p.value;
+  if (std::isinf(ratio)) return Estimate{ratio, ratio, ratio};
+  return Estimate{ratio, q.lower - p.upper, q.upper - p.lower};
+}
+
+absl::Status CheckAccuracy(const DirectedReKl& direction, size_t ball,
+                           Work& work) {
+  if (std::isnan(direction.log_divergence) ||
+      std::isnan(direction.relative_error)) {
+    return absl::InternalError(absl::StrCat("the divergence at balls.radii[",
+                                            ball, "] could not be computed"));
+  }
+  const double size = std::isinf(direction.log_divergence)
+                          ? 0
+                          : std::abs(direction.log_divergence);
+  if (direction.relative_error >
+      work.context().relative_tolerance.value_or(1e-6 * std::max(1.0, size))) {
+    work.Warn(
+        "TOLERANCE_NOT_MET",
+        "A divergence is less accurate than the tolerance asks, as when the "
+        "measures agree to rounding error; see its relative_error. The "
+        "bounds allow for that error.");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<ReKlAtRadius>> ReportBalls(
+    const Pairing& pairing, const Comparison& comparison, Work& work) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const std::vector<BallMass> p,
+      ReportMasses(pairing.radii, pairing.p_masses, work));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const std::vector<BallMass> q,
+      ReportMasses(pairing.radii, pairing.q_masses, work));
+  std::vector<ReKlAtRadius> balls(pairing.radii.size());
+  LOCALMASS_RETURN_IF_ERROR(
+      work.ForEach(std::ssize(balls), 200, [&](int64_t k) {
+        const auto& [forward, reverse] = comparison.balls[k];
+        balls[k] = {
+            .radius = pairing.radii[k],
+            .target = p[k],
+            .approximation = q[k],
+            .approximation_to_target =
+                BoundsFrom(forward, pairing.p_masses[k], pairing.alpha),
+            .target_to_approximation =
+                BoundsFrom(reverse, pairing.q_masses[k], pairing.alpha),
+            .log_mass_ratio = LogMassRatio(p[k].log_mass, q[k].log_mass)};
+        LOCALMASS_RETURN_IF_ERROR(
+            CheckAccuracy(balls[k].approximation_to_target, k, work));
+        return CheckAccuracy(balls[k].target_to_approximation, k, work);
+      }));
+  return balls;
+}
+
+}  // namespace
+
+absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
+                                             const Measure& approximation,
+                                             const Balls& balls, double alpha,
+                                             const Context& context) {
+  LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
+  if (!(alpha > 0 && alpha <= 1)) {
+    return BadValue("alpha", alpha, "be above 0 and at most 1");
+  }
+  if (alpha < 1e-100)
+    return BadValue("alpha", alpha, "be at least 1e-100, the limit");
+  if (approximation.dimension() != target.dimension()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "approximation has dimension ", approximation.dimension(),
+        "; it must have the target's, which is ", target.dimension(),
+        " (a measure's `dimension` stretches one-value parameters)"));
+  }
+  Work work(context);
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<double> radii,
+                             RadiiOf(balls, {&target, &approximation}, work));
+  const bool identical = AreIdentical(target, approximation);
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const Method compare,
+      MethodFor(target, approximation, identical, balls.norm));
+
+  Pairing pairing{target, approximation, Broadcast(balls.center), radii, alpha};
+  MassSolver masses(radii, balls.norm, work);
+  LOCALMASS_ASSIGN_OR_RETURN(pairing.p_masses,
+                             masses.Solve(target, pairing.center));
+  LOCALMASS_ASSIGN_OR_RETURN(pairing.q_masses,
+                             masses.Solve(approximation, pairing.center));
+  LOCALMASS_ASSIGN_OR_RETURN(const Comparison comparison,
+                             compare(pairing, work));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const LocalScale p_scale,
+      DeriveScale(target, pairing.center, nullptr, work));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const LocalScale q_scale,
+      DeriveScale(approximation, pairing.center, nullptr, work));
+
+  ReKlBounds answer{.method = comparison.method};
+  LOCALMASS_ASSIGN_OR_RETURN(answer.balls,
+                             ReportBalls(pairing, comparison, work));
+  StateLimits(p_scale, q_scale, comparison.local, identical, alpha, answer);
+  answer.warnings = work.TakeWarnings();
+  return answer;
+}
+
+}  // namespace localmass::core

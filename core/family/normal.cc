@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "core/family/family.h"
+#include "core/family/symmetric_law.h"
+#include "core/numerics/special_functions.h"
+
+namespace localmass::core {
+namespace {
+
+class NormalLaw final : public SymmetricLaw {
+ public:
+  NormalLaw(double loc, double scale)
+      : SymmetricLaw(loc, scale, Landmark::kPeak) {}
+
+  double LogDensity(const LinePoint& x) const override {
+    return std::max(-Square(Distance(x)) / 2 - (log_scale() + kLogSqrt2Pi),
+                    kLogFloor);
+  }
+
+  std::optional<LogValue> LogRatioTo(const ScalarLaw& other,
+                                     const LinePoint& x) const override {
+    const auto* base = dynamic_cast<const NormalLaw*>(&other);
+    if (base == nullptr) return std::nullopt;
+    const double growth = (scale() - base->scale()) / base->scale();
+    const double z = x.Minus({loc()}) / scale();
+    const double shift = (loc() - base->loc()) / base->scale();
+    // The other law's z, less this one's.
+    const double gap = z * growth + shift;
+    const double gap_size = std::abs(z * growth) + std::abs(shift);
+    const double size = gap_size * (std::abs(z) + gap_size) + std::abs(growth);
+    if (std::abs(growth) > 0.5 || !(size < 1e300)) return std::nullopt;
+    return LogValue{gap * (z + gap / 2) - std::log1p(growth),
+                    4 * kEpsilon * size};
+  }
+
+ private:
+  std::optional<double> LogOuterTail(double z) const override {
+    return LogNormalTail(z);
+  }
+};
+
+}  // namespace
+
+const Family kNormalFamily = {
+    "normal", {kLoc, kScale}, AddTwoParameterLaw<NormalLaw>};
+
+}  // namespace localmass::core

@@ -1,0 +1,220 @@
+#include "core/mass/mass_methods.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "core/exec/status_macros.h"
+#include "core/mass/gaussian_contour.h"
+#include "core/mass/line_mass.h"
+#include "core/mass/radial_mass.h"
+#include "core/measure/structure.h"
+#include "core/prepare/gaussian_spectrum.h"
+
+namespace localmass::core {
+namespace {
+
+// The mass of a box is the product of its sides' masses.
+void MultiplyInto(LogMass& product, const LogMass& side, double times = 1) {
+  product.value += times * side.value;
+  product.error += times * side.error;
+}
+
+}  // namespace
+
+absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
+                                            Broadcast center) {
+  const bool box = norm_ == Norm::kMaximum;
+  const int64_t dimension = measure.dimension();
+
+  // The methods, in order of preference.
+  if (IsCoordinatewise(measure) && (box || dimension == 1)) {
+    return ByCoordinate(measure, center);
+  }
+  if (!box && IsGaussian(measure)) {
+    used_.set(kGaussian);
+    return GaussianContour(SpectrumOf(measure, center)).Masses(radii_, work_);
+  }
+  if (const auto* mixture = As<MixtureNode>(measure)) {
+    return ByComponent(*mixture, center);
+  }
+  if (const auto* product = As<ProductNode>(measure); product && box) {
+    return ByFactor(*product, center);
+  }
+  if (const auto* radial = As<RadialNode>(measure); radial && !box) {
+    return BySphere(*radial, dimension, center);
+  }
+  if (std::ranges::all_of(radii_, [](double r) { return std::isinf(r); })) {
+    return LogMasses(radii_.size(), {.value = 0});
+  }
+  return absl::UnimplementedError(absl::StrCat(
+      "no method gives the mass of ", Describe(measure), " in the ",
+      box ? "maximum norm; try the Euclidean norm"
+          : "Euclidean norm; try the maximum norm"));
+}
+
+absl::StatusOr<LogMasses> MassSolver::ByCoordinate(const Measure& measure,
+                                                   Broadcast center) {
+  used_.set(kLine);
+  const int64_t dimension = measure.dimension();
+  if (dimension > 1) used_.set(kProduct);
+  LogMasses masses(radii_.size(), {.value = 0});
+  if (HasOneLaw(measure) && center.IsConstant()) {
+    const LineMeasure line = CoordinateLaw(measure, 0);
+    const auto terms =
+        static_cast<double>(line.parts().size() + line.atoms().size());
+    LOCALMASS_RETURN_IF_ERROR(work_.ForEach(
+        std::ssize(radii_), kCostOfLineMass * terms,
+        [&](int64_t k) -> absl::Status {
+          LOCALMASS_ASSIGN_OR_RETURN(
+              const LogMass side, LineMass(line, center[0], radii_[k], work_));
+          MultiplyInto(masses[k], side, static_cast<double>(dimension));
+          return absl::OkStatus();
+        }));
+    return masses;
+  }
+
+  // Chunks fix the order of the sums, and their number bounds the memory.
+  const int64_t chunks = std::min<int64_t>(dimension, 64);
+  std::vector<LogMasses> products(chunks, masses);
+  const double cost = kCostOfLineMass * static_cast<double>(radii_.size());
+  LOCALMASS_RETURN_IF_ERROR(work_.ForEach(
+      chunks,
+      cost * static_cast<double>(dimension) / static_cast<double>(chunks),
+      [&](int64_t chunk) -> absl::Status {
+        for (int64_t i = chunk * dimension / chunks;
+             i < (chunk + 1) * dimension / chunks; ++i) {
+          const LineMeasure line = CoordinateLaw(measure, i);
+          for (size_t k = 0; k < radii_.size(); ++k) {
+            LOCALMASS_RETURN_IF_ERROR(work_.Spend(2));
+            LOCALMASS_ASSIGN_OR_RETURN(
+                const LogMass side,
+                LineMass(line, center[i], radii_[k], work_));
+            LogMass& product = products[chunk][k];
+            MultiplyInto(product, side);
+            product.error += kEpsilon / 2 * std::abs(product.value);
+          }
+        }
+        return absl::OkStatus();
+      }));
+  for (const LogMasses& product : products) {
+    for (size_t k = 0; k < radii_.size(); ++k)
+      MultiplyInto(masses[k], product[k]);
+  }
+  return masses;
+}
+
+absl::StatusOr<LogMasses> MassSolver::ByFactor(const ProductNode& product,
+                                               Broadcast center) {
+  used_.set(kProduct);
+  LogMasses masses(radii_.size(), {.value = 0});
+  int64_t first = 0;
+  for (const Measure& factor : product.factors) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const LogMasses sides,
+        Solve(factor, center.Slice(first, factor.dimension())));
+    for (size_t k = 0; k < radii_.size(); ++k)
+      MultiplyInto(masses[k], sides[k]);
+    first += factor.dimension();
+  }
+  return masses;
+}
+
+absl::StatusOr<LogMasses> MassSolver::ByComponent(const MixtureNode& mixture,
+                                                  Broadcast center) {
+  used_.set(kMixture);
+  std::vector<MixtureSum> sums(radii_.size());
+  for (size_t i = 0; i < mixture.components.size(); ++i) {
+    const Measure& component = mixture.components[i];
+    // Reading the center costs its length, whatever the component.
+    LOCALMASS_RETURN_IF_ERROR(work_.Spend(
+        center.IsConstant() ? 1
+                            : static_cast<double>(component.dimension()) / 8));
+    LOCALMASS_ASSIGN_OR_RETURN(const LogMasses part, Solve(component, center));
+    for (size_t k = 0; k < radii_.size(); ++k) {
+      sums[k].Add(mixture.log_weights[i], part[k]);
+    }
+  }
+  LogMasses masses(radii_.size());
+  std::ranges::transform(sums, masses.begin(), &MixtureSum::Total);
+  return masses;
+}
+
+absl::StatusOr<LogMasses> MassSolver::BySphere(const RadialNode& radial,
+                                               int64_t dimension,
+                                               Broadcast center) {
+  used_.set(kRadial);
+  const Distance distance =
+      DistanceBetween(Broadcast(radial.center), center, dimension);
+  LogMasses masses(radii_.size());
+  LOCALMASS_RETURN_IF_ERROR(work_.ForEach(
+      std::ssize(radii_), distance.value == 0 ? 2 : 2000,
+      [&](int64_t k) -> absl::Status {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            masses[k],
+            RadialMass(radial.profile, dimension, distance, radii_[k], work_));
+        return absl::OkStatus();
+      }));
+  return masses;
+}
+
+std::string MassSolver::Methods() const {
+  static constexpr std::array<absl::string_view, kMethodCount> kNames = {
+      "sum over components", "product over coordinates",
+      "closed-form tails or quadrature on the line",
+      "saddle-point contour integral", "integral over spheres"};
+  std::string text;
+  for (size_t i = 0; i < kMethodCount; ++i) {
+    if (!used_[i]) continue;
+    if (!text.empty()) text += "; ";
+    text.append(kNames[i].data(), kNames[i].size());
+  }
+  return text.empty() ? "the whole space" : text;
+}
+
+absl::StatusOr<std::vector<BallMass>> ReportMasses(
+    absl::Span<const double> radii, const LogMasses& masses, Work& work) {
+  std::vector<BallMass> report(radii.size());
+  for (size_t k = 0; k < radii.size(); ++k) {
+    BallMass& ball = report[k];
+    ball.radius = radii[k];
+    const double value = masses[k].value;
+    ball.log_mass = {value, value, value};
+    if (value == kLogZero) continue;
+    if (std::isnan(value) || std::isnan(masses[k].error)) {
+      return absl::InternalError(absl::StrCat("the mass at balls.radii[", k,
+                                              "] could not be computed"));
+    }
+    if (value < kLogFloor / 10) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "balls.center is so far out that the log mass at balls.radii[", k,
+          "] is below -1e299, the limit"));
+    }
+    const double error = masses[k].error - 2 * kEpsilon * value;
+    ball.log_mass.lower = value - error;
+    ball.log_mass.upper = std::min(value + error, 0.0);
+    // By default, a huge logarithm need only be accurate relative to itself.
+    if (error > work.context().relative_tolerance.value_or(
+                    1e-6 * std::max(1.0, -value))) {
+      work.Warn("TOLERANCE_NOT_MET",
+                "A mass is less accurate than the tolerance asks; its interval "
+                "shows by how much.");
+    }
+    if (k == 0 || masses[k - 1].value == kLogZero) continue;
+    const double run = std::log(radii[k]) - std::log(radii[k - 1]);
+    // A slope that is mostly the masses' error would only mislead.
+    const double rise = value - masses[k - 1].value;
+    const double doubt = error + masses[k - 1].error;
+    if (std::isfinite(run) && run != 0 &&
+        doubt <= 0.01 * std::max(std::abs(run), std::abs(rise))) {
+      ball.slope =
+          rise / (std::abs(run) < 0.5
+                      ? std::log1p((radii[k] - radii[k - 1]) / radii[k - 1])
+                      : run);
+    }
+  }
+  return report;
+}
+
+}  // namespace localmass::core

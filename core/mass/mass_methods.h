@@ -1,0 +1,53 @@
+#ifndef CORE_MASS_MASS_METHODS_H_
+#define CORE_MASS_MASS_METHODS_H_
+
+#include <bitset>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/exec/work.h"
+#include "core/mass/log_mass.h"
+#include "core/measure/node.h"
+#include "localmass/core/ball_mass.h"
+
+namespace localmass::core {
+
+// Picks and runs the method for each part of a measure, on checked balls.
+class MassSolver {
+ public:
+  MassSolver(absl::Span<const double> radii, Norm norm, Work& work)
+      : radii_(radii), norm_(norm), work_(work) {}
+
+  absl::StatusOr<LogMasses> Solve(const Measure& measure, Broadcast center);
+
+  // The methods that Solve has used, in words.
+  std::string Methods() const;
+
+ private:
+  enum Method { kMixture, kProduct, kLine, kGaussian, kRadial, kMethodCount };
+
+  absl::StatusOr<LogMasses> ByCoordinate(const Measure& measure,
+                                         Broadcast center);
+  absl::StatusOr<LogMasses> ByFactor(const ProductNode& product,
+                                     Broadcast center);
+  absl::StatusOr<LogMasses> ByComponent(const MixtureNode& mixture,
+                                        Broadcast center);
+  absl::StatusOr<LogMasses> BySphere(const RadialNode& radial,
+                                     int64_t dimension, Broadcast center);
+
+  absl::Span<const double> radii_;
+  Norm norm_;
+  Work& work_;
+  std::bitset<kMethodCount> used_;
+};
+
+// Adds intervals and slopes, warns of errors past the tolerance, and refuses
+// what a double cannot hold.
+absl::StatusOr<std::vector<BallMass>> ReportMasses(
+    absl::Span<const double> radii, const LogMasses& masses, Work& work);
+
+}  // namespace localmass::core
+
+#endif  // CORE_MASS_MASS_METHODS_H_

@@ -1,0 +1,136 @@
+// The factories of measures that hold no other measure and no matrix.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/exec/input_checks.h"
+#include "core/exec/status_macros.h"
+#include "core/measure/node.h"
+
+namespace localmass::core {
+namespace {
+
+template <typename... Lists>
+absl::StatusOr<Measure> FromFamily(const Family& family, Lists... lists) {
+  FamilyNode node{.family = &family};
+  (node.parameters.push_back(std::move(lists)), ...);
+  size_t longest = 0;
+  for (size_t k = 0; k < node.parameters.size(); ++k) {
+    const Family::Parameter& parameter = family.parameters[k];
+    Values& list = node.parameters[k];
+    if (list.empty()) {
+      if (!parameter.if_empty) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            parameter.name, " is empty; it must have at least one value"));
+      }
+      list = {*parameter.if_empty};
+    }
+    LOCALMASS_RETURN_IF_ERROR(
+        CheckValues(parameter.name, list, parameter.rule));
+    const size_t dimension = node.parameters[longest].size();
+    if (list.size() > 1 && dimension > 1 && list.size() != dimension) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          parameter.name, " has ", list.size(),
+          " values; it must have one, or as many as ",
+          family.parameters[longest].name, ", which has ", dimension));
+    }
+    if (list.size() > dimension) longest = k;
+  }
+  const auto dimension = static_cast<int64_t>(node.parameters[longest].size());
+  for (int64_t i = 0; family.check && i < dimension; ++i) {
+    LOCALMASS_RETURN_IF_ERROR(family.check(node.ArgumentsAt(i), i));
+  }
+  return MakeMeasure({.dimension = dimension, .kind = std::move(node)});
+}
+
+int64_t DimensionOfPoint(const Values& point) {
+  return std::max<int64_t>(static_cast<int64_t>(point.size()), 1);
+}
+
+}  // namespace
+
+int64_t Measure::dimension() const { return node_->dimension; }
+
+absl::StatusOr<Measure> Normal(Values loc, Values scale) {
+  return FromFamily(kNormalFamily, std::move(loc), std::move(scale));
+}
+
+absl::StatusOr<Measure> Laplace(Values loc, Values scale) {
+  return FromFamily(kLaplaceFamily, std::move(loc), std::move(scale));
+}
+
+absl::StatusOr<Measure> Cauchy(Values loc, Values scale) {
+  return FromFamily(kCauchyFamily, std::move(loc), std::move(scale));
+}
+
+absl::StatusOr<Measure> Horseshoe(Values loc, Values scale) {
+  return FromFamily(kHorseshoeFamily, std::move(loc), std::move(scale));
+}
+
+absl::StatusOr<Measure> LogNormal(Values loc, Values scale) {
+  return FromFamily(kLogNormalFamily, std::move(loc), std::move(scale));
+}
+
+absl::StatusOr<Measure> StudentT(Values dof, Values loc, Values scale) {
+  return FromFamily(kStudentTFamily, std::move(dof), std::move(loc),
+                    std::move(scale));
+}
+
+absl::StatusOr<Measure> Uniform(Values lower, Values upper) {
+  return FromFamily(kUniformFamily, std::move(lower), std::move(upper));
+}
+
+absl::StatusOr<Measure> Gamma(Values shape, Values rate) {
+  return FromFamily(kGammaFamily, std::move(shape), std::move(rate));
+}
+
+absl::StatusOr<Measure> Beta(Values alpha, Values beta) {
+  return FromFamily(kBetaFamily, std::move(alpha), std::move(beta));
+}
+
+absl::StatusOr<Measure> HardConcrete(Values logit, Values scale,
+                                     const HardConcreteShape& shape) {
+  LOCALMASS_RETURN_IF_ERROR(
+      CheckValue("temperature", shape.temperature, Rule::kShape));
+  if (!(shape.lower <= 0 && shape.lower >= -1e6)) {
+    return BadValue("lower", shape.lower, "lie between -1e6 and 0");
+  }
+  if (!(shape.upper >= 1 && shape.upper <= 1e6)) {
+    return BadValue("upper", shape.upper, "lie between 1 and 1e6");
+  }
+  return FromFamily(kHardConcreteFamily, std::move(logit), std::move(scale),
+                    Values{shape.temperature}, Values{shape.lower},
+                    Values{shape.upper});
+}
+
+absl::StatusOr<Measure> Atom(Values location) {
+  LOCALMASS_RETURN_IF_ERROR(CheckValues("location", location, Rule::kReal));
+  return MakeMeasure({.dimension = DimensionOfPoint(location),
+                      .kind = AtomNode{std::move(location)}});
+}
+
+absl::StatusOr<Measure> Radial(Values center, double exponent,
+                               double log_exponent, double max_radius) {
+  LOCALMASS_RETURN_IF_ERROR(CheckValues("center", center, Rule::kReal));
+  LOCALMASS_RETURN_IF_ERROR(CheckValue("max_radius", max_radius, Rule::kScale));
+  if (!(exponent >= 0 && exponent <= 1e9)) {
+    return BadValue("exponent", exponent, "lie between 0 and 1e9");
+  }
+  if (!(log_exponent <= exponent && log_exponent >= -1e9)) {
+    return BadValue("log_exponent", log_exponent,
+                    absl::StrCat("lie between -1e9 and the exponent, which is ",
+                                 ExactText(exponent)));
+  }
+  if (exponent == 0 && log_exponent == 0) {
+    return BadValue("log_exponent", log_exponent,
+                    "be negative where the exponent is 0");
+  }
+  return MakeMeasure(
+      {.dimension = DimensionOfPoint(center),
+       .kind = RadialNode{std::move(center),
+                          {exponent, log_exponent, max_radius}}});
+}
+
+}  // namespace localmass::core

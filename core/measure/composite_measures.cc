@@ -1,0 +1,157 @@
+// The factories of measures that are made of other measures.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/exec/input_checks.h"
+#include "core/exec/status_macros.h"
+#include "core/measure/node.h"
+#include "core/measure/structure.h"
+
+namespace localmass::core {
+namespace {
+
+// Operations recurse over the tree, and count coordinates in doubles.
+constexpr int kMaxDepth = 256;
+constexpr int64_t kMaxDimension = int64_t{1} << 48;
+
+// The depth of a measure that holds `parts`.
+absl::StatusOr<int> DepthAbove(absl::string_view name,
+                               absl::Span<const Measure> parts) {
+  if (parts.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, " is empty; it must have at least one measure"));
+  }
+  int depth = 0;
+  for (const Measure& part : parts) depth = std::max(depth, part.node().depth);
+  if (depth >= kMaxDepth) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        name, " is nested to a depth past the limit of ", kMaxDepth));
+  }
+  return depth + 1;
+}
+
+absl::StatusOr<std::vector<double>> LogProbabilities(
+    std::vector<double> weights) {
+  for (size_t i = 0; i < weights.size(); ++i) {
+    if (!(weights[i] > 0 && std::isfinite(weights[i]))) {
+      return BadValue(ElementName("weights", i), weights[i],
+                      "be positive and finite");
+    }
+  }
+  // The others are summed apart from the largest, whose log probability may be
+  // very near 0.
+  const auto largest = std::ranges::max_element(weights);
+  const double top = *largest;
+  long double others = 0;
+  for (const double& weight : weights) {
+    if (&weight != &*largest) others += weight / top;
+  }
+  const double log_total = std::log1p(static_cast<double>(others));
+  for (double& weight : weights) {
+    const double share = weight / top;
+    weight =
+        (share > 1e-300 ? std::log(share) : std::log(weight) - std::log(top)) -
+        log_total;
+  }
+  return weights;
+}
+
+}  // namespace
+
+absl::StatusOr<Measure> SpikeAndSlab(Values spike_weight, Measure slab) {
+  if (spike_weight.empty()) {
+    return absl::InvalidArgumentError(
+        "spike_weight is empty; it must have at least one value");
+  }
+  LOCALMASS_RETURN_IF_ERROR(
+      CheckValues("spike_weight", spike_weight, Rule::kProbability));
+  if (!IsCoordinatewise(slab)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("slab is a ", Describe(slab),
+                     "; it must be coordinatewise, or on the line"));
+  }
+  const auto weights = static_cast<int64_t>(spike_weight.size());
+  if (weights > 1 && slab.dimension() > 1 && weights != slab.dimension()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("spike_weight has ", weights,
+                     " values; it must have one, or as many as the slab's "
+                     "dimension, which is ",
+                     slab.dimension()));
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(const int depth, DepthAbove("slab", {&slab, 1}));
+  return MakeMeasure(
+      {.dimension = std::max(weights, slab.dimension()),
+       .depth = depth,
+       .kind = SpikeAndSlabNode{std::move(spike_weight), std::move(slab)}});
+}
+
+absl::StatusOr<Measure> Mixture(std::vector<double> weights,
+                                std::vector<Measure> components) {
+  LOCALMASS_ASSIGN_OR_RETURN(const int depth,
+                             DepthAbove("components", components));
+  if (weights.empty()) weights.assign(components.size(), 1);
+  if (weights.size() != components.size()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("weights has ", weights.size(),
+                     " values; it must have none, or one for each of the ",
+                     components.size(), " components"));
+  }
+  const int64_t dimension = components[0].dimension();
+  for (size_t i = 1; i < components.size(); ++i) {
+    if (components[i].dimension() == dimension) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        ElementName("components", i), " has dimension ",
+        components[i].dimension(),
+        "; it must have that of the first component, which is ", dimension));
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> log_weights,
+                             LogProbabilities(std::move(weights)));
+  return MakeMeasure(
+      {.dimension = dimension,
+       .depth = depth,
+       .kind = MixtureNode{std::move(log_weights), std::move(components)}});
+}
+
+absl::StatusOr<Measure> Product(std::vector<Measure> factors) {
+  LOCALMASS_ASSIGN_OR_RETURN(const int depth, DepthAbove("factors", factors));
+  if (factors.size() == 1) return factors[0];
+  int64_t dimension = 0;
+  for (const Measure& factor : factors) {
+    dimension += factor.dimension();
+    if (dimension > kMaxDimension) {
+      return absl::InvalidArgumentError(
+          "factors have more coordinates than the limit of 2^48");
+    }
+  }
+  return MakeMeasure({.dimension = dimension,
+                      .depth = depth,
+                      .kind = ProductNode{std::move(factors)}});
+}
+
+absl::StatusOr<Measure> WithDimension(const Measure& measure,
+                                      int64_t dimension) {
+  if (dimension == measure.dimension()) return measure;
+  if (dimension < 1 || dimension > kMaxDimension) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "dimension is ", dimension, "; it must lie between 1 and 2^48"));
+  }
+  if (measure.dimension() != 1 || As<GaussianNode>(measure)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "dimension is ", dimension,
+        "; it must be that of the parameters, which is ", measure.dimension()));
+  }
+  MeasureNode stretched = measure.node();
+  stretched.dimension = dimension;
+  if (auto* mixture = std::get_if<MixtureNode>(&stretched.kind)) {
+    for (Measure& component : mixture->components) {
+      LOCALMASS_ASSIGN_OR_RETURN(component,
+                                 WithDimension(component, dimension));
+    }
+  }
+  return MakeMeasure(std::move(stretched));
+}
+
+}  // namespace localmass::core

@@ -1,0 +1,115 @@
+#ifndef CORE_MEASURE_NODE_H_
+#define CORE_MEASURE_NODE_H_
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/family/family.h"
+#include "core/family/radial.h"
+#include "localmass/core/measure.h"
+
+namespace localmass::core {
+
+// Reads a list that has one value for each coordinate, one for all, or none
+// for 0.
+class Broadcast {
+ public:
+  Broadcast() = default;
+  explicit Broadcast(absl::Span<const double> values) : values_(values) {}
+
+  double operator[](int64_t i) const {
+    if (values_.empty()) return 0;
+    return values_[values_.size() == 1 ? 0 : i];
+  }
+  bool IsConstant() const { return values_.size() <= 1; }
+  Broadcast Slice(int64_t first, int64_t count) const {
+    return IsConstant() ? *this : Broadcast(values_.subspan(first, count));
+  }
+
+ private:
+  absl::Span<const double> values_;
+};
+
+struct FamilyNode {
+  Family::Arguments ArgumentsAt(int64_t coordinate) const {
+    Family::Arguments arguments = {};
+    for (size_t k = 0; k < parameters.size(); ++k) {
+      arguments[k] = Broadcast(parameters[k])[coordinate];
+    }
+    return arguments;
+  }
+
+  const Family* family = nullptr;
+  std::vector<Values> parameters;  // In the family's order; none is empty.
+};
+
+struct SpikeAndSlabNode {
+  Values spike_weight;
+  Measure slab;  // Coordinatewise, or on the line.
+};
+
+struct AtomNode {
+  Values location;
+};
+
+// A Gaussian that is correlated or singular. The others are FamilyNodes.
+struct GaussianNode {
+  int64_t rank() const { return static_cast<int64_t>(scales.size()); }
+
+  Values mean;
+  std::vector<double> basis;   // The principal axes, one after another.
+  std::vector<double> scales;  // The standard deviation along each.
+  double relative_error = 0;   // Of the scales.
+  // Each coordinate's standard deviation, where they are independent.
+  std::vector<double> independent_scales;
+};
+
+struct RadialNode {
+  Values center;
+  RadialProfile profile;
+};
+
+struct MixtureNode {
+  std::vector<double> log_weights;  // Normalised.
+  std::vector<Measure> components;
+};
+
+struct ProductNode {
+  std::vector<Measure> factors;  // At least two.
+};
+
+struct MeasureNode {
+  using Kind = std::variant<FamilyNode, SpikeAndSlabNode, AtomNode,
+                            GaussianNode, RadialNode, MixtureNode, ProductNode>;
+
+  int64_t dimension = 0;
+  int depth = 1;
+  Kind kind;
+};
+
+inline Measure MakeMeasure(MeasureNode node) {
+  return Measure(std::make_shared<const MeasureNode>(std::move(node)));
+}
+
+// The measure's node if it is of this kind, else null.
+template <typename Node>
+const Node* As(const Measure& measure) {
+  return std::get_if<Node>(&measure.node().kind);
+}
+
+// Calls the one of `cases` that takes the measure's kind of node.
+template <typename... Cases>
+decltype(auto) Visit(const Measure& measure, const Cases&... cases) {
+  struct Overloads : Cases... {
+    using Cases::operator()...;
+  };
+  return std::visit(Overloads{cases...}, measure.node().kind);
+}
+
+}  // namespace localmass::core
+
+#endif  // CORE_MEASURE_NODE_H_

@@ -1,0 +1,149 @@
+#include "core/measure/structure.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+
+namespace localmass::core {
+namespace {
+
+void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
+                   LineMeasure& line) {
+  if (log_weight == kLogZero) return;
+  Visit(
+      measure,
+      [&](const FamilyNode& node) {
+        node.family->add(node.ArgumentsAt(i), log_weight, line);
+      },
+      [&](const SpikeAndSlabNode& node) {
+        const double spike = Broadcast(node.spike_weight)[i];
+        line.AddAtom(log_weight + std::log(spike), 0);
+        AddCoordinate(node.slab, node.slab.dimension() == 1 ? 0 : i,
+                      log_weight + std::log1p(-spike), line);
+      },
+      [&](const AtomNode& node) {
+        line.AddAtom(log_weight, Broadcast(node.location)[i]);
+      },
+      [&](const GaussianNode& node) {
+        const double mean = Broadcast(node.mean)[i];
+        if (const double scale = node.independent_scales[i]; scale > 0) {
+          kNormalFamily.add({mean, scale}, log_weight, line);
+        } else {
+          line.AddAtom(log_weight, mean);
+        }
+      },
+      [&](const RadialNode& node) {
+        AddRadialLaw(node.profile, Broadcast(node.center)[0], log_weight, line);
+      },
+      [&](const MixtureNode& node) {
+        for (size_t k = 0; k < node.components.size(); ++k) {
+          AddCoordinate(node.components[k], 0, log_weight + node.log_weights[k],
+                        line);
+        }
+      },
+      [](const ProductNode&) {});  // Never coordinatewise.
+}
+
+bool SameValues(const Values& a, const Values& b) {
+  const auto count =
+      static_cast<int64_t>(std::max({a.size(), b.size(), size_t{1}}));
+  for (int64_t i = 0; i < count; ++i) {
+    if (Broadcast(a)[i] != Broadcast(b)[i]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+const char* KindName(const Measure& measure) {
+  return Visit(
+      measure, [](const FamilyNode& node) { return node.family->name; },
+      [](const SpikeAndSlabNode&) { return "spike_and_slab"; },
+      [](const AtomNode&) { return "atom"; },
+      [](const GaussianNode&) { return "gaussian"; },
+      [](const RadialNode&) { return "radial"; },
+      [](const MixtureNode&) { return "mixture"; },
+      [](const ProductNode&) { return "product"; });
+}
+
+std::string Describe(const Measure& measure) {
+  if (measure.dimension() == 1) return KindName(measure);
+  return absl::StrCat(KindName(measure), " in ", measure.dimension(),
+                      " dimensions");
+}
+
+bool IsCoordinatewise(const Measure& measure) {
+  if (const auto* gaussian = As<GaussianNode>(measure)) {
+    return !gaussian->independent_scales.empty();
+  }
+  return measure.dimension() == 1 || As<FamilyNode>(measure) ||
+         As<SpikeAndSlabNode>(measure) || As<AtomNode>(measure);
+}
+
+bool HasOneLaw(const Measure& measure) {
+  if (measure.dimension() == 1) return true;
+  return Visit(
+      measure,
+      [](const FamilyNode& node) {
+        return std::ranges::all_of(node.parameters, [](const Values& list) {
+          return list.size() == 1;
+        });
+      },
+      [](const SpikeAndSlabNode& node) {
+        return node.spike_weight.size() == 1 && HasOneLaw(node.slab);
+      },
+      [](const AtomNode& node) { return node.location.size() <= 1; },
+      [](const auto&) { return false; });
+}
+
+LineMeasure CoordinateLaw(const Measure& measure, int64_t coordinate) {
+  LineMeasure line;
+  AddCoordinate(measure, coordinate, 0, line);
+  return line;
+}
+
+bool AreIdentical(const Measure& a, const Measure& b) {
+  if (a.dimension() != b.dimension() ||
+      a.node().kind.index() != b.node().kind.index()) {
+    return false;
+  }
+  return Visit(
+      a,
+      [&](const FamilyNode& node) {
+        const auto& other = *As<FamilyNode>(b);
+        return node.family == other.family &&
+               std::ranges::equal(node.parameters, other.parameters,
+                                  SameValues);
+      },
+      [&](const SpikeAndSlabNode& node) {
+        const auto& other = *As<SpikeAndSlabNode>(b);
+        return SameValues(node.spike_weight, other.spike_weight) &&
+               AreIdentical(node.slab, other.slab);
+      },
+      [&](const AtomNode& node) {
+        return SameValues(node.location, As<AtomNode>(b)->location);
+      },
+      [&](const GaussianNode& node) {
+        const auto& other = *As<GaussianNode>(b);
+        return SameValues(node.mean, other.mean) &&
+               node.scales == other.scales && node.basis == other.basis;
+      },
+      [&](const RadialNode& node) {
+        const auto& other = *As<RadialNode>(b);
+        return SameValues(node.center, other.center) &&
+               node.profile == other.profile;
+      },
+      [&](const MixtureNode& node) {
+        const auto& other = *As<MixtureNode>(b);
+        return node.log_weights == other.log_weights &&
+               std::ranges::equal(node.components, other.components,
+                                  AreIdentical);
+      },
+      [&](const ProductNode& node) {
+        return std::ranges::equal(node.factors, As<ProductNode>(b)->factors,
+                                  AreIdentical);
+      });
+}
+
+}  // namespace localmass::core

@@ -1,0 +1,33 @@
+#ifndef CORE_MEASURE_STRUCTURE_H_
+#define CORE_MEASURE_STRUCTURE_H_
+
+#include <cstdint>
+#include <string>
+
+#include "core/family/line_measure.h"
+#include "core/measure/node.h"
+
+namespace localmass::core {
+
+// The schema's name for the measure's kind, such as "horseshoe" or "mixture".
+const char* KindName(const Measure& measure);
+
+// "horseshoe in 3 dimensions"
+std::string Describe(const Measure& measure);
+
+// Whether the coordinates are independent, each with a law on the line.
+// Products are not counted: operations take them factor by factor.
+bool IsCoordinatewise(const Measure& measure);
+
+// Whether every coordinate of a coordinatewise measure has the same law.
+bool HasOneLaw(const Measure& measure);
+
+// The law of one coordinate of a coordinatewise measure.
+LineMeasure CoordinateLaw(const Measure& measure, int64_t coordinate);
+
+// Whether the two are built alike, from equal numbers.
+bool AreIdentical(const Measure& a, const Measure& b);
+
+}  // namespace localmass::core
+
+#endif  // CORE_MEASURE_STRUCTURE_H_

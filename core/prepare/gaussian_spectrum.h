@@ -1,0 +1,42 @@
+#ifndef CORE_PREPARE_GAUSSIAN_SPECTRUM_H_
+#define CORE_PREPARE_GAUSSIAN_SPECTRUM_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "core/measure/node.h"
+
+namespace localmass::core {
+
+// A point this near a singular Gaussian's support, relative to the size of
+// the coordinates, is on it.
+inline constexpr double kSupportTolerance = 1e-12;
+
+// A Gaussian as a ball's center sees it: independent normal coordinates along
+// its principal axes, at some distance from its support.
+struct GaussianSpectrum {
+  using List = absl::InlinedVector<double, 16>;
+
+  // Many axes of one scale, with no offset.
+  struct Repeated {
+    double scale = 0;
+    double count = 0;
+  };
+
+  List scales;   // Positive.
+  List offsets;  // Of the mean from the center.
+  std::vector<Repeated> repeated;
+  double gap = 0;  // From the center to the support.
+  double gap_error = 0;
+  double relative_error = 0;  // Of the scales and offsets.
+};
+
+// Normal coordinates, Gaussians, atoms, and products of these.
+bool IsGaussian(const Measure& measure);
+
+GaussianSpectrum SpectrumOf(const Measure& gaussian, Broadcast center);
+
+}  // namespace localmass::core
+
+#endif  // CORE_PREPARE_GAUSSIAN_SPECTRUM_H_
