@@ -32,6 +32,13 @@ function(proto_library name)
   target_include_directories(localmass_${name} SYSTEM PUBLIC
     $<BUILD_INTERFACE:${generated}>)
   target_compile_options(localmass_${name} PRIVATE -w)
+  # Nothing refers to a schema without messages, so on its own the linker would
+  # drop it, and reflection would not know the service.
+  set_target_properties(localmass_${name} PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(
+    ${generated}/${arg_SERVICE}.pb.cc ${generated}/${arg_SERVICE}.grpc.pb.cc
+    PROPERTIES UNITY_GROUP service)
 endfunction()
 
 proto_library(proto
