@@ -6,4 +6,5 @@ if(LOCALMASS_BUILD_PROGRAMS)
 
   add_subdirectory(io)
   add_subdirectory(report)
+  add_subdirectory(cli)
 endif()

@@ -1,0 +1,15 @@
+find_package(absl CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+
+localmass_library(cli
+  SOURCES options.cc progress.cc requests.cc run.cc
+  PRIVATE localmass::embedded localmass::io localmass::report
+    absl::str_format CLI11::CLI11)
+# Optimising CLI11 takes longer than every command line will.
+set_source_files_properties(options.cc PROPERTIES
+  COMPILE_OPTIONS -O0
+  COMPILE_DEFINITIONS LOCALMASS_VERSION="${PROJECT_VERSION}")
+
+add_executable(localmass main.cc)
+target_include_directories(localmass PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(localmass PRIVATE localmass::cli)

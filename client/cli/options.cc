@@ -1,0 +1,262 @@
+#include "client/cli/options.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "client/cli/requests.h"
+#include "client/io/numbers.h"
+#include "client/io/text.h"
+
+namespace localmass::cli {
+namespace {
+
+constexpr char kMeasureHelp[] =
+    R"(A measure is a family with its parameters, protobuf text, or a file:
+  'normal(0, 2)'  'student_t(3, 0, 1)'  'horseshoe(0, 1)'  'gamma(2, 1)'
+  'spike_and_slab {spike_weight: 0.5 slab {normal {}}}'
+  posterior.json  prior.txtpb)";
+
+// CLI11's own conversions read 010 as 8, and wrap -1 into an unsigned type.
+template <typename Integer>
+absl::StatusOr<Integer> ParseWholeNumber(const std::string& text,
+                                         Integer least) {
+  Integer value = 0;
+  if (absl::SimpleAtoi(text, &value) && value >= least) return value;
+  return absl::InvalidArgumentError(io::Quoted(text) +
+                                    " is not a whole number from " +
+                                    std::to_string(least) + " up");
+}
+
+absl::StatusOr<absl::Duration> ParseTimeout(const std::string& text) {
+  absl::Duration timeout;
+  if (absl::ParseDuration(text, &timeout) && timeout > absl::ZeroDuration())
+    return timeout;
+  return absl::InvalidArgumentError(io::Quoted(text) +
+                                    " is not a time such as 500ms, 30s or 2m");
+}
+
+// An empty variable in a script must not quietly mean "in this process".
+absl::StatusOr<std::string> NotEmpty(const std::string& text) {
+  if (text.empty()) return absl::InvalidArgumentError("it is empty");
+  return text;
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.require_subcommand(0, 1);
+    app_.set_version_flag("--version", "localmass " LOCALMASS_VERSION);
+    app_.footer(
+        "Example: localmass index 'horseshoe(0, 1)'\n'localmass COMMAND "
+        "--help' lists a command's options.");
+    AddMass();
+    AddIndex();
+    AddCompare();
+    AddCall();
+    AddCommand("health", Command::kHealth, "Whether the server is serving");
+    // Last, so that help lists them last; they may stand on either side of the
+    // command.
+    for (CLI::App* command : app_.get_subcommands({})) AddSharedFlags(*command);
+    AddSharedFlags(app_);
+  }
+
+  std::variant<Options, int> Parse(std::vector<std::string> arguments,
+                                   std::ostream& out, std::ostream& err) {
+    std::reverse(arguments.begin(), arguments.end());  // As CLI11 wants them.
+    try {
+      app_.parse(arguments);
+      Finish();
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) return app_.exit(error, out, err);
+      err << "INVALID_ARGUMENT: " << error.what()
+          << "\nRun with --help for usage.\n";
+      return kExitUsage;
+    }
+    return std::move(options_);
+  }
+
+ private:
+  template <typename Field, typename Parse>
+  static CLI::Option* AddParsed(CLI::App& app, const std::string& name,
+                                const std::string& placeholder, Field& field,
+                                Parse parse, const std::string& help) {
+    const std::function<void(const std::string&)> store =
+        [name, &field, parse](const std::string& text) {
+          auto value = parse(text);
+          if (!value.ok())
+            throw CLI::ValidationError(name,
+                                       std::string(value.status().message()));
+          field = *std::move(value);
+        };
+    return app.add_option_function(name, store, help)->type_name(placeholder);
+  }
+
+  template <typename Field, typename Value>
+  static void AddChoice(CLI::App& app, const std::string& name,
+                        const std::string& placeholder, Field& field,
+                        const std::map<std::string, Value>& choices,
+                        const std::string& help) {
+    const auto choose = [choices, placeholder](
+                            const std::string& text) -> absl::StatusOr<Value> {
+      if (choices.contains(text)) return choices.at(text);
+      return absl::InvalidArgumentError(io::Quoted(text) + " is not one of " +
+                                        placeholder);
+    };
+    AddParsed(app, name, placeholder, field, choose, help);
+  }
+
+  CLI::App& AddCommand(const std::string& name, Command command,
+                       const std::string& help) {
+    CLI::App& app = *app_.add_subcommand(name, help);
+    app.callback([this, command] { options_.command = command; });
+    return app;
+  }
+
+  void AddSharedFlags(CLI::App& app) {
+    AddParsed(app, "--server", "TARGET", options_.server, NotEmpty,
+              "host:port, dns:///name:port or ipv4:a:1,b:2 (default: compute "
+              "in this process)");
+    AddChoice<std::optional<Format>, Format>(
+        app, "--format", "table|json|csv", format_,
+        {{"table", Format::kTable},
+         {"json", Format::kJson},
+         {"csv", Format::kCsv}},
+        "Default: table, or json for call");
+    AddParsed(app, "--timeout", "TIME", options_.timeout, ParseTimeout,
+              "Give up after this long, as in 30s");
+    AddParsed(
+        app, "--seed", "N", options_.seed,
+        [](const std::string& text) {
+          return ParseWholeNumber<uint64_t>(text, 0);
+        },
+        "For methods that sample");
+    app.add_flag_callback(
+        "--tls", [this] { use_tls_ = true; },
+        "Use TLS; any --tls- option implies it");
+    AddParsed(app, "--tls-ca", "FILE", tls_.ca_file, NotEmpty,
+              "The authorities to trust (default: the system's)");
+    AddParsed(app, "--tls-cert", "FILE", tls_.certificate_file, NotEmpty,
+              "This client's certificate, for mutual TLS");
+    AddParsed(app, "--tls-key", "FILE", tls_.key_file, NotEmpty,
+              "Its private key");
+    AddParsed(
+        app, "--tls-server-name", "NAME", tls_.server_name, NotEmpty,
+        "The name on the server's certificate (default: the target's host)");
+  }
+
+  // Returns --at.
+  CLI::Option* AddMeasureFlags(CLI::App& app) {
+    app.footer(kMeasureHelp);
+    AddParsed(
+        app, "--dimension", "N", options_.dimension,
+        [](const std::string& text) {
+          return ParseWholeNumber<int64_t>(text, 1);
+        },
+        "Stretch one-value parameters to N coordinates");
+    return AddParsed(app, "--at", "POINT", options_.center, io::ParseNumbers,
+                     "The center: 0,-0.5, or one value for all coordinates "
+                     "(default: the origin)");
+  }
+
+  void AddBallFlags(CLI::App& app) {
+    AddMeasureFlags(app);
+    AddParsed(app, "--radii", "RADII", options_.radii, io::ParseRadii,
+              "0.1,0.2, or 1e-3:1:24 for 24 geometric radii (default: to suit "
+              "the measure)");
+    AddChoice<bool, bool>(app, "--norm", "euclidean|max", options_.maximum_norm,
+                          {{"euclidean", false}, {"max", true}},
+                          "Default: euclidean");
+    AddParsed(app, "--tolerance", "X", options_.tolerance, io::ParseNumber,
+              "The relative error to aim for; missing it gives a warning");
+  }
+
+  void AddMass() {
+    CLI::App& app =
+        AddCommand("mass", Command::kMass,
+                   "How much probability lies in balls around a point");
+    app.add_option("MEASURE", options_.measure, "See below")->required();
+    AddBallFlags(app);
+  }
+
+  void AddIndex() {
+    CLI::App& app = AddCommand("index", Command::kIndex,
+                               "How fast mass vanishes as the ball shrinks");
+    CLI::Option* measure =
+        app.add_option("MEASURE", options_.measure, "See below");
+    CLI::Option* center = AddMeasureFlags(app);
+    AddParsed(
+        app, "--curve", "FILE", options_.curve_file, NotEmpty,
+        "Estimate from masses instead: a table with radius or log_radius and "
+        "mass or log_mass (give --dimension), or a MassCurve in .json or "
+        ".txtpb")
+        ->excludes(measure)
+        ->excludes(center);
+  }
+
+  void AddCompare() {
+    CLI::App& app =
+        AddCommand("compare", Command::kCompare,
+                   "Whether an approximation keeps a target's local mass");
+    app.add_option("TARGET", options_.measure, "The measure p")->required();
+    app.add_option("APPROXIMATION", options_.approximation, "The measure q")
+        ->required();
+    AddBallFlags(app);
+    AddParsed(app, "--alpha", "X", options_.alpha, io::ParseNumber,
+              "In (0, 1], where 1 is the KL limit (default: 0.5)");
+  }
+
+  void AddCall() {
+    CLI::App& app = AddCommand("call", Command::kCall,
+                               "Send a request written in proto JSON");
+    app.add_option("RPC", options_.rpc)
+        ->required()
+        ->check(CLI::IsMember(RpcNames()));
+    app.add_option("FILE", options_.request_file,
+                   "Proto JSON, or a .txtpb file (default: standard input)");
+  }
+
+  // The rules that span several flags.
+  void Finish() {
+    if (app_.get_subcommands().empty()) {
+      throw CLI::ValidationError(
+          "give a command: mass, index, compare, call or health");
+    }
+    if (options_.command == Command::kIndex && options_.measure.empty() &&
+        options_.curve_file.empty()) {
+      throw CLI::ValidationError("index needs a MEASURE or --curve FILE");
+    }
+    const bool is_call = options_.command == Command::kCall;
+    options_.format =
+        format_.value_or(is_call ? Format::kJson : Format::kTable);
+    if (options_.rpc == "RunBatch" && options_.format != Format::kJson) {
+      throw CLI::ValidationError("a batch is printed only as json");
+    }
+    if (use_tls_ || !(tls_.ca_file + tls_.certificate_file + tls_.key_file +
+                      tls_.server_name)
+                         .empty()) {
+      if (options_.server.empty())
+        throw CLI::ValidationError("TLS needs --server");
+      options_.client.tls = tls_;
+    }
+  }
+
+  CLI::App app_{"Small-ball mass, Mass Index and local RE-KL bounds.",
+                "localmass"};
+  Options options_;
+  std::optional<Format> format_;
+  bool use_tls_ = false;
+  TlsOptions tls_;
+};
+
+}  // namespace
+
+std::variant<Options, int> ParseCommandLine(std::vector<std::string> arguments,
+                                            std::ostream& out,
+                                            std::ostream& err) {
+  return Parser().Parse(std::move(arguments), out, err);
+}
+
+}  // namespace localmass::cli

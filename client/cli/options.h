@@ -1,0 +1,53 @@
+#ifndef LOCALMASS_CLIENT_CLI_OPTIONS_H_
+#define LOCALMASS_CLIENT_CLI_OPTIONS_H_
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "localmass/client.h"
+
+namespace localmass::cli {
+
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;
+
+enum class Command { kMass, kIndex, kCompare, kCall, kHealth };
+enum class Format { kTable, kJson, kCsv };
+
+// A command line whose flags are all well formed. No file has been read yet.
+struct Options {
+  Command command = Command::kHealth;
+
+  std::string measure;  // For compare, the target.
+  std::string approximation;
+  std::string curve_file;
+  std::optional<int64_t> dimension;
+  std::vector<double> center;
+  std::vector<double> radii;
+  bool maximum_norm = false;
+  std::optional<double> alpha;
+  std::optional<double> tolerance;
+  std::optional<uint64_t> seed;
+
+  std::string rpc;
+  std::string request_file = "-";
+
+  std::string server;  // Empty: run the service in this process.
+  ClientOptions client;
+  absl::Duration timeout = absl::InfiniteDuration();
+  Format format = Format::kTable;
+};
+
+// The options, or the code to exit with once help or a usage error is printed.
+std::variant<Options, int> ParseCommandLine(std::vector<std::string> arguments,
+                                            std::ostream& out,
+                                            std::ostream& err);
+
+}  // namespace localmass::cli
+
+#endif  // LOCALMASS_CLIENT_CLI_OPTIONS_H_

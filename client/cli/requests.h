@@ -1,0 +1,29 @@
+#ifndef LOCALMASS_CLIENT_CLI_REQUESTS_H_
+#define LOCALMASS_CLIENT_CLI_REQUESTS_H_
+
+#include <istream>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/cli/options.h"
+#include "localmass/v1/batch.pb.h"
+
+namespace localmass::cli {
+
+struct HealthRequest {};
+
+using Request = std::variant<HealthRequest, v1::ComputeBallMassRequest,
+                             v1::EstimateMassIndexRequest,
+                             v1::ComputeReKlBoundsRequest, v1::RunBatchRequest>;
+
+// The RPCs that `call` can send.
+std::vector<std::string> RpcNames();
+
+// Reads the measures and files that the options name.
+absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in);
+
+}  // namespace localmass::cli
+
+#endif  // LOCALMASS_CLIENT_CLI_REQUESTS_H_
