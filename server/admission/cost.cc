@@ -17,11 +17,17 @@ constexpr double kSeries = 50;
 constexpr double kQuadrature = 300;
 
 constexpr double kBytesPerNode = 400;
+constexpr double kBytesPerRadius = 1200;
+constexpr double kBytesPerPiece = 4000;
 constexpr double kBytesPerTerm = 300;
 constexpr double kBytesPerGaussianTerm = 48;
 constexpr double kMassBytesOnWire = 56;
 constexpr double kComparisonBytesOnWire = 370;
 constexpr double kTextBytesOnWire = 200;
+
+double FactorisationWork(double long_side, double short_side) {
+  return long_side * short_side * short_side / 15;
+}
 
 // Scalar laws that an operation must visit one by one.
 struct Terms {
@@ -41,21 +47,32 @@ struct Terms {
 // The size of a measure's tree.
 struct Extent {
   double dimension = 1;
-  Terms distinct;  // Coordinates that share every parameter count once.
-  Terms expanded;  // Every coordinate counts.
+  double rank = 1;      // At least that of its covariance, if it is a Gaussian.
+  Terms distinct;       // Coordinates that share every parameter count once.
+  Terms expanded;       // Every coordinate counts.
+  bool one_law = true;  // All coordinates have the same law.
   double nodes = 1;
   double listed_values = 0;
   double matrix_values = 0;
   double factorisation_work = 0;
 
-  // Takes in everything but the dimension.
+  // Takes in everything but the dimension and the rank.
   void Include(const Extent& part) {
     distinct += part.distinct;
     expanded += part.expanded;
+    one_law = one_law && part.one_law;
     nodes += part.nodes;
     listed_values += part.listed_values;
     matrix_values += part.matrix_values;
     factorisation_work += part.factorisation_work;
+  }
+
+  // Shares one-value parameters among `coordinates`, if they are all it has.
+  void Stretch(double coordinates) {
+    if (dimension != 1 || coordinates <= 1) return;
+    dimension = coordinates;
+    rank *= coordinates;
+    expanded = expanded * coordinates;
   }
 
   // A center that differs by coordinate sets equal coordinates apart.
@@ -70,6 +87,8 @@ Extent Coordinatewise(double interval_work, std::initializer_list<int> sizes) {
     extent.dimension = std::max(extent.dimension, size);
     extent.listed_values += size;
   }
+  extent.rank = extent.dimension;
+  extent.one_law = extent.dimension == 1;
   extent.distinct = extent.expanded =
       Terms{1, interval_work} * extent.dimension;
   return extent;
@@ -101,10 +120,7 @@ class Surveyor {
     LOCALMASS_ASSIGN_OR_RETURN(Extent extent, Kind(measure, path));
     LOCALMASS_RETURN_IF_ERROR(
         CheckCoordinates(path, "has", extent.dimension, " coordinates"));
-    if (stated > extent.dimension && extent.dimension == 1) {
-      extent.expanded = extent.expanded * stated;
-      extent.dimension = stated;
-    }
+    extent.Stretch(stated);
     extent.nodes += measure.variables_size();
     return extent;
   }
@@ -170,9 +186,9 @@ class Surveyor {
                                Measure(law.slab(), path.Field("slab")));
     const double weights = law.spike_weight_size();
     if (weights > 1) {
-      if (extent.dimension == 1) extent.expanded = extent.expanded * weights;
+      extent.Stretch(weights);
       extent.distinct = extent.expanded;
-      extent.dimension = std::max(extent.dimension, weights);
+      extent.one_law = false;
     }
     extent.listed_values += weights;
     ++extent.nodes;
@@ -201,8 +217,10 @@ class Surveyor {
         kClosedForm, {law.mean_size(), shaped ? static_cast<int>(rows) : 0});
     extent.listed_values += values;
     if (shaped) {
+      extent.rank = side;
       extent.matrix_values = values;
-      extent.factorisation_work = values * side / 15;
+      extent.factorisation_work =
+          FactorisationWork(std::max(rows, columns), side);
     }
     return extent;
   }
@@ -215,10 +233,7 @@ class Surveyor {
     for (int i = 0; i < law.components_size(); ++i) {
       LOCALMASS_ASSIGN_OR_RETURN(
           Extent part, Measure(law.components(i), path.Field("components", i)));
-      if (part.dimension == 1 && stated_dimension > 1) {
-        part.expanded = part.expanded * stated_dimension;
-        part.dimension = stated_dimension;
-      }
+      part.Stretch(stated_dimension);
       extent.dimension = std::max(extent.dimension, part.dimension);
       extent.Include(part);
     }
@@ -227,11 +242,12 @@ class Surveyor {
 
   absl::StatusOr<Extent> Product(const v1::Product& law,
                                  const FieldPath& path) const {
-    Extent extent{.dimension = 0};
+    Extent extent{.dimension = 0, .rank = 0, .one_law = false};
     for (int i = 0; i < law.factors_size(); ++i) {
       LOCALMASS_ASSIGN_OR_RETURN(
           const Extent part, Measure(law.factors(i), path.Field("factors", i)));
       extent.dimension += part.dimension;
+      extent.rank += part.rank;
       extent.Include(part);
     }
     return extent;
@@ -262,6 +278,11 @@ Cost Preparation(const Extent& extent, int center_values) {
           .response_bytes = kTextBytesOnWire};
 }
 
+// A mixture's components take turns, so only one is spread out at a time.
+double SpectrumBytes(const Extent& extent, const Terms& terms) {
+  return kBytesPerGaussianTerm * std::min(terms.count, extent.dimension);
+}
+
 }  // namespace
 
 absl::StatusOr<Cost> EstimateCost(const v1::ComputeBallMassRequest& request,
@@ -278,7 +299,7 @@ absl::StatusOr<Cost> EstimateCost(const v1::ComputeBallMassRequest& request,
   } else {
     cost.evaluations += 2 * terms.count * radii;
   }
-  cost.working_bytes += kBytesPerGaussianTerm * terms.count;
+  cost.working_bytes += SpectrumBytes(extent, terms) + kBytesPerRadius * radii;
   cost.response_bytes += kMassBytesOnWire * radii;
   return cost;
 }
@@ -302,37 +323,54 @@ absl::StatusOr<Cost> EstimateCost(const v1::EstimateMassIndexRequest& request,
   const Terms& terms = extent.At(request.center());
   Cost cost = Preparation(extent, request.center_size());
   cost.evaluations += 10 * terms.count;
-  cost.working_bytes += kBytesPerGaussianTerm * terms.count;
+  cost.working_bytes += SpectrumBytes(extent, terms);
   return cost;
 }
 
 absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
                                   const Limits& limits) {
+  const v1::Balls& balls = request.balls();
   const Surveyor surveyor(limits);
   LOCALMASS_ASSIGN_OR_RETURN(
-      Extent both, surveyor.Measure(request.target(), FieldPath("target")));
+      const Extent p, surveyor.Measure(request.target(), FieldPath("target")));
   LOCALMASS_ASSIGN_OR_RETURN(
-      const Extent approximation,
+      const Extent q,
       surveyor.Measure(request.approximation(), FieldPath("approximation")));
-  LOCALMASS_ASSIGN_OR_RETURN(const double radii,
-                             CountRadii(request.balls(), limits));
-  const double dimension = std::max(both.dimension, approximation.dimension);
-  both.Include(approximation);
-  Cost cost = Preparation(both, request.balls().center_size());
-  const double terms = both.expanded.count;
-  if (dimension == 1) {
-    cost.evaluations += 100 * terms * (radii + terms);
-  } else {
-    cost.evaluations += 10 * terms * radii;
-  }
-  cost.working_bytes += kBytesPerTerm / 2 * terms;
-  if (both.matrix_values > 0) {
-    // One dense Gaussian makes the whole comparison dense.
-    const double square = dimension * dimension;
-    cost.evaluations += 3 * square * dimension / 15;
-    cost.working_bytes += 20 * 8 * square;
-  }
+  LOCALMASS_ASSIGN_OR_RETURN(const double radii, CountRadii(balls, limits));
+  Extent both = p;
+  both.Include(q);
+  Cost cost = Preparation(both, balls.center_size());
+  cost.evaluations += 300 * radii;
+  cost.working_bytes += 2 * kBytesPerRadius * radii;
   cost.response_bytes += kComparisonBytesOnWire * radii;
+  // The core refuses this at once, and says why.
+  if (p.dimension != q.dimension) return cost;
+
+  if (p.dimension == 1 || balls.norm() == v1::Balls::NORM_MAXIMUM) {
+    // Each line is cut at every radius and component, and every component's
+    // density is needed on every piece.
+    const double components = both.expanded.count / p.dimension;
+    const bool alike = both.one_law && balls.center_size() <= 1;
+    cost.evaluations +=
+        p.dimension == 1
+            ? 100 * components * (radii + components)
+            : 100 * components * components * radii * (alike ? 1 : p.dimension);
+    cost.working_bytes += kBytesPerPiece * (radii + components);
+    return cost;
+  }
+
+  cost.evaluations += 20 * p.dimension * radii;
+  cost.working_bytes += kBytesPerTerm * p.dimension;
+  if (both.matrix_values > 0) {
+    // One dense block makes the whole comparison dense. Gaussians of different
+    // ranks have different supports, and need no matrices.
+    const double side = std::min(p.rank, q.rank);
+    LOCALMASS_RETURN_IF_ERROR(
+        CheckCount(FieldPath("the dense comparison"), "has a side of", side, "",
+                   limits.max_matrix_side, "max-matrix-side"));
+    cost.evaluations += 3 * FactorisationWork(p.dimension, side);
+    cost.working_bytes += 20 * 8 * p.dimension * side;
+  }
   return cost;
 }
 

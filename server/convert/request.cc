@@ -1,7 +1,6 @@
 #include "server/convert/request.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "absl/strings/str_cat.h"
 
@@ -35,15 +34,10 @@ core::MassCurve ToCore(const v1::MassCurve& curve) {
 absl::StatusOr<core::Context> WithAccuracy(core::Context context,
                                            const v1::Accuracy& accuracy) {
   if (accuracy.has_relative_tolerance()) {
-    const double tolerance = accuracy.relative_tolerance();
-    if (!std::isfinite(tolerance) || tolerance <= 0) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("accuracy.relative_tolerance is ", tolerance,
-                       "; it must be positive and finite"));
-    }
-    context.relative_tolerance = tolerance;
+    context.relative_tolerance = accuracy.relative_tolerance();
   }
   if (accuracy.has_max_evaluations()) {
+    // The core checks this too, but only after a matrix has drawn on it.
     if (accuracy.max_evaluations() <= 0) {
       return absl::InvalidArgumentError(
           absl::StrCat("accuracy.max_evaluations is ",
