@@ -32,3 +32,25 @@ localmass_library(embedded
   PRIVATE localmass::server_runtime)
 target_include_directories(localmass_embedded PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
+if(LOCALMASS_BUILD_PROGRAMS)
+  add_subdirectory(main)
+endif()
+if(LOCALMASS_BUILD_FUZZERS)
+  add_subdirectory(fuzz)
+endif()
+if(LOCALMASS_BUILD_TESTS)
+  add_subdirectory(testing)
+endif()
+
+localmass_test(server_requests
+  SOURCES
+    admission/memory_budget_test.cc admission/scheduler_test.cc
+    admission/wire_scan_test.cc handlers/job_test.cc
+  DEPS localmass::server_handlers server_testing
+  LABELS server)
+
+localmass_test(server_runtime
+  SOURCES embedded/embedded_test.cc runtime/host_test.cc runtime/server_test.cc
+  DEPS localmass::embedded localmass::server_runtime server_testing
+  LABELS server)

@@ -1,0 +1,395 @@
+#include "server/handlers/job.h"
+
+#include <cmath>
+#include <numbers>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/exec/status_macros.h"
+#include "server/testing/matchers.h"
+#include "server/testing/requests.h"
+
+namespace localmass::server {
+namespace {
+
+template <typename Response>
+absl::StatusOr<Response> ServeBytes(const google::protobuf::Descriptor& type,
+                                    std::string request, const Limits& limits,
+                                    core::Context context) {
+  MemoryBudget budget(limits.max_memory_bytes);
+  MemoryReservation memory(budget);
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const auto job, AdmitJob(type, std::move(request), limits, 2, memory));
+  context.max_evaluations = limits.max_evaluations;
+  LOCALMASS_ASSIGN_OR_RETURN(const std::string bytes, job->Run(context));
+  Response response;
+  EXPECT_TRUE(response.ParseFromString(bytes));
+  return response;
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<Response> Serve(const std::string& text, const Limits& limits) {
+  return ServeBytes<Response>(*Request::descriptor(),
+                              FromText<Request>(text).SerializeAsString(),
+                              limits, {});
+}
+
+auto Mass(const std::string& text, const Limits& limits = {}) {
+  return Serve<v1::ComputeBallMassRequest, v1::ComputeBallMassResponse>(text,
+                                                                        limits);
+}
+
+auto MassOf(const std::string& measure, const Limits& limits = {}) {
+  return Mass(absl::StrCat("measure {", measure, "} balls {radii: 1}"), limits);
+}
+
+auto Index(const std::string& text, const Limits& limits = {}) {
+  return Serve<v1::EstimateMassIndexRequest, v1::EstimateMassIndexResponse>(
+      text, limits);
+}
+
+auto Compare(const std::string& text, const Limits& limits = {}) {
+  return Serve<v1::ComputeReKlBoundsRequest, v1::ComputeReKlBoundsResponse>(
+      text, limits);
+}
+
+auto Batch(const std::string& bytes, const Limits& limits = {},
+           const core::Context& context = {}) {
+  return ServeBytes<v1::RunBatchResponse>(*v1::RunBatchRequest::descriptor(),
+                                          bytes, limits, context);
+}
+
+std::string Item(const std::string& call_text) {
+  return WireField(1, FromText<v1::Call>(call_text).SerializeAsString());
+}
+
+std::string MassItem(const std::string& request_bytes) {
+  return WireField(1, WireField(1, request_bytes));
+}
+
+double NormalCdf(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
+double Sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
+// No two parameters are equal, so passing one in another's place shows.
+TEST(Conversion, EveryKindReachesTheCoreWithItsParameters) {
+  const double pi = std::numbers::pi;
+  const double normal = NormalCdf(0.25) - NormalCdf(-0.75);
+  const std::vector<std::pair<std::string, double>> masses_of_unit_ball = {
+      {"normal {loc: 0.5 scale: 2}", normal},
+      {"laplace {loc: 0.5 scale: 2}",
+       1 - (std::exp(-0.25) + std::exp(-0.75)) / 2},
+      {"cauchy {loc: 0.5 scale: 2}", (std::atan(0.25) + std::atan(0.75)) / pi},
+      {"log_normal {loc: 0.5 scale: 2}", NormalCdf(-0.25)},
+      {"student_t {dof: 1 loc: 0.5 scale: 2}",
+       (std::atan(0.25) + std::atan(0.75)) / pi},
+      {"uniform {lower: 0.5 upper: 3}", 0.2},
+      {"gamma {shape: 2 rate: 3}", 1 - 4 * std::exp(-3)},
+      {"spike_and_slab {spike_weight: 0.3 slab {normal {loc: 0.5 scale: 2}}}",
+       0.3 + 0.7 * normal},
+      {"hard_concrete {logit: 0.3 scale: 4 temperature: 0.5 lower: -0.2 upper: "
+       "1.3}",
+       Sigmoid(0.5 * std::log(0.3 / 0.7) - 0.3)},
+      {"hard_concrete {logit: 0.3 scale: 2}", Sigmoid(-0.3)},
+      {"atom {location: 1.5}", 0},
+      {"gaussian {mean: 0.5 covariance {rows: 1 columns: 1 values: 4}}",
+       normal},
+      {"gaussian {mean: 0.5 precision {rows: 1 columns: 1 values: 0.25}}",
+       normal},
+      {"gaussian {mean: 0.5 factor {rows: 1 columns: 2 values: [1.2, 1.6]}}",
+       normal},
+      {"radial {exponent: 3 log_exponent: 1 max_radius: 2}",
+       (1 + std::log(2)) / 8},
+      {"mixture {weights: [1, 3] components {atom {}} components {atom "
+       "{location: 5}}}",
+       0.25},
+      {"product {factors {normal {}} factors {normal {}}}", 1 - std::exp(-0.5)},
+      {"normal {} dimension: 2", 1 - std::exp(-0.5)},
+      {"mixture {components {normal {}} components {atom {location: [5, 6]}}} "
+       "dimension: 2",
+       (1 - std::exp(-0.5)) / 2},
+  };
+  for (const auto& [measure, mass] : masses_of_unit_ball) {
+    const auto response = MassOf(measure);
+    ASSERT_THAT(response, IsOk()) << measure;
+    EXPECT_NEAR(response->masses(0).mass(), mass, 1e-12) << measure;
+  }
+  EXPECT_NEAR(Mass("measure {beta {alpha: 3 beta: 1}} balls {radii: 0.5}")
+                  .value()
+                  .masses(0)
+                  .mass(),
+              0.125, 1e-12);
+  EXPECT_EQ(Index("measure {horseshoe {loc: 3}} center: 3")
+                .value()
+                .log_index()
+                .value(),
+            1);
+}
+
+TEST(Conversion, BallsKeepTheirCenterNormAndOrder) {
+  const auto response =
+      Mass(R"(measure {uniform {lower: 0 upper: 4} dimension: 2}
+      balls {center: [0, 2] radii: [1, 0.5] norm: NORM_MAXIMUM})")
+          .value();
+  EXPECT_NEAR(response.masses(0).mass(), 0.125, 1e-14);
+  EXPECT_FALSE(response.masses(0).has_slope());
+  EXPECT_EQ(response.masses(1).radius(), 0.5);
+  EXPECT_NEAR(response.masses(1).slope(), 2, 1e-12);
+  EXPECT_EQ(Mass("measure {normal {}} balls {automatic_radii: 7}")
+                .value()
+                .masses_size(),
+            7);
+}
+
+TEST(Conversion, AnIndexKeepsWhatIsAbsent) {
+  const auto power = Index("measure {gamma {shape: 4 rate: 1}}").value();
+  EXPECT_EQ(power.regime(), v1::EstimateMassIndexResponse::REGIME_POWER_LAW);
+  EXPECT_EQ(power.basis(), v1::BASIS_DERIVED);
+  EXPECT_EQ(power.power_index().value(), 0.25);
+  EXPECT_EQ(power.exponent().value(), 4);
+  EXPECT_FALSE(power.derivation().empty());
+
+  const auto atom =
+      Index("measure {spike_and_slab {spike_weight: 0.3 slab {normal {}}}}")
+          .value();
+  EXPECT_EQ(atom.regime(), v1::EstimateMassIndexResponse::REGIME_ATOM);
+  EXPECT_NEAR(atom.atom_mass().value(), 0.3, 1e-15);
+  EXPECT_FALSE(atom.has_log_index());
+
+  const auto curve =
+      Index(R"(curve {dimension: 4 log_radii: [-1, -2, -3, -4, -5, -6, -7, -8]
+      log_masses: [-2, -4, -6, -8, -10, -12, -14, -16]})")
+          .value();
+  EXPECT_EQ(curve.basis(), v1::BASIS_NUMERICAL);
+  EXPECT_NEAR(curve.power_index().value(), 2, 1e-6);
+}
+
+TEST(Conversion, AComparisonKeepsItsDirections) {
+  // On (-1, 1), q has half of p's density; at alpha 1/2, f(u) = (1 - sqrt u)^2.
+  const auto response = Compare(R"(target {uniform {lower: -2 upper: 2}}
+      approximation {uniform {lower: -4 upper: 4}} balls {radii: 1})")
+                            .value();
+  const v1::ReKlAtRadius& ball = response.balls(0);
+  const double f_of_half = std::pow(1 - std::sqrt(0.5), 2);
+  EXPECT_NEAR(ball.target().mass(), 0.5, 1e-14);
+  EXPECT_NEAR(ball.approximation().mass(), 0.25, 1e-14);
+  EXPECT_NEAR(ball.approximation_to_target().divergence(), f_of_half / 2,
+              1e-10);
+  EXPECT_NEAR(ball.approximation_to_target().normalized(), f_of_half, 1e-10);
+  EXPECT_NEAR(ball.approximation_to_target().ratio_lower(), 0.5, 1e-8);
+  EXPECT_NEAR(ball.target_to_approximation().normalized(), 2 * f_of_half,
+              1e-10);
+  EXPECT_NEAR(ball.log_mass_ratio().value(), std::log(0.5), 1e-12);
+  EXPECT_NEAR(response.approximation_to_target_limit(), f_of_half, 1e-12);
+  EXPECT_NEAR(response.target_to_approximation_limit(), 2 * f_of_half, 1e-12);
+  EXPECT_EQ(response.order(), v1::SCALE_ORDER_SAME);
+
+  const auto hole = Compare(R"(target {uniform {lower: 2 upper: 3}}
+      approximation {normal {}} balls {radii: 1})")
+                        .value();
+  EXPECT_FALSE(hole.balls(0).approximation_to_target().has_normalized());
+  EXPECT_EQ(hole.order(), v1::SCALE_ORDER_THICKER);
+}
+
+TEST(BadInput, NamesThePathTheValueAndTheRule) {
+  const std::vector<std::pair<std::string, std::string>> errors = {
+      {"", "measure is missing or empty"},
+      {"mixture {components {normal {}} components {normal {scale: -1}}}",
+       "measure.mixture.components[1].normal.scale[0] is -1; it must be "
+       "positive"},
+      {"product {factors {normal {}} factors {}}",
+       "measure.product.factors[1] is missing or empty"},
+      {"spike_and_slab {spike_weight: 0.5}",
+       "measure.spike_and_slab.slab is missing"},
+      {"spike_and_slab {spike_weight: 2 slab {normal {}}}",
+       "measure.spike_and_slab.spike_weight[0] is 2"},
+      {"mixture {}", "measure.mixture.components is empty"},
+      {"mixture {weights: 0 components {normal {}}}",
+       "measure.mixture.weights[0] is 0"},
+      {"hard_concrete {logit: 0 temperature: 0}",
+       "measure.hard_concrete.temperature is 0"},
+      {"radial {exponent: 1 max_radius: 0}", "measure.radial.max_radius is 0"},
+      {"gaussian {}", "measure.gaussian has no matrix"},
+      {"gaussian {precision {rows: 2 columns: 2 values: 1}}",
+       "measure.gaussian.precision has"},
+      {"gaussian {factor {rows: -1 columns: -1 values: 1}}",
+       "measure.gaussian.factor has"},
+      {"normal {} dimension: -3", "measure.dimension is -3"},
+      {"normal {loc: [1, 2]} dimension: 3", "measure.dimension is 3"},
+      {"normal {} variables {}", "measure.variables[0].name is empty"},
+      {"normal {} variables {name: 'w' shape: [1, 0]}",
+       "measure.variables[0].shape[1] is 0"},
+      {"normal {} variables {name: 'w' shape: [4294967296, 4294967296]}",
+       "measure.variables cover 1.8"},
+      {R"(normal {} dimension: 2 variables {name: 'a\n'} variables {name: 'a\n'})",
+       R"(measure.variables[1].name is "a\n", as is that of variables[0])"},
+  };
+  for (const auto& [measure, message] : errors) {
+    EXPECT_THAT(MassOf(measure), IsRefused(message)) << measure;
+  }
+  EXPECT_THAT(
+      MassOf("normal {} dimension: 7 variables {name: 'w' shape: [2, 3]} "
+             "variables {name: 'b'}"),
+      IsOk());
+  EXPECT_THAT(Mass("measure {normal {}} balls {radii: [1, -1]}"),
+              IsRefused("balls.radii[1] is -1"));
+  EXPECT_THAT(Index(""), IsRefused("measure and curve are both missing"));
+  EXPECT_THAT(Index("curve {} center: 1"),
+              IsRefused("center is given with a curve"));
+  EXPECT_THAT(Compare("target {normal {}} approximation {normal {scale: 0}}"),
+              IsRefused("approximation.normal.scale[0] is 0"));
+  EXPECT_THAT(Compare("target {normal {}} approximation {normal {}} balls "
+                      "{radii: 1} alpha: 0"),
+              IsRefused("alpha is 0"));
+}
+
+TEST(BadInput, AStringMustBeUtf8) {
+  const std::string request = WireField(
+      1, WireField(v1::Measure::kVariablesFieldNumber, WireField(1, "\xff")));
+  EXPECT_THAT(ServeBytes<v1::ComputeBallMassResponse>(
+                  *v1::ComputeBallMassRequest::descriptor(), request, {}, {}),
+              IsRefused("UTF-8"));
+}
+
+TEST(Accuracy, IsCheckedAndPassedOn) {
+  const auto with = [](const std::string& accuracy) {
+    return Mass(
+        "measure {normal {scale: [1, 2, 3]}} balls {radii: [1, 2, 3]} accuracy "
+        "{" +
+        accuracy + "}");
+  };
+  EXPECT_THAT(with("relative_tolerance: -1"),
+              IsRefused("accuracy.relative_tolerance is -1"));
+  EXPECT_THAT(with("max_evaluations: 0"),
+              IsRefused("accuracy.max_evaluations is 0"));
+  EXPECT_THAT(with("max_evaluations: 1"), IsRefused("max_evaluations"));
+  EXPECT_EQ(with("relative_tolerance: 1e-30").value().warnings().at(0).code(),
+            "TOLERANCE_NOT_MET");
+}
+
+TEST(Limits, EachIsNamedWithItsValue) {
+  EXPECT_THAT(MassOf("normal {} dimension: 50000000"), IsOk());
+  EXPECT_THAT(MassOf("normal {} dimension: 50000001"),
+              IsRefused("measure.dimension is 50000001; the server's limit is "
+                        "50000000 (max-coordinates)"));
+  EXPECT_THAT(MassOf("product {factors {normal {} dimension: 30000000} "
+                     "factors {normal {} dimension: 30000000}}"),
+              IsRefused("measure has 60000000 coordinates"));
+  EXPECT_THAT(
+      MassOf("gaussian {covariance {rows: 4294967296 columns: 4294967296}}"),
+      IsRefused("measure.gaussian.covariance has a side of 4294967296"));
+  EXPECT_THAT(Mass("measure {normal {}} balls {automatic_radii: 10001}"),
+              IsRefused("balls.automatic_radii is 10001"));
+  EXPECT_THAT(
+      Mass("measure {normal {}} balls {radii: [1, 2]}", {.max_radii = 1}),
+      IsRefused("balls.radii has 2 values"));
+  EXPECT_THAT(Index("curve {log_radii: [1, 2]}", {.max_radii = 1}),
+              IsRefused("curve.log_radii has 2 values"));
+  EXPECT_THAT(Mass("measure {normal {}} balls {automatic_radii: 1000}",
+                   {.max_response_bytes = kKiB}),
+              IsRefused("(max-response-size)"));
+}
+
+TEST(Limits, ASmallRequestForMuchIsRefusedBeforeItRuns) {
+  const std::string pair =
+      "target {normal {} dimension: 50000000} "
+      "approximation {normal {scale: 2} dimension: 50000000}";
+  EXPECT_THAT(Compare(pair + "balls {radii: 1}"), IsRefused("(max-memory)"));
+  EXPECT_THAT(Compare(pair + "balls {automatic_radii: 10000}"),
+              IsRefused("(max-evaluations)"));
+  EXPECT_THAT(Compare(R"(target {normal {} dimension: 5002}
+      approximation {product {factors {normal {} dimension: 5000} factors {
+        gaussian {covariance {rows: 2 columns: 2 values: [2, 1, 1, 2]}}}}}
+      balls {radii: 1})"),
+              IsRefused("has a side of 5002"));
+}
+
+TEST(Batch, GivesEachItemWhatItWouldGetAlone) {
+  const std::string good = "measure {normal {}} balls {radii: 1}";
+  const std::string bad = "measure {normal {scale: -1}} balls {radii: 1}";
+  const std::string huge = "measure {normal {} dimension: 99999999999}";
+  const std::string index = "measure {horseshoe {}}";
+  const std::string pair =
+      "target {normal {}} approximation {laplace {}} balls {radii: 1}";
+  const auto results = Batch(Item("compute_ball_mass {" + good + "}") +
+                             Item("compute_ball_mass {" + bad + "}") +
+                             Item("compute_ball_mass {" + huge + "}") +
+                             Item("estimate_mass_index {" + index + "}") +
+                             Item("compute_re_kl_bounds {" + pair + "}") +
+                             Item("") + MassItem(NestedRequest(200)) +
+                             MassItem(WireField(1, WireField(23, ""))) +
+                             WireField(1, WireField(4, "")))
+                           .value()
+                           .results();
+  ASSERT_EQ(results.size(), 9);
+  const auto status = [&](int i) {
+    return absl::Status(static_cast<absl::StatusCode>(results[i].code()),
+                        results[i].message());
+  };
+  EXPECT_THAT(status(0), IsOk());
+  EXPECT_EQ(results[0].compute_ball_mass().SerializeAsString(),
+            Mass(good).value().SerializeAsString());
+  EXPECT_THAT(status(1), IsRefused(std::string(Mass(bad).status().message())));
+  EXPECT_THAT(status(2), IsRefused(std::string(Mass(huge).status().message())));
+  EXPECT_EQ(results[3].estimate_mass_index().SerializeAsString(),
+            Index(index).value().SerializeAsString());
+  EXPECT_EQ(results[4].compute_re_kl_bounds().SerializeAsString(),
+            Compare(pair).value().SerializeAsString());
+  EXPECT_THAT(status(5), IsRefused("the call is empty"));
+  EXPECT_THAT(status(6), IsRefused("(max-depth)"));
+  EXPECT_THAT(results[7].message(),
+              testing::StartsWith("measure has field number 23"));
+  EXPECT_THAT(status(8), IsUnimplemented("field number 4"));
+}
+
+TEST(Batch, MayBeEmpty) { EXPECT_EQ(Batch("").value().results_size(), 0); }
+
+TEST(Batch, HasTheSameBitsOnAnyNumberOfThreads) {
+  std::string batch = MassItem(NormalRequest(500'000, 2).SerializeAsString());
+  for (int d = 1; d < 100; ++d)
+    batch += MassItem(NormalRequest(d, 5).SerializeAsString());
+  core::ThreadPool pool(3);
+  const v1::RunBatchResponse alone = Batch(batch).value();
+  for (const v1::Result& result : alone.results()) EXPECT_EQ(result.code(), 0);
+  EXPECT_EQ(Batch(batch, {}, {.pool = &pool}).value().SerializeAsString(),
+            alone.SerializeAsString());
+}
+
+TEST(Batch, FailsWhereItemsPassALimitOnlyTogether) {
+  const std::string item =
+      MassItem(NormalRequest(1000, 100).SerializeAsString());
+  for (const auto& [limits, name] : std::vector<std::pair<Limits, std::string>>{
+           {{.max_response_bytes = 100 * kKiB}, "(max-response-size)"},
+           {{.max_memory_bytes = kMiB}, "(max-memory)"},
+           {{.max_evaluations = 5'000'000}, "(max-evaluations)"}}) {
+    EXPECT_EQ(Batch(item, limits).value().results(0).code(), 0) << name;
+    EXPECT_THAT(Batch(Repeated(item, 100), limits), IsRefused(name));
+  }
+}
+
+TEST(Batch, CountsEvenEmptyItems) {
+  EXPECT_THAT(Batch(Repeated(Item(""), 1'000'000)),
+              IsRefused("(max-response-size)"));
+}
+
+TEST(Batch, ChecksTheSizeOfErrorsAsItRuns) {
+  EXPECT_THAT(Batch(Repeated(MassItem(NestedRequest(30)), 100),
+                    {.max_response_bytes = 30 * kKiB}),
+              IsRefused("(max-response-size)"));
+}
+
+TEST(Batch, AnInterruptionEndsItAll) {
+  int polls = 0;
+  const core::Context context = {.interrupt = [&] {
+    return ++polls < 10 ? absl::OkStatus() : absl::CancelledError("stop");
+  }};
+  EXPECT_THAT(
+      Batch(Repeated(MassItem(SmallRequest().SerializeAsString()), 1000), {},
+            context),
+      FailsWith(absl::StatusCode::kCancelled, "stop"));
+  EXPECT_LT(polls, 20);
+}
+
+}  // namespace
+}  // namespace localmass::server

@@ -1,0 +1,24 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+
+add_library(server_flags OBJECT flags.cc)
+target_include_directories(server_flags PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(server_flags PUBLIC
+  LOCALMASS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(server_flags
+  PUBLIC localmass::server_runtime PRIVATE CLI11::CLI11)
+
+add_executable(localmass-server
+  certificates.cc log.cc main.cc metrics.cc tls.cc)
+target_link_libraries(localmass-server PRIVATE
+  server_flags localmass::health_proto absl::cleanup absl::str_format
+  gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL
+  prometheus-cpp::pull spdlog::spdlog)
+
+localmass_test(server_program
+  SOURCES flags_test.cc limits_test.cc program_test.cc tls_test.cc
+  DEPS server_flags server_process nlohmann_json::nlohmann_json
+  LABELS server)

@@ -1,0 +1,58 @@
+// The real program, asked for more than it has.
+#include "server/admission/limits.h"
+
+#include <chrono>
+#include <future>
+#include <string>
+
+#include "server/testing/crowd.h"
+#include "server/testing/excessive_requests.h"
+#include "server/testing/matchers.h"
+#include "server/testing/requests.h"
+#include "server/testing/server_process.h"
+
+namespace localmass::server {
+namespace {
+
+// AddressSanitizer reserves terabytes, and holds on to what is freed.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kMemoryIsMeasurable = false;
+#else
+constexpr bool kMemoryIsMeasurable = true;
+#endif
+
+TEST(CappedServer, RefusesEveryExcessAndCarriesOn) {
+  const ServerProcess server(
+      kMemoryIsMeasurable
+          ? Launch{.flags = {"--threads=2"}, .address_space_limit = 2 * kGiB}
+          : Launch{.flags = {"--max-memory=1GiB"}});
+  const Channel channel = Connect(server.address());
+  for (const ExcessiveRequest& request : ExcessiveRequests()) {
+    EXPECT_THAT(Send(channel, request.method, request.bytes()),
+                IsRefused("(" + request.limit + ")"))
+        << request.name;
+    ASSERT_THAT(AskSmallQuestion(channel), IsOk()) << request.name;
+  }
+}
+
+TEST(OverloadedServer, AnswersOrRefusesEveryCallAndStaysHealthy) {
+  const ServerProcess server(
+      {.flags = {"--threads=1", "--max-queued-calls=4"}});
+  const Crowd crowd = {.request = NormalRequest(200, 200).SerializeAsString(),
+                       .calls = 5000,
+                       .most_in_flight = 60};
+  auto sent = std::async(std::launch::async, SendCrowd,
+                         Connect(server.address()), crowd);
+  const Channel probe = Connect(server.address());
+  do {
+    EXPECT_EQ(Health(probe), "SERVING");
+  } while (sent.wait_for(std::chrono::milliseconds(20)) !=
+           std::future_status::ready);
+  const CrowdOutcome outcome = sent.get();
+  EXPECT_GT(outcome.answered, 0);
+  EXPECT_GT(outcome.unavailable, 0);
+  EXPECT_EQ(outcome.other, 0);
+}
+
+}  // namespace
+}  // namespace localmass::server

@@ -1,0 +1,13 @@
+add_library(server_testing STATIC calls.cc crowd.cc excessive_requests.cc requests.cc)
+target_include_directories(server_testing PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(server_testing
+  PUBLIC localmass::proto absl::function_ref absl::statusor absl::time
+  PRIVATE localmass::health_proto)
+
+if(LOCALMASS_BUILD_PROGRAMS)
+  add_library(server_process STATIC server_process.cc)
+  target_link_libraries(server_process PUBLIC server_testing)
+  target_compile_definitions(server_process PRIVATE
+    LOCALMASS_SERVER_PROGRAM="$<TARGET_FILE:localmass-server>")
+  add_dependencies(server_process localmass-server)
+endif()

@@ -1,0 +1,82 @@
+#include "server/testing/excessive_requests.h"
+
+#include <cstdlib>
+
+#include "google/protobuf/text_format.h"
+#include "server/testing/calls.h"
+#include "server/testing/requests.h"
+
+namespace localmass::server {
+namespace {
+
+template <typename Request>
+std::function<std::string()> Text(const std::string& text) {
+  return [text] {
+    Request request;
+    if (!google::protobuf::TextFormat::ParseFromString(text, &request))
+      std::abort();
+    return request.SerializeAsString();
+  };
+}
+
+std::function<std::string()> BatchOf(const std::string& call, int count) {
+  return [=] { return Repeated(WireField(1, Text<v1::Call>(call)()), count); };
+}
+
+std::string MixtureOf(const std::string& component, int count) {
+  return "mixture {" + Repeated("components {" + component + "}", count) + "}";
+}
+
+}  // namespace
+
+std::vector<ExcessiveRequest> ExcessiveRequests() {
+  const auto mass = Text<v1::ComputeBallMassRequest>;
+  const auto compare = Text<v1::ComputeReKlBoundsRequest>;
+  const std::string wide_pair =
+      "target {normal {} dimension: 50000000} "
+      "approximation {normal {scale: 2} dimension: 50000000} ";
+  const std::string many_radii = " balls {automatic_radii: 10000}";
+  return {
+      {"dimension", "max-coordinates", kBallMass,
+       mass("measure {normal {} dimension: 1125899906842624}")},
+      {"radii", "max-radii", kBallMass,
+       mass("measure {normal {}} balls {automatic_radii: 2000000000}")},
+      {"matrix", "max-matrix-side", kBallMass,
+       mass("measure {gaussian {covariance {rows: 100000 columns: 100000}}}")},
+      {"dense_comparison", "max-matrix-side", kReKl,
+       compare(R"(target {normal {} dimension: 100002} balls {radii: 1}
+           approximation {product {factors {normal {} dimension: 100000} factors {
+             gaussian {covariance {rows: 2 columns: 2 values: [2, 1, 1, 2]}}}}})")},
+      {"nesting", "max-depth", kBallMass, [] { return NestedRequest(10'000); }},
+      {"expanded_comparison", "max-memory", kReKl,
+       compare(wide_pair + "balls {radii: 1}")},
+      {"comparison_work", "max-evaluations", kReKl,
+       compare(wide_pair + many_radii)},
+      {"mixture_mass_work", "max-evaluations", kBallMass,
+       mass("measure {" + MixtureOf("horseshoe {}", 20'000) + "}" +
+            many_radii)},
+      {"mixture_comparison_work", "max-evaluations", kReKl,
+       compare("target {normal {}} approximation {" +
+               MixtureOf("normal {}", 20'000) + "}" + many_radii)},
+      {"batch_response", "max-response-size", kBatch,
+       BatchOf("compute_ball_mass {measure {normal {}}" + many_radii + "}",
+               200)},
+      {"batch_work", "max-evaluations", kBatch,
+       BatchOf("compute_re_kl_bounds {target {normal {} dimension: 1000000} "
+               "approximation "
+               "{normal {scale: 2} dimension: 1000000} balls {automatic_radii: "
+               "24}}",
+               1000)},
+      {"empty_calls", "max-response-size", kBatch, BatchOf("", 8 << 20)},
+      {"empty_components", "max-memory", kBallMass,
+       [] { return SwellingRequest(32 << 20); }},
+      {"one_byte_integers", "max-memory", kBallMass,
+       [] {
+         const std::string shape = WireField(2, Repeated("\x01", 48 << 20));
+         return WireField(1,
+                          WireField(v1::Measure::kVariablesFieldNumber, shape));
+       }},
+  };
+}
+
+}  // namespace localmass::server
