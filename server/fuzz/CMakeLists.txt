@@ -1,0 +1,14 @@
+# The seeds are kept as text, so that they can be read and edited.
+set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
+add_custom_command(OUTPUT ${seeds}/stamp
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/encode-seeds $<TARGET_FILE:protobuf::protoc>
+    ${PROJECT_SOURCE_DIR}/proto ${seeds} < ${CMAKE_CURRENT_SOURCE_DIR}/seeds.txt
+  DEPENDS encode-seeds seeds.txt)
+add_custom_target(request_seeds DEPENDS ${seeds}/stamp)
+add_dependencies(fuzzers request_seeds)
+
+localmass_fuzzer(request
+  SOURCES request_fuzzer.cc DEPS localmass::server_handlers CORPUS ${seeds})
+localmass_fuzzer(wire_scan
+  SOURCES wire_scan_fuzzer.cc DEPS localmass::server_admission CORPUS ${seeds})
+localmass_fuzzer(cgroup SOURCES cgroup_fuzzer.cc DEPS localmass::server_runtime)

@@ -1,0 +1,84 @@
+// Sends any bytes down the whole path of a call: scanning, parsing, estimating,
+// conversion and the core. The first byte picks the method.
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <string>
+
+#include "localmass/v1/batch.pb.h"
+#include "server/handlers/job.h"
+
+namespace localmass::server {
+namespace {
+
+// Tight, so that each input is quick.
+constexpr Limits kLimits = {.max_response_bytes = 64 * kKiB,
+                            .max_memory_bytes = 32 * kMiB,
+                            .max_evaluations = 200'000};
+
+void Require(bool condition, absl::string_view complaint) {
+  if (condition) return;
+  std::fprintf(stderr, "%s\n", std::string(complaint).c_str());
+  std::abort();
+}
+
+// INTERNAL would mean a NaN or another fault of ours.
+void RequireAnswerOrRefusal(int code, absl::string_view message) {
+  const auto status = static_cast<absl::StatusCode>(code);
+  Require(status == absl::StatusCode::kOk ||
+              status == absl::StatusCode::kInvalidArgument ||
+              status == absl::StatusCode::kUnimplemented,
+          message);
+}
+
+template <typename Response>
+void CheckItems(const Response&) {}
+
+void CheckItems(const v1::RunBatchResponse& response) {
+  for (const v1::Result& result : response.results()) {
+    RequireAnswerOrRefusal(result.code(), result.message());
+  }
+}
+
+template <typename Request, typename Response>
+void Serve(const std::string& request) {
+  MemoryBudget budget(kLimits.max_memory_bytes);
+  MemoryReservation memory(budget);
+  const auto job =
+      AdmitJob(*Request::descriptor(), request, kLimits, 1, memory);
+  const absl::StatusOr<std::string> bytes =
+      job.ok() ? (*job)->Run({.max_evaluations = kLimits.max_evaluations})
+               : job.status();
+  RequireAnswerOrRefusal(bytes.status().raw_code(), bytes.status().message());
+  if (!bytes.ok()) return;
+  Response response;
+  Require(response.ParseFromString(*bytes), "the response does not parse");
+  CheckItems(response);
+}
+
+}  // namespace
+}  // namespace localmass::server
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  namespace v1 = localmass::v1;
+  using localmass::server::Serve;
+  if (size == 0) return 0;
+  const std::string request(data + 1, data + size);
+  switch (data[0] % 4) {
+    case 0:
+      Serve<v1::ComputeBallMassRequest, v1::ComputeBallMassResponse>(request);
+      break;
+    case 1:
+      Serve<v1::EstimateMassIndexRequest, v1::EstimateMassIndexResponse>(
+          request);
+      break;
+    case 2:
+      Serve<v1::ComputeReKlBoundsRequest, v1::ComputeReKlBoundsResponse>(
+          request);
+      break;
+    default:
+      Serve<v1::RunBatchRequest, v1::RunBatchResponse>(request);
+  }
+  return 0;
+}
