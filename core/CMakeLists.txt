@@ -75,3 +75,20 @@ set_property(GLOBAL APPEND PROPERTY LOCALMASS_LIBRARIES localmass_core)
 
 localmass_test(thread_pool LABELS core
   SOURCES exec/thread_pool_test.cc DEPS localmass::core_exec)
+
+if(LOCALMASS_BUILD_TESTS)
+  find_package(nlohmann_json CONFIG REQUIRED)
+  add_library(core_cases STATIC testing/cases.cc testing/chance.cc)
+  target_include_directories(core_cases PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(core_cases PRIVATE -O0)
+  target_link_libraries(core_cases
+    PUBLIC localmass::core absl::str_format
+    PRIVATE GTest::gtest nlohmann_json::nlohmann_json)
+endif()
+
+localmass_test(mass LABELS core
+  SOURCES mass/property_test.cc mass/reference_test.cc
+  DEPS core_cases hwy::hwy)
+localmass_test(divergence LABELS core
+  SOURCES divergence/property_test.cc divergence/reference_test.cc
+  DEPS core_cases)

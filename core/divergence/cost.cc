@@ -64,8 +64,14 @@ Scaled Cost(const LogValue& log_p, const LogValue& log_q,
   const auto [x, doubt] = log_ratio;
   const LogValue& larger = x > 0 ? log_q : log_p;
   const double value = BoundedCost(x, alpha);
-  double error =
-      value * (larger.error + 16 * kEpsilon) + Steepness(x, alpha) * doubt;
+  const double relative_error = larger.error + 16 * kEpsilon;
+  double error = Steepness(x, alpha) * doubt;
+  // Near alpha = 1 the value is as large as x, and its error could overflow.
+  if (value > 1e6) {
+    return Scaled::FromLog(larger.value + std::log(value),
+                           relative_error + error / value);
+  }
+  error += value * relative_error;
   // At x = 0 the slope vanishes, and the curvature takes over.
   if (std::abs(x) < 2 * doubt) error += alpha * doubt * std::min(doubt, 1.0);
   return {.log_scale = larger.value, .value = value, .error = error};

@@ -30,7 +30,8 @@ double Size(const Complex& value) {
 TiltedMoments Tilt(const Quadratic& form, const Eigen::ArrayXd& scales,
                    const Eigen::ArrayXd& offsets, double radius, Complex s) {
   const Index rank = scales.size();
-  const auto variance_and_mean = [&](Index j) {
+  const auto variance_and_mean = [&](Index j) -> std::pair<Complex, Complex> {
+    if (s == 0.0) return {1, 0};  // Where a pole's square could underflow.
     const double pole =
         Square(std::clamp(radius / scales[j], kLeastRadiusInScales,
                           kMostRadiusInScales)) /

@@ -91,12 +91,16 @@ absl::StatusOr<std::optional<GaussianPath>> GaussianPath::Between(
     path.relative_error_ = p.relative_error + q.relative_error +
                            axes.relative_error +
                            kEpsilon * magnified / axes.scales.minCoeff();
-    VectorXd offset = p.mean;
-    for (Index i = 0; i < dimension; ++i) offset[i] -= center[i];
-    const VectorXd shift = p.basis.transpose() * (q.mean - p.mean);
-    path.offsets_ = p.basis.transpose() * offset;
+    const auto in_y = [&](const VectorXd& step) -> VectorXd {
+      const VectorXd along = p.basis.transpose() * step;
+      return axes.basis.transpose() * inverse.cwiseProduct(along);
+    };
+    VectorXd point(dimension);
+    for (Index i = 0; i < dimension; ++i) point[i] = center[i];
     path.scales_ = p.scales;
-    path.shifts_ = axes.basis.transpose() * inverse.cwiseProduct(shift);
+    path.offsets_ = in_y(p.mean - point);
+    path.q_offsets_ = in_y(q.mean - point);
+    path.shifts_ = in_y(q.mean - p.mean);
     path.variances_ = axes.scales.array().square();
     path.growths_ = path.variances_ - 1;
     path.turn_ = std::move(axes.basis);
@@ -112,8 +116,8 @@ absl::StatusOr<std::optional<GaussianPath>> GaussianPath::Between(
         continue;
       }
       const double growth = (q.scales[i] - scale) / scale;
-      path.offsets_[j] = p.mean[i] - center[i];
-      path.q_offsets_[j] = q.mean[i] - center[i];
+      path.offsets_[j] = (p.mean[i] - center[i]) / scale;
+      path.q_offsets_[j] = (q.mean[i] - center[i]) / scale;
       path.scales_[j] = scale;
       path.shifts_[j] = (q.mean[i] - p.mean[i]) / scale;
       path.variances_[j] = Square(q.scales[i] / scale);
@@ -160,10 +164,10 @@ absl::StatusOr<GaussianPath::Stop> GaussianPath::StopAt(double t,
     log_constant -= (log_blend - rest * log_variance + apart) / 2;
     log_size += std::abs(log_blend) + rest * std::abs(log_variance) + apart;
     stop.scales[j] = std::sqrt(variances_[j] / blend);
+    // A blend of the two offsets, as one plus the shift would cancel where q is
+    // far the narrower.
     stop.offsets[j] =
-        dense
-            ? t * pull
-            : (rest * variances_[j] * offsets_[j] + t * q_offsets_[j]) / blend;
+        (rest * variances_[j] * offsets_[j] + t * q_offsets_[j]) / blend;
     if (!with_means) continue;
     constant +=
         (Square(pull) * (t * t - rest * rest * variances_[j]) - log_variance) /
@@ -183,6 +187,7 @@ absl::StatusOr<GaussianPath::Stop> GaussianPath::StopAt(double t,
   stop.relative_error = relative_error_;
   if (!dense) {
     stop.scales *= scales_;
+    stop.offsets *= scales_;
     return stop;
   }
 
@@ -191,8 +196,7 @@ absl::StatusOr<GaussianPath::Stop> GaussianPath::StopAt(double t,
       AxesOfFullRankFactor(scales_.matrix().asDiagonal() * turn_ *
                                stop.scales.matrix().asDiagonal(),
                            work));
-  const VectorXd mean =
-      offsets_ + scales_ * (turn_ * stop.offsets.matrix()).array();
+  const VectorXd mean = scales_ * (turn_ * stop.offsets.matrix()).array();
   stop.offsets = axes.basis.transpose() * mean;
   stop.scales = axes.scales;
   stop.relative_error += axes.relative_error;
@@ -218,7 +222,8 @@ absl::StatusOr<std::vector<PathPoint>> GaussianPath::At(
                    stop.offsets.data() + stop.offsets.size()},
        .gap = gap_,
        .gap_error = gap_error_,
-       .relative_error = stop.relative_error});
+       .relative_error = stop.relative_error},
+      /*fine=*/true);
   std::vector<PathPoint> points(radii.size());
   LOCALMASS_RETURN_IF_ERROR(
       contour.ForEachRadius(radii.size(), work, [&](int64_t k) -> absl::Status {
@@ -236,18 +241,16 @@ absl::StatusOr<std::vector<PathPoint>> GaussianPath::At(
 }
 
 LogValue GaussianPath::LogRatioAtCenter() const {
-  VectorXd center = -offsets_ / scales_;
-  if (turn_.size() > 0) center = turn_.transpose() * center;
   long double sum = 0;
   double error = 0;
-  for (Index j = 0; j < center.size(); ++j) {
-    const double y = center[j];
+  for (Index j = 0; j < offsets_.size(); ++j) {
+    const double y = -offsets_[j];
     const double log_variance = LogGrown(variances_[j], growths_[j]);
     // y^2 - z^2, where z is y as q standardises it, in the form that has the
     // smaller terms.
     const double square = growths_[j] * y * y;
     const double cross = shifts_[j] * (2 * y - shifts_[j]);
-    const double z_square = Square(y - shifts_[j]) / variances_[j];
+    const double z_square = Square(q_offsets_[j]) / variances_[j];
     const double expanded_size =
         (std::abs(square) +
          std::abs(shifts_[j]) * (2 * std::abs(y) + std::abs(shifts_[j]))) /
@@ -259,9 +262,7 @@ LogValue GaussianPath::LogRatioAtCenter() const {
     error +=
         4 * kEpsilon *
             (std::abs(log_variance) +
-             (expand ? expanded_size
-                     : y * y + z_square +
-                           std::abs(y) * std::sqrt(z_square / variances_[j]))) +
+             (expand ? expanded_size : y * y + z_square)) +
         relative_error_ * (1 + y * y + z_square);
   }
   return {static_cast<double>(sum), error};

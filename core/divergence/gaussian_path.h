@@ -45,7 +45,7 @@ class GaussianPath {
   struct Stop;
   absl::StatusOr<Stop> StopAt(double t, bool with_means, Work& work) const;
 
-  // Along p's principal axes, a point lies at offsets + scales * (turn * y)
+  // Along p's principal axes, a point lies at scales * (turn * (offsets + y))
   // from the center. Under p, y is standard normal. Under q, its coordinates
   // are independent, with means `shifts` and variances 1 + `growths`.
   Eigen::ArrayXd offsets_;
@@ -54,7 +54,7 @@ class GaussianPath {
   Eigen::ArrayXd shifts_;
   Eigen::ArrayXd variances_;
   Eigen::ArrayXd growths_;    // Accurate where they are small.
-  Eigen::ArrayXd q_offsets_;  // As offsets_; only where turn_ is empty.
+  Eigen::ArrayXd q_offsets_;  // offsets_ + shifts_, without cancelling.
   double gap_ = 0;
   double gap_error_ = 0;
   double relative_error_ = 0;  // Of the variances.

@@ -152,7 +152,7 @@ absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
       MethodFor(target, approximation, identical, balls.norm));
 
   Pairing pairing{target, approximation, Broadcast(balls.center), radii, alpha};
-  MassSolver masses(radii, balls.norm, work);
+  MassSolver masses(radii, balls.norm, work, /*fine=*/true);
   LOCALMASS_ASSIGN_OR_RETURN(pairing.p_masses,
                              masses.Solve(target, pairing.center));
   LOCALMASS_ASSIGN_OR_RETURN(pairing.q_masses,

@@ -23,7 +23,10 @@ namespace {
 constexpr double kFirstStep = 0.1;
 constexpr int kLevels = 4;  // Each halves the step.
 constexpr size_t kFirstLevelNodes = 80;
-constexpr double kStepTolerance = 1e-11;
+// The first step's error can exceed what its own terms suggest. On thousands of
+// random balls it stayed below a fifth of this, but for complements, which
+// start at the second step. That one's error was rounding alone.
+constexpr double kFirstStepError = 1e-11;
 constexpr double kMostEnergy = 1e100;
 // Below this, the bound on radius / scale has shaped the result.
 constexpr double kLeastLogMass = -1e60;
@@ -156,8 +159,8 @@ LogMass Everything(ContourRule* rule) {
 
 }  // namespace
 
-GaussianContour::GaussianContour(GaussianSpectrum spectrum)
-    : axes_(spectrum.scales.size()), spectrum_(std::move(spectrum)) {
+GaussianContour::GaussianContour(GaussianSpectrum spectrum, bool fine)
+    : axes_(spectrum.scales.size()), fine_(fine), spectrum_(std::move(spectrum)) {
   const size_t padded =
       (axes_ + kKernelLanes - 1) / kKernelLanes * kKernelLanes;
   spectrum_.scales.resize(padded);
@@ -239,10 +242,14 @@ absl::StatusOr<LogMass> GaussianContour::Mass(double radius, Work& work,
       .value = 1 / std::sqrt(2 * std::numbers::pi * saddle.curvature),
       .step_error = 1};
   const bool hopeless = kEpsilon / std::sqrt(saddle.curvature) > 1e-4;
-  for (int level = rule ? 1 : 0; level < kLevels && !hopeless; ++level) {
+  const bool fine =
+      fine_ || rule || complement ||
+      work.context().relative_tolerance.value_or(1) < 10 * kFirstStepError;
+  for (int level = fine ? 1 : 0; level < kLevels && !hopeless; ++level) {
     if (rule) *rule = {.radius = radius};
     sum = SumTerms(transform, saddle, HyperbolaAt(level), rule);
-    if (sum.step_error < kStepTolerance + rounding) break;
+    if (level == 0) sum.step_error = std::max(sum.step_error, kFirstStepError);
+    if (sum.step_error <= kFirstStepError + rounding) break;
   }
   LOCALMASS_RETURN_IF_ERROR(transform.status());
 

@@ -29,7 +29,9 @@ struct ContourRule {
 // squared distance along a contour through its saddle point.
 class GaussianContour {
  public:
-  explicit GaussianContour(GaussianSpectrum spectrum);
+  // With `fine`, masses take twice as long and are right to rounding error, as
+  // their differences need.
+  explicit GaussianContour(GaussianSpectrum spectrum, bool fine = false);
 
   absl::StatusOr<LogMasses> Masses(absl::Span<const double> radii,
                                    Work& work) const;
@@ -45,6 +47,7 @@ class GaussianContour {
 
  private:
   size_t axes_;
+  bool fine_;
   GaussianSpectrum spectrum_;  // Padded for the kernels.
 };
 

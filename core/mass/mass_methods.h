@@ -17,8 +17,9 @@ namespace localmass::core {
 // Picks and runs the method for each part of a measure, on checked balls.
 class MassSolver {
  public:
-  MassSolver(absl::Span<const double> radii, Norm norm, Work& work)
-      : radii_(radii), norm_(norm), work_(work) {}
+  // `fine` is as for GaussianContour.
+  MassSolver(absl::Span<const double> radii, Norm norm, Work& work, bool fine = false)
+      : radii_(radii), norm_(norm), fine_(fine), work_(work) {}
 
   absl::StatusOr<LogMasses> Solve(const Measure& measure, Broadcast center);
 
@@ -39,6 +40,7 @@ class MassSolver {
 
   absl::Span<const double> radii_;
   Norm norm_;
+  bool fine_;
   Work& work_;
   std::bitset<kMethodCount> used_;
 };

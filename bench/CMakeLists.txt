@@ -1,0 +1,7 @@
+# `make bench` runs these, and docs/performance.md gives their figures.
+
+add_executable(bench-gaussian-grid comp_quad_form.cc gaussian_grid.cc)
+target_link_libraries(bench-gaussian-grid PRIVATE core_cases ${CMAKE_DL_LIBS})
+
+add_executable(bench-dimension dimension.cc)
+target_link_libraries(bench-dimension PRIVATE core_cases)

@@ -1,0 +1,106 @@
+// Accuracy and speed on 120 Gaussian balls, against CompQuadForm.
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <limits>
+#include <map>
+
+#include "absl/strings/str_format.h"
+#include "bench/comp_quad_form.h"
+#include "bench/timing.h"
+#include "core/prepare/gaussian_spectrum.h"
+#include "core/testing/cases.h"
+
+namespace localmass::bench {
+namespace {
+
+constexpr double kRight = 1e-10;
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+double ErrorOf(double log_mass, const core::Case& known) {
+  return std::abs(log_mass - known.logs[0]) / std::max(1.0, -known.logs[0]);
+}
+
+QuadraticForm FormOf(const core::Case& known) {
+  const core::GaussianSpectrum spectrum = core::SpectrumOf(known.measure, {});
+  QuadraticForm form{.bound = std::pow(known.balls.radii[0], 2)};
+  for (size_t j = 0; j < spectrum.scales.size(); ++j) {
+    form.variances.push_back(std::pow(spectrum.scales[j], 2));
+    form.noncentralities.push_back(
+        std::pow(spectrum.offsets[j] / spectrum.scales[j], 2));
+  }
+  return form;
+}
+
+// With hindsight, the method gets the loosest tolerance that makes it right.
+double PeerSeconds(const PeerMethod& method, const core::Case& known) {
+  const QuadraticForm form = FormOf(known);
+  const double needed =
+      kRight * std::max(1.0, -known.logs[0]) * std::exp(known.logs[0]);
+  if (needed == 0) return kNever;  // The mass is below the least double.
+  for (const double slack : {1.0, 1e-1, 1e-2, 1e-4}) {
+    double mass = 0;
+    const auto run = [&] { mass = method.probability(form, slack * needed); };
+    const double first = SecondsEach(run, 1);
+    if (ErrorOf(std::log(mass), known) <= kRight) {
+      return LeastSeconds(run, first < 0.05 ? 7 : 2);
+    }
+    if (first > 0.2) break;
+  }
+  return kNever;
+}
+
+int Run(const char* library) {
+  const auto methods = LoadCompQuadForm(library);
+  if (!methods.ok()) {
+    std::cerr << methods.status() << "\n";
+    return 1;
+  }
+  std::map<std::string, int> right;
+  double worst = 0;
+  double log_ratios = 0;
+  int compared = 0;
+  for (const core::Case& known : core::ReadCases("gaussian_grid")) {
+    double peer = kNever;
+    std::string quickest = "none";
+    for (const PeerMethod& method : *methods) {
+      const double seconds = PeerSeconds(method, known);
+      right[method.name] += seconds < kNever ? 1 : 0;
+      if (seconds < peer) quickest = method.name;
+      peer = std::min(peer, seconds);
+    }
+    double log_mass = 0;
+    const double ours = LeastSeconds([&] {
+      log_mass = core::ComputeBallMass(known.measure, known.balls)
+                     .value()
+                     .masses[0]
+                     .log_mass.value;
+    });
+    worst = std::max(worst, ErrorOf(log_mass, known));
+    right["localmass"] += ErrorOf(log_mass, known) <= kRight ? 1 : 0;
+    absl::PrintF("d %4d  log mass %10.3f  %7.2f us  %-11s %10.2f us\n",
+                 known.measure.dimension(), known.logs[0], ours * 1e6, quickest,
+                 peer * 1e6);
+    if (peer == kNever) continue;
+    log_ratios += std::log(peer / ours);
+    ++compared;
+  }
+  for (const auto& [name, count] : right) {
+    absl::PrintF("%s is right in %d cases.\n", name, count);
+  }
+  absl::PrintF(
+      "Its worst error is %.1e. It is %.1f times as quick as the quickest right "
+      "method, as a geometric mean over %d cases.\n",
+      worst, std::exp(log_ratios / compared), compared);
+  return 0;
+}
+
+}  // namespace
+}  // namespace localmass::bench
+
+int main(int argc, char** argv) {
+  if (argc == 2) return localmass::bench::Run(argv[1]);
+  std::cerr << "Usage: bench-gaussian-grid PATH/CompQuadForm.so\n";
+  return 2;
+}

@@ -1,0 +1,33 @@
+#ifndef BENCH_TIMING_H_
+#define BENCH_TIMING_H_
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+
+namespace localmass::bench {
+
+template <typename Function>
+double SecondsEach(const Function& function, int64_t calls) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int64_t i = 0; i < calls; ++i) function();
+  const std::chrono::duration<double> time =
+      std::chrono::steady_clock::now() - start;
+  return time.count() / static_cast<double>(calls);
+}
+
+// The time of one call, in the quickest of some rounds of a millisecond or
+// more. Whatever else the machine does can only slow a round.
+template <typename Function>
+double LeastSeconds(const Function& function, int rounds = 7) {
+  double least = SecondsEach(function, 1);
+  for (int round = 1; round < rounds; ++round) {
+    const auto calls = static_cast<int64_t>(1 + 1e-3 / std::max(least, 1e-8));
+    least = std::min(least, SecondsEach(function, calls));
+  }
+  return least;
+}
+
+}  // namespace localmass::bench
+
+#endif  // BENCH_TIMING_H_
