@@ -6,6 +6,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "absl/strings/str_cat.h"
 #include "client/io/numbers.h"
 #include "client/testing/matchers.h"
 
@@ -53,6 +54,14 @@ TEST(ReadMeasure, TakesProtobufTextAndFiles) {
           "\xEF\xBB\xBF"
           R"({"spike_and_slab": {"spikeWeight": [0.5], "slab": {"normal": {}}}})"),
       IsProto(text));
+}
+
+TEST(ReadMeasure, EndsACommentAtAnyKindOfLineEnd) {
+  for (const char* end : {"\n", "\r\n", "\r"}) {
+    EXPECT_THAT(*FromFile("a.txtpb", absl::StrCat("normal {}  # A prior.", end,
+                                                  "dimension: 3")),
+                IsProto("normal {} dimension: 3"));
+  }
 }
 
 TEST(ReadMeasure, NamesWhatIsWrong) {

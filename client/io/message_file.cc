@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "client/io/json.h"
 #include "client/io/text.h"
 
@@ -35,7 +36,10 @@ absl::Status ParseProtoText(absl::string_view text,
   google::protobuf::TextFormat::Parser parser;
   parser.SetRecursionLimit(kMaxDepth);
   parser.RecordErrorsTo(&errors);
-  if (!parser.ParseFromString(std::string(text), &message)) {
+  // The parser ends a comment only at a line feed.
+  const std::string lines =
+      absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+  if (!parser.ParseFromString(lines, &message)) {
     errors.status.Update(absl::InvalidArgumentError("it is not protobuf text"));
   }
   return errors.status;
