@@ -16,9 +16,11 @@
 namespace localmass::internal {
 namespace {
 
-// Every call is repeatable, so UNAVAILABLE is always safe to retry. The tokens
-// must outlast all the calls that one dying replica can fail at once.
-// client/python/src/localmass/_channel.py holds the same policy.
+// Every call is repeatable, so it is always safe to retry. A server's gRPC
+// says CANCELLED to a call that crosses its shutdown, and RESOURCE_EXHAUSTED
+// when its buffers are full; a call that the caller cancels is never retried.
+// The tokens must outlast all the calls that one dying replica can fail at
+// once. client/python/src/localmass/_channel.py holds the same policy.
 constexpr char kServiceConfig[] = R"({
   "loadBalancingConfig": [{"round_robin": {}}],
   "healthCheckConfig": {"serviceName": ""},
@@ -29,7 +31,7 @@ constexpr char kServiceConfig[] = R"({
       "initialBackoff": "0.1s",
       "maxBackoff": "2s",
       "backoffMultiplier": 3,
-      "retryableStatusCodes": ["UNAVAILABLE"]
+      "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED", "RESOURCE_EXHAUSTED"]
     }
   }],
   "retryThrottling": {"maxTokens": 1000, "tokenRatio": 0.1}
@@ -111,16 +113,22 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> MakeChannel(
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kMaxReconnectBackoffMs);
 
-  if (!options.tls) {
-    return grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(),
-                                     arguments);
-  }
-  auto credentials = TlsCredentials(*options.tls);
-  if (!credentials.ok()) return credentials.status();
-  if (!options.tls->server_name.empty()) {
+  if (options.tls && !options.tls->server_name.empty()) {
     arguments.SetSslTargetNameOverride(options.tls->server_name);
   }
-  return grpc::CreateCustomChannel(target, *credentials, arguments);
+
+  const auto credentials = options.tls ? TlsCredentials(*options.tls)
+                                       : grpc::InsecureChannelCredentials();
+  if (!credentials.ok()) return credentials.status();
+  auto channel = grpc::CreateCustomChannel(target, *credentials, arguments);
+  // For a target that it cannot parse, gRPC makes a channel that has failed
+  // already, and whose errors do not say why.
+  if (channel->GetState(/*try_to_connect=*/false) != GRPC_CHANNEL_IDLE) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the target \"", target,
+        "\" is malformed; give host:port, dns:///name:port or ipv4:a:1,b:2"));
+  }
+  return channel;
 }
 
 }  // namespace localmass::internal

@@ -118,6 +118,21 @@ TEST_F(ClientTest, RetriesABusyServerThreeTimes) {
   EXPECT_EQ(server.calls, 8);
 }
 
+TEST_F(ClientTest, RetriesWhatAServersGrpcTurnsAway) {
+  for (const auto code : {grpc::CANCELLED, grpc::RESOURCE_EXHAUSTED}) {
+    server.failures_left = 1;
+    server.failure = code;
+    EXPECT_EQ(Call().status(), absl::OkStatus());
+  }
+  EXPECT_EQ(server.calls, 4);
+}
+
+TEST_F(ClientTest, DoesNotRetryAResponsePastItsLimit) {
+  client = *Client::Connect(server.address(), {.max_response_bytes = 5});
+  EXPECT_THAT(Call(), FailsWith(StatusCode::kResourceExhausted, ""));
+  EXPECT_EQ(server.calls, 1);
+}
+
 TEST_F(ClientTest, DoesNotRetryBadInput) {
   server.failures_left = 1;
   server.failure = grpc::INVALID_ARGUMENT;
@@ -232,6 +247,7 @@ TEST(Connect, NamesWhatIsWrongWithItsOptions) {
     return Client::Connect("127.0.0.1:1", {.tls = tls});
   };
   EXPECT_THAT(Client::Connect(""), IsRefused("target"));
+  EXPECT_THAT(Client::Connect("ipv4:127.0.0.1:x"), IsRefused("malformed"));
   EXPECT_THAT(
       Client::Connect("127.0.0.1:1", {.keepalive = absl::ZeroDuration()}),
       IsRefused("keepalive"));
