@@ -13,3 +13,8 @@ set_source_files_properties(options.cc PROPERTIES
 add_executable(localmass main.cc)
 target_include_directories(localmass PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(localmass PRIVATE localmass::cli)
+
+localmass_test(cli
+  SOURCES run_test.cc
+  DEPS server_process localmass::cli localmass::io
+  LABELS client)
