@@ -15,3 +15,13 @@ localmass_test(client
   SOURCES builders_test.cc client_test.cc
   DEPS localmass::client Eigen3::Eigen
   LABELS client)
+
+if(LOCALMASS_BUILD_TESTS AND LOCALMASS_BUILD_PROGRAMS)
+  localmass_test(client_network
+    SOURCES replicas_test.cc tls_test.cc
+    DEPS server_process localmass::client
+    LABELS client)
+  find_program(HAPROXY_PROGRAM haproxy PATHS /usr/sbin)
+  target_compile_definitions(client_network_test PRIVATE
+    HAPROXY_PROGRAM="${HAPROXY_PROGRAM}")
+endif()

@@ -1,0 +1,187 @@
+// Real servers that fail under steady load, on loopback.
+
+#include <arpa/inet.h>
+#include <gtest/gtest.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <csignal>
+#include <fstream>
+#include <numbers>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "localmass/client.h"
+#include "server/testing/calls.h"
+#include "server/testing/server_process.h"
+
+namespace localmass {
+namespace {
+
+using ::localmass::server::ServerProcess;
+
+// Threads that call without a pause. A call that fails, or is answered wrongly,
+// fails the test and ends the load.
+class Load {
+ public:
+  explicit Load(const std::string& target)
+      : Load(*Client::Connect(target, {.keepalive = absl::Seconds(2)})) {}
+
+  explicit Load(Client client) : client_(std::move(client)) {
+    for (int thread = 0; thread < kThreads; ++thread) {
+      threads_[thread] =
+          std::jthread([this, thread](const std::stop_token& stop) {
+            while (!stop.stop_requested() && !failed_) CallOnce(thread);
+          });
+    }
+  }
+
+  ~Load() {
+    int calls = 0;
+    for (const auto& count : calls_) calls += count;
+    std::cout << calls << " calls answered\n";
+  }
+
+  // Returns once every thread has had 200 more answers.
+  void Advance() {
+    std::array<int, kThreads> goals;
+    for (int i = 0; i < kThreads; ++i) goals[i] = calls_[i] + 200;
+    for (int i = 0; i < kThreads; ++i) {
+      while (calls_[i] < goals[i] && !failed_)
+        absl::SleepFor(absl::Milliseconds(5));
+    }
+  }
+
+ private:
+  static constexpr int kThreads = 6;
+
+  void CallOnce(int thread) {
+    // Every call asks something else, so that a swapped answer would show.
+    const double radius = 1 + thread * 0.1 + calls_[thread] * 1e-6;
+    const auto answer = client_.ComputeBallMass(
+        Normal(0, 1), BallsAt(0, radius), {.timeout = absl::Seconds(30)});
+    const double expected = std::erf(radius / std::numbers::sqrt2);
+    if (answer.ok() && std::abs(answer->masses(0).mass() - expected) < 1e-12) {
+      ++calls_[thread];
+      return;
+    }
+    failed_ = true;
+    ADD_FAILURE() << (answer.ok() ? answer->DebugString()
+                                  : answer.status().ToString());
+  }
+
+  Client client_;
+  std::array<std::atomic<int>, kThreads> calls_ = {};
+  std::atomic<bool> failed_ = false;
+  std::array<std::jthread, kThreads> threads_;
+};
+
+class ReplicasTest : public testing::Test {
+ protected:
+  struct Replica : ServerProcess {
+    Replica()
+        // The image's drain delay.
+        : ServerProcess({.flags = {"--threads=1", "--drain-delay=5s",
+                                   "--log-level=off"}}) {}
+
+    // Frozen first, so that it is sure to die with calls in flight.
+    void Kill() {
+      Signal(SIGSTOP);
+      absl::SleepFor(absl::Milliseconds(200));
+      Signal(SIGKILL);
+    }
+  };
+
+  // Runs deploy/haproxy.cfg with these replicas in place of Docker's.
+  std::string StartProxy() {
+    EXPECT_EQ(access(HAPROXY_PROGRAM, X_OK), 0) << "install HAProxy";
+    const int listener = socket(AF_INET, SOCK_STREAM, 0);
+    sockaddr_in address = {.sin_family = AF_INET,
+                           .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    auto* generic = reinterpret_cast<sockaddr*>(&address);
+    socklen_t size = sizeof(address);
+    EXPECT_EQ(bind(listener, generic, size), 0);
+    EXPECT_EQ(listen(listener, 16), 0);
+    EXPECT_EQ(getsockname(listener, generic, &size), 0);
+
+    const std::string path = folder_ / "haproxy.cfg";
+    std::ifstream shipped("deploy/haproxy.cfg");
+    std::ofstream config(path);
+    for (std::string line; std::getline(shipped, line);) {
+      if (absl::StartsWith(line, "  bind ")) {
+        config << "  bind fd@" << listener << " proto h2\n";
+      } else if (!absl::StrContains(line, "docker") &&
+                 !absl::StrContains(line, "nameserver")) {
+        config << line << "\n";
+      }
+    }
+    for (size_t i = 0; i < replicas.size(); ++i) {
+      config << "  server replica" << i << " " << replicas[i].address() << "\n";
+    }
+    config.close();
+    proxy_ = fork();
+    if (proxy_ == 0) {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      execl(HAPROXY_PROGRAM, "haproxy", "-q", "-f", path.c_str(), nullptr);
+      _exit(127);
+    }
+    close(listener);
+    return absl::StrCat("127.0.0.1:", ntohs(address.sin_port));
+  }
+
+  void TearDown() override {
+    if (proxy_ <= 0) return;
+    kill(proxy_, SIGKILL);
+    waitpid(proxy_, nullptr, 0);
+  }
+
+  std::array<Replica, 3> replicas;
+
+ private:
+  server::TemporaryFolder folder_;
+  pid_t proxy_ = 0;
+};
+
+TEST_F(ReplicasTest, NoCallFailsWhenOneFreezesOneIsKilledAndOneDrains) {
+  Load load(absl::StrCat("ipv4:", replicas[0].address(), ",",
+                         replicas[1].address(), ",", replicas[2].address()));
+  load.Advance();
+  replicas[0].Signal(SIGSTOP);
+  load.Advance();
+  replicas[1].Kill();
+  load.Advance();
+  // The first one must come back, as it will be the only one left.
+  replicas[0].Signal(SIGCONT);
+  load.Advance();
+  replicas[2].Signal(SIGTERM);
+  EXPECT_EQ(replicas[2].Wait(), 0);
+  load.Advance();
+}
+
+TEST_F(ReplicasTest, NoCallFailsBehindHaproxyWhenTwoAreKilled) {
+  Load load(StartProxy());
+  for (const int i : {0, 1}) {
+    load.Advance();
+    replicas[i].Kill();
+  }
+  load.Advance();
+}
+
+TEST_F(ReplicasTest, HaproxyHidesDrainingFromAClientThatNeverRetries) {
+  Load load{Client(server::Connect(StartProxy()))};
+  load.Advance();
+  for (const int i : {0, 1}) replicas[i].Signal(SIGTERM);
+  for (const int i : {0, 1}) EXPECT_EQ(replicas[i].Wait(), 0);
+  load.Advance();
+}
+
+}  // namespace
+}  // namespace localmass
