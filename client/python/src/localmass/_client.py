@@ -1,0 +1,240 @@
+"""The calls of the service."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any, Literal, TypeVar
+
+import grpc
+from google.protobuf.message import Message
+from google.protobuf.wrappers_pb2 import Int32Value
+from numpy.typing import ArrayLike
+
+from localmass import _results
+from localmass._channel import SERVICE, Connection, Tls
+from localmass._measures import as_list
+from localmass._results import BallMasses, Error, MassIndex, ReKlBounds
+from localmass.v1.ball_mass_pb2 import ComputeBallMassRequest, ComputeBallMassResponse
+from localmass.v1.batch_pb2 import Call, Result, RunBatchRequest, RunBatchResponse
+from localmass.v1.common_pb2 import Accuracy, Balls
+from localmass.v1.mass_index_pb2 import (
+    EstimateMassIndexRequest,
+    EstimateMassIndexResponse,
+    MassCurve,
+)
+from localmass.v1.measure_pb2 import Measure
+from localmass.v1.re_kl_pb2 import ComputeReKlBoundsRequest, ComputeReKlBoundsResponse
+
+Norm = Literal["euclidean", "max"]
+Request = ComputeBallMassRequest | EstimateMassIndexRequest | ComputeReKlBoundsRequest
+Answer = BallMasses | MassIndex | ReKlBounds
+_Answer = TypeVar("_Answer", BallMasses, MassIndex, ReKlBounds)
+_Response = TypeVar("_Response", bound=Message)
+
+_AUTOMATIC_RADII = 12
+_NORMS = {"euclidean": Balls.NORM_EUCLIDEAN, "max": Balls.NORM_MAXIMUM}
+_CODE_NAMES = {code.value[0]: code.name for code in grpc.StatusCode}
+_CALL_FIELDS = {field.message_type: field.name for field in Call.DESCRIPTOR.fields}
+# A batch is split as in client/cpp/batch.cc.
+_MAX_PARTS = 12
+_CALLS_PER_PART = 16
+_BYTES_PER_PART = 2**20
+
+
+class Client:
+    """Calls the localmass service; threads may share one.
+
+    `target` is any gRPC target: "host:port", "dns:///name:port" or "ipv4:a:1,b:2".
+    Calls take turns among its healthy replicas, and are tried again where one is
+    busy or gone. A replica that ignores a ping for `keepalive` seconds is dropped.
+    Timeouts are in seconds, and a failed call raises Error.
+    """
+
+    def __init__(
+        self,
+        target: str,
+        *,
+        tls: Tls | None = None,
+        keepalive: float = 5,
+        max_response_bytes: int = 64 * 2**20,
+    ) -> None:
+        self._connection = Connection(target, tls, keepalive, max_response_bytes)
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Cancels the calls in flight and closes the connections."""
+        self._connection.close()
+
+    def ball_mass(
+        self,
+        measure: Measure,
+        radii: ArrayLike | None = None,
+        *,
+        center: ArrayLike = 0,
+        norm: Norm = "euclidean",
+        tolerance: float | None = None,
+        seed: int = 0,
+        timeout: float | None = None,
+    ) -> BallMasses:
+        """The probability of each open ball; without radii, the server picks them."""
+        request = ComputeBallMassRequest(
+            measure=measure,
+            balls=_balls(center, radii, norm),
+            accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
+        )
+        response = self._call(
+            "ComputeBallMass", request, ComputeBallMassResponse, timeout
+        )
+        return _warned(_results.ball_masses(response))
+
+    def mass_index(
+        self, measure: Measure, *, center: ArrayLike = 0, timeout: float | None = None
+    ) -> MassIndex:
+        """How fast the mass around `center` vanishes as the ball shrinks."""
+        request = EstimateMassIndexRequest(
+            measure=measure, center=as_list("center", center)
+        )
+        response = self._call(
+            "EstimateMassIndex", request, EstimateMassIndexResponse, timeout
+        )
+        return _warned(_results.mass_index(response))
+
+    def mass_index_from_curve(
+        self,
+        log_radii: ArrayLike,
+        log_masses: ArrayLike,
+        *,
+        dimension: int,
+        timeout: float | None = None,
+    ) -> MassIndex:
+        """The index that masses at finite radii point to."""
+        curve = MassCurve(
+            dimension=dimension,
+            log_radii=as_list("log_radii", log_radii),
+            log_masses=as_list("log_masses", log_masses),
+        )
+        request = EstimateMassIndexRequest(curve=curve)
+        response = self._call(
+            "EstimateMassIndex", request, EstimateMassIndexResponse, timeout
+        )
+        return _warned(_results.mass_index(response))
+
+    def re_kl_bounds(
+        self,
+        target: Measure,
+        approximation: Measure,
+        radii: ArrayLike | None = None,
+        *,
+        center: ArrayLike = 0,
+        norm: Norm = "euclidean",
+        alpha: float | None = None,
+        tolerance: float | None = None,
+        seed: int = 0,
+        timeout: float | None = None,
+    ) -> ReKlBounds:
+        """Whether the approximation keeps the target's mass in each ball."""
+        request = ComputeReKlBoundsRequest(
+            target=target,
+            approximation=approximation,
+            balls=_balls(center, radii, norm),
+            alpha=alpha,
+            accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
+        )
+        response = self._call(
+            "ComputeReKlBounds", request, ComputeReKlBoundsResponse, timeout
+        )
+        return _warned(_results.re_kl_bounds(response))
+
+    def run_batch(
+        self, requests: Iterable[Request], *, timeout: float | None = None
+    ) -> list[Answer | Error]:
+        """Each request's answer or its own Error, in order.
+
+        A large batch goes in parts, so that the replicas share it.
+        """
+        calls = [_as_call(request) for request in requests]
+        size = sum(call.ByteSize() for call in calls)
+        worthwhile = max(len(calls) // _CALLS_PER_PART, size // _BYTES_PER_PART, 1)
+        parts = min(worthwhile, len(calls), _MAX_PARTS)
+        futures = [
+            self._start(
+                f"{SERVICE}/RunBatch", RunBatchRequest(calls=calls[i::parts]), timeout
+            )
+            for i in range(parts)
+        ]
+        results = [Result()] * len(calls)
+        try:
+            for i, future in enumerate(futures):
+                results[i::parts] = _finish(future, RunBatchResponse).results
+        finally:
+            for future in futures:
+                future.cancel()
+        return [_as_answer(result) for result in results]
+
+    def check_health(self, *, timeout: float | None = None) -> None:
+        """Raises Error unless a replica is serving."""
+        # The same on the wire as the health messages, which grpcio does not ship.
+        future = self._start("grpc.health.v1.Health/Check", Int32Value(), timeout)
+        if _finish(future, Int32Value).value != 1:
+            raise Error("UNAVAILABLE", "the server is not serving")
+
+    def _call(
+        self,
+        rpc: str,
+        request: Message,
+        response_type: type[_Response],
+        timeout: float | None,
+    ) -> _Response:
+        return _finish(self._start(f"{SERVICE}/{rpc}", request, timeout), response_type)
+
+    def _start(self, path: str, request: Message, timeout: float | None) -> grpc.Future:
+        method = self._connection.channel().unary_unary(f"/{path}")
+        return method.future(request.SerializeToString(), timeout=timeout)
+
+
+def _finish(future: grpc.Future, response_type: type[_Response]) -> _Response:
+    try:
+        return response_type.FromString(future.result())
+    except grpc.RpcError as error:
+        raise Error(error.code().name, error.details()) from None
+    finally:
+        future.cancel()  # After Ctrl-C, this stops the server's work.
+
+
+def _balls(center: ArrayLike, radii: ArrayLike | None, norm: Norm) -> Balls:
+    if norm not in _NORMS:
+        raise ValueError(f'norm is {norm!r}; it must be "euclidean" or "max"')
+    balls = Balls(center=as_list("center", center), norm=_NORMS[norm])
+    if radii is None:
+        balls.automatic_radii = _AUTOMATIC_RADII
+    else:
+        balls.radii.extend(as_list("radii", radii))
+    return balls
+
+
+def _warned(answer: _Answer) -> _Answer:
+    for warning in answer.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return answer
+
+
+def _as_call(request: Request) -> Call:
+    field = _CALL_FIELDS.get(getattr(request, "DESCRIPTOR", None))
+    if field is None:
+        raise TypeError(f"a batch holds requests, not {type(request).__name__}")
+    arguments: dict[str, Any] = {field: request}
+    return Call(**arguments)
+
+
+def _as_answer(result: Result) -> Answer | Error:
+    if result.HasField("compute_ball_mass"):
+        return _warned(_results.ball_masses(result.compute_ball_mass))
+    if result.HasField("estimate_mass_index"):
+        return _warned(_results.mass_index(result.estimate_mass_index))
+    if result.HasField("compute_re_kl_bounds"):
+        return _warned(_results.re_kl_bounds(result.compute_re_kl_bounds))
+    return Error(_CODE_NAMES[result.code], result.message)

@@ -1,0 +1,210 @@
+"""Responses as NumPy arrays, with an entry for each radius and NaN where absent."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from localmass.v1 import ball_mass_pb2, common_pb2, mass_index_pb2, re_kl_pb2
+
+Array = NDArray[np.float64]
+
+
+class Error(Exception):
+    """A failed call. `code` is the gRPC status, such as "INVALID_ARGUMENT"."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+class ServiceWarning(UserWarning):
+    """A doubt about an answer. Match on `code`, such as "TOLERANCE_NOT_MET"."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+class Estimate(NamedTuple):
+    """A value and its interval; all three are equal where it is exact."""
+
+    value: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, eq=False)
+class Masses:
+    """One measure's balls. `mass` may underflow to 0 where `log_mass` does not."""
+
+    radius: Array
+    mass: Array
+    log_mass: Array
+    log_mass_lower: Array
+    log_mass_upper: Array
+    slope: Array
+
+
+@dataclass(frozen=True, eq=False)
+class BallMasses(Masses):
+    """The answer of Client.ball_mass."""
+
+    method: str
+    warnings: list[ServiceWarning]
+
+
+@dataclass(frozen=True)
+class MassIndex:
+    """The answer of Client.mass_index; None where a value does not exist."""
+
+    regime: str
+    basis: str
+    dimension: int
+    power_index: Estimate | None
+    exponent: Estimate | None
+    log_index: Estimate | None
+    upper_power_index: float | None
+    lower_power_index: float | None
+    atom_mass: Estimate | None
+    derivation: list[str]
+    warnings: list[ServiceWarning]
+
+
+@dataclass(frozen=True, eq=False)
+class DirectedReKl:
+    """One direction of a comparison; re_kl.proto defines each field."""
+
+    divergence: Array
+    log_divergence: Array
+    singular_part: Array
+    normalized: Array
+    log_normalized: Array
+    relative_error: Array
+    absolute_bound: Array
+    log_absolute_bound: Array
+    relative_bound: Array
+    ratio_lower: Array
+    ratio_upper: Array
+
+
+@dataclass(frozen=True, eq=False)
+class ReKlBounds:
+    """The answer of Client.re_kl_bounds. The derivation ends with the conclusion."""
+
+    radius: Array
+    target: Masses
+    approximation: Masses
+    approximation_to_target: DirectedReKl
+    target_to_approximation: DirectedReKl
+    log_mass_ratio: Array
+    order: str
+    basis: str
+    approximation_to_target_limit: float | None
+    target_to_approximation_limit: float | None
+    log_density_ratio: Estimate | None
+    derivation: list[str]
+    method: str
+    warnings: list[ServiceWarning]
+
+
+def _optional(message: Any, name: str) -> float | None:
+    may_be_absent = message.DESCRIPTOR.fields_by_name[name].containing_oneof
+    if may_be_absent and not message.HasField(name):
+        return None
+    return float(getattr(message, name))
+
+
+def _estimate(message: Any, name: str) -> Estimate | None:
+    found = getattr(message, name)
+    return (
+        Estimate(found.value, found.lower, found.upper)
+        if message.HasField(name)
+        else None
+    )
+
+
+def _columns(result_type: type, rows: Sequence[Any]) -> dict[str, Array]:
+    # NumPy turns None into NaN.
+    return {
+        field.name: np.array([_optional(row, field.name) for row in rows], np.float64)
+        for field in fields(result_type)
+    }
+
+
+def _word(message: Any, name: str, prefix: str) -> str:
+    """An enum as "power_law"; a value from a later server reads as its number."""
+    number = getattr(message, name)
+    known = message.DESCRIPTOR.fields_by_name[name].enum_type.values_by_number
+    return str(
+        known[number].name.removeprefix(prefix).lower() if number in known else number
+    )
+
+
+def _warnings(warnings: Iterable[common_pb2.Warning]) -> list[ServiceWarning]:
+    return [ServiceWarning(warning.code, warning.message) for warning in warnings]
+
+
+def ball_masses(response: ball_mass_pb2.ComputeBallMassResponse) -> BallMasses:
+    return BallMasses(
+        **_columns(Masses, response.masses),
+        method=response.method,
+        warnings=_warnings(response.warnings),
+    )
+
+
+def mass_index(response: mass_index_pb2.EstimateMassIndexResponse) -> MassIndex:
+    return MassIndex(
+        regime=_word(response, "regime", "REGIME_"),
+        basis=_word(response, "basis", "BASIS_"),
+        dimension=response.dimension,
+        power_index=_estimate(response, "power_index"),
+        exponent=_estimate(response, "exponent"),
+        log_index=_estimate(response, "log_index"),
+        upper_power_index=_optional(response, "upper_power_index"),
+        lower_power_index=_optional(response, "lower_power_index"),
+        atom_mass=_estimate(response, "atom_mass"),
+        derivation=list(response.derivation),
+        warnings=_warnings(response.warnings),
+    )
+
+
+def re_kl_bounds(response: re_kl_pb2.ComputeReKlBoundsResponse) -> ReKlBounds:
+    def columns(result_type: type, name: str) -> dict[str, Array]:
+        return _columns(result_type, [getattr(ball, name) for ball in response.balls])
+
+    ratios = [_estimate(ball, "log_mass_ratio") for ball in response.balls]
+    return ReKlBounds(
+        radius=np.array([ball.radius for ball in response.balls]),
+        target=Masses(**columns(Masses, "target")),
+        approximation=Masses(**columns(Masses, "approximation")),
+        approximation_to_target=DirectedReKl(
+            **columns(DirectedReKl, "approximation_to_target")
+        ),
+        target_to_approximation=DirectedReKl(
+            **columns(DirectedReKl, "target_to_approximation")
+        ),
+        log_mass_ratio=np.array([ratio.value if ratio else np.nan for ratio in ratios]),
+        order=_word(response, "order", "SCALE_ORDER_"),
+        basis=_word(response, "basis", "BASIS_"),
+        approximation_to_target_limit=_optional(
+            response, "approximation_to_target_limit"
+        ),
+        target_to_approximation_limit=_optional(
+            response, "target_to_approximation_limit"
+        ),
+        log_density_ratio=_estimate(response, "log_density_ratio"),
+        derivation=list(response.derivation),
+        method=response.method,
+        warnings=_warnings(response.warnings),
+    )
