@@ -1,18 +1,60 @@
-# The everyday commands. PRESET is one of those in CMakePresets.json.
+# The everyday commands. Each installs the Debian packages that it lacks.
+# PRESET is one of those in CMakePresets.json.
 PRESET ?= default
+PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 5
 JOBS ?= $(shell nproc)
+export JOBS
 
-.PHONY: all configure test clean
+.PHONY: programs demo test install deb fuzz container-test deploy-test \
+  package-test portability-test clean
 
-all: configure
-	cmake --build --preset $(PRESET) -j $(JOBS)
+programs:
+	@cmake/install-packages build
+	@cmake --preset default --log-level=WARNING >/dev/null
+	cmake --build build -j $(JOBS) --target localmass localmass-server localmass-probe
 
-configure:
+demo: programs
+	@examples/demo
+
+test:
 	@cmake/install-packages build test
-	cmake --preset $(PRESET) --log-level=WARNING
-
-test: all
+	@cmake --preset $(PRESET) --log-level=WARNING >/dev/null
+	cmake --build --preset $(PRESET) -j $(JOBS)
 	ctest --preset $(PRESET) -j $(JOBS)
+
+install: programs
+	cmake --install build --prefix $(PREFIX)
+
+deb: programs
+	@cmake/install-packages package
+	cpack --config build/CPackConfig.cmake -B build
+
+fuzz:
+	@cmake/install-packages build fuzz
+	@cmake --preset fuzz -DLOCALMASS_FUZZ_SECONDS=$(FUZZ_SECONDS) >/dev/null
+	cmake --build --preset fuzz -j $(JOBS)
+	ctest --preset fuzz -j $(JOBS)
+
+container-test: programs
+	deploy/tests/container
+
+deploy-test: programs
+	@cmake/install-packages test
+	deploy/tests/manifests
+	server/testing/check-tools
+
+package-test: programs
+	@cmake/install-packages package
+	examples/consumer/check install
+	examples/consumer/check deb
+	examples/consumer/check fetch
+
+# Against conda-forge's much newer gRPC, protobuf, abseil and Eigen.
+portability-test:
+	@cmake/install-packages build test
+	libraries=$$(cmake/conda-environment libraries) && \
+	  LOCALMASS_CONDA_PREFIX=$$libraries $(MAKE) test PRESET=conda
 
 clean:
 	rm -rf build build-*

@@ -1,0 +1,98 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on the project's sources in the given Ninja build folders.
+
+A pass is remembered by the content of all that the file includes, outside the
+checkout, so that a fresh clone checks only what has changed.
+"""
+
+import functools
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+PASSES = CACHE / "localmass/clang-tidy"
+
+
+@dataclass
+class Unit:
+    source: Path
+    build: Path
+    fingerprint: str
+
+
+def output(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@functools.cache
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def includes(build: Path) -> dict[str, list[Path]]:
+    """What each object file was compiled from, as Ninja recorded it."""
+    found = {}
+    for record in output("ninja", "-C", build, "-t", "deps").strip().split("\n\n"):
+        heading, *paths = record.splitlines()
+        found[heading.split(":")[0]] = [build / path.strip() for path in paths]
+    return found
+
+
+def units(build: Path) -> list[Unit]:
+    version = output("clang-tidy", "--version").splitlines()[0]
+    built = includes(build)
+    found = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = Path(entry["file"]).resolve()
+        words = entry["command"].split()
+        inputs = built.get(words[words.index("-o") + 1])
+        if source.is_relative_to(build) or inputs is None:
+            continue  # Generated, or not part of this build.
+        settings = [folder / ".clang-tidy" for folder in source.parents]
+        inputs += [path for path in settings if path.exists()]
+        command = entry["command"].replace(str(ROOT), "")
+        text = "\n".join([version, command, *sorted(map(digest, inputs))])
+        found.append(Unit(source, build, hashlib.sha256(text.encode()).hexdigest()))
+    return found
+
+
+def passes(unit: Unit) -> bool:
+    if (PASSES / unit.fingerprint).exists():
+        return True
+    command = ["clang-tidy", "--quiet", "-p", str(unit.build), str(unit.source)]
+    run = subprocess.run(command, capture_output=True, text=True)
+    print(unit.source.relative_to(ROOT), flush=True)
+    if run.returncode:
+        print(run.stdout, run.stderr, flush=True)
+        return False
+    (PASSES / unit.fingerprint).touch()
+    return True
+
+
+def main() -> None:
+    """Arguments are build folders, then optionally source folders to keep to."""
+    paths = [Path(argument).resolve() for argument in sys.argv[1:]]
+    builds = [path for path in paths if (path / "build.ninja").exists()]
+    folders = [path for path in paths if path not in builds] or [ROOT]
+    by_source: dict[Path, Unit] = {}
+    for build in builds:
+        for unit in units(build):
+            if any(map(unit.source.is_relative_to, folders)):
+                by_source.setdefault(unit.source, unit)
+    PASSES.mkdir(parents=True, exist_ok=True)
+    jobs = int(os.environ.get("JOBS", len(os.sched_getaffinity(0))))
+    with ThreadPoolExecutor(jobs) as pool:
+        results = list(pool.map(passes, by_source.values()))
+    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+    sys.exit(0 if results and all(results) else 1)
+
+
+if __name__ == "__main__":
+    main()
