@@ -36,9 +36,12 @@ class Reloader {
     const Certificates& pem = self.usable_;
     const grpc_ssl_pem_key_cert_pair identity = {pem.key.c_str(),
                                                  pem.chain.c_str()};
-    *config = grpc_ssl_server_certificate_config_create(
-        pem.client_authority.empty() ? nullptr : pem.client_authority.c_str(),
-        &identity, 1);
+    // gRPC aborts without roots, even where it asks no client for a
+    // certificate.
+    const std::string& roots =
+        self.files_.client_authority.empty() ? pem.chain : pem.client_authority;
+    *config =
+        grpc_ssl_server_certificate_config_create(roots.c_str(), &identity, 1);
     return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
   }
 
