@@ -1,5 +1,7 @@
 #include "server/admission/memory_budget.h"
 
+#include <algorithm>
+
 #include "core/exec/status_macros.h"
 #include "server/admission/limits.h"
 
@@ -32,6 +34,7 @@ absl::Status MemoryReservation::Resize(double bytes) {
   } while (!budget_.reserved_bytes_.compare_exchange_weak(reserved,
                                                           reserved + growth));
   bytes_ = wanted;
+  peak_bytes_ = std::max(peak_bytes_, wanted);
   return absl::OkStatus();
 }
 

@@ -36,9 +36,12 @@ class MemoryReservation {
   // Gives back whatever exceeds `bytes`.
   void ShrinkTo(int64_t bytes);
 
+  int64_t peak_bytes() const { return peak_bytes_; }
+
  private:
   MemoryBudget& budget_;
   int64_t bytes_ = 0;
+  int64_t peak_bytes_ = 0;
 };
 
 }  // namespace localmass::server

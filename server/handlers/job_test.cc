@@ -347,8 +347,9 @@ TEST(Batch, MayBeEmpty) { EXPECT_EQ(Batch("").value().results_size(), 0); }
 
 TEST(Batch, HasTheSameBitsOnAnyNumberOfThreads) {
   std::string batch = MassItem(NormalRequest(500'000, 2).SerializeAsString());
-  for (int d = 1; d < 100; ++d)
+  for (int d = 1; d < 100; ++d) {
     batch += MassItem(NormalRequest(d, 5).SerializeAsString());
+  }
   core::ThreadPool pool(3);
   const v1::RunBatchResponse alone = Batch(batch).value();
   for (const v1::Result& result : alone.results()) EXPECT_EQ(result.code(), 0);

@@ -101,8 +101,9 @@ const Operation* FindOperation(
           v1::Result::kComputeReKlBoundsFieldNumber),
   };
   for (const Operation& operation : kOperations) {
-    if (operation.prototype->GetDescriptor() == &request_type)
+    if (operation.prototype->GetDescriptor() == &request_type) {
       return &operation;
+    }
   }
   return nullptr;
 }

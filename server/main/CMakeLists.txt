@@ -12,7 +12,7 @@ target_link_libraries(server_flags
   PUBLIC localmass::server_runtime PRIVATE CLI11::CLI11)
 
 add_executable(localmass-server
-  certificates.cc log.cc main.cc metrics.cc tls.cc)
+  certificates.cc heap.cc log.cc main.cc metrics.cc tls.cc)
 target_link_libraries(localmass-server PRIVATE
   server_flags localmass::health_proto absl::cleanup absl::str_format
   gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL

@@ -38,8 +38,9 @@ absl::StatusOr<std::string> Read(absl::string_view flag,
   for (char byte = 0; contents.size() <= kLargestFile && file.get(byte);) {
     contents += byte;
   }
-  if (contents.size() > kLargestFile)
+  if (contents.size() > kLargestFile) {
     return BadFile(flag, path, "is over 1 MiB");
+  }
   if (file.eof()) return contents;
   return BadFile(flag, path,
                  "cannot be read: " + std::generic_category().message(errno));
@@ -64,8 +65,9 @@ absl::StatusOr<std::vector<Certificate>> ParseCertificates(
   if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) {
     return BadFile(flag, path, "holds a damaged certificate");
   }
-  if (certificates.empty())
+  if (certificates.empty()) {
     return BadFile(flag, path, "holds no PEM certificate");
+  }
   return certificates;
 }
 

@@ -2,11 +2,13 @@
 #include "server/admission/limits.h"
 
 #include <chrono>
+#include <csignal>
 #include <future>
 #include <string>
 
 #include "server/testing/crowd.h"
 #include "server/testing/excessive_requests.h"
+#include "server/testing/heavy_requests.h"
 #include "server/testing/matchers.h"
 #include "server/testing/requests.h"
 #include "server/testing/server_process.h"
@@ -32,6 +34,31 @@ TEST(CappedServer, RefusesEveryExcessAndCarriesOn) {
                 IsRefused("(" + request.limit + ")"))
         << request.name;
     ASSERT_THAT(AskSmallQuestion(channel), IsOk()) << request.name;
+  }
+}
+
+// The memory limit is only as good as the estimates that are charged to it.
+TEST(CappedServer, NoCallTakesMoreMemoryThanWasSetAside) {
+  if (!kMemoryIsMeasurable) GTEST_SKIP() << "the sanitizer keeps freed memory";
+  for (const HeavyRequest& request : HeavyRequests(/*radii=*/2)) {
+    ServerProcess server({.flags = {"--threads=2"}});
+    const Channel channel = Connect(server.address());
+    ASSERT_THAT(AskSmallQuestion(channel), IsOk());
+    const int64_t before = server.MemoryBytes("VmRSS");
+    ASSERT_THAT(Send(channel, request.method, request.bytes), IsOk())
+        << request.name;
+    const int64_t taken = server.MemoryBytes("VmHWM") - before;
+    server.Signal(SIGTERM);
+    ASSERT_EQ(server.Wait(), 0);
+
+    const std::string log = server.log();
+    const std::string key = R"("memory_bytes":)";
+    const int64_t set_aside =
+        std::stoll(log.substr(log.rfind(key) + key.size()));
+    // gRPC's buffers have a bound of their own, and code is paged in as it
+    // runs.
+    EXPECT_LE(taken, set_aside + std::ssize(request.bytes) + 4 * kMiB)
+        << request.name;
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <thread>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "nlohmann/json.hpp"
@@ -87,8 +88,14 @@ void CaptureLibraryMessages() {
 }
 #else
 void CaptureLibraryMessages() {
-  gpr_set_log_function(
-      [](gpr_log_func_args* entry) { LogLibrary(entry->message); });
+  gpr_set_log_function([](gpr_log_func_args* entry) {
+    LogLibrary(entry->message);
+    // gRPC aborts next, and the queued line is the only word of why.
+    if (absl::StartsWithIgnoreCase(entry->message, "assertion failed")) {
+      LogEvent(LogLevel::kError, "aborted", entry->message);
+      FlushLog();
+    }
+  });
   google::protobuf::SetLogHandler(
       [](google::protobuf::LogLevel, const char*, int,
          const std::string& text) { LogLibrary(text); });
@@ -128,11 +135,12 @@ void LogCall(const CallRecord& call) {
   // Every string here is one of the server's own identifiers.
   std::string line = absl::StrFormat(
       R"("event":"call","method":"%s","code":"%s","queue_ms":%.3f,)"
-      R"("compute_ms":%.3f,"request_bytes":%d,"response_bytes":%d)",
+      R"("compute_ms":%.3f,"request_bytes":%d,"response_bytes":%d,)"
+      R"("memory_bytes":%d)",
       call.method, absl::StatusCodeToString(call.code),
       absl::ToDoubleMilliseconds(call.queue_time),
       absl::ToDoubleMilliseconds(call.compute_time), call.request_bytes,
-      call.response_bytes);
+      call.response_bytes, call.memory_bytes);
   if (!call.refusal.empty()) {
     absl::StrAppend(&line, R"(,"refusal":")", call.refusal, "\"");
   }

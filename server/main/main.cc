@@ -15,6 +15,7 @@
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "server/main/flags.h"
+#include "server/main/heap.h"
 #include "server/main/log.h"
 #include "server/main/metrics.h"
 #include "server/main/tls.h"
@@ -49,8 +50,9 @@ class Program {
   explicit Program(const Flags& flags) : flags_(flags) {}
 
   ~Program() {
-    if (health_.server)
+    if (health_.server) {
       health_.server->Shutdown(std::chrono::system_clock::now());
+    }
   }
 
   absl::Status Start() {
@@ -80,6 +82,13 @@ class Program {
     }
     Announce();
     return absl::OkStatus();
+  }
+
+  void Await(const sigset_t& stop_signals) const {
+    const timespec period = {.tv_sec = 5};
+    while (sigtimedwait(&stop_signals, nullptr, &period) < 0) {
+      if (server_->load().calls_in_flight == 0) ReturnFreeMemory();
+    }
   }
 
   // False if a call is still in a step that cannot be stopped.
@@ -118,8 +127,7 @@ class Program {
 absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
   Program program(flags);
   LOCALMASS_RETURN_IF_ERROR(program.Start());
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
+  program.Await(stop_signals);
   if (!program.Drain(stop_signals)) {
     LogEvent(LogLevel::kWarning, "stopped", "a call was abandoned unfinished");
     FlushLog();
@@ -137,8 +145,9 @@ int Main(int argc, char** argv) {
   }
   const Flags& flags = *std::get_if<Flags>(&parsed);
   const sigset_t stop_signals = BlockStopSignals();
-  std::signal(SIGPIPE,
-              SIG_IGN);  // Losing the log's reader is no reason to die.
+  // Losing the log's reader is no reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  ConfigureHeap();
   StartLog(flags.log_level);
   const absl::Status status = Serve(flags, stop_signals);
   FlushLog();

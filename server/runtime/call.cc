@@ -1,5 +1,6 @@
 #include "server/runtime/call.h"
 
+#include <algorithm>
 #include <chrono>
 #include <exception>
 #include <memory>
@@ -110,12 +111,16 @@ class Call final : public Scheduler::Task {
         memory_(environment.memory) {}
 
   const Limits& limits() const { return environment_.options.limits; }
+  absl::Duration Age() const {
+    return absl::FromChrono(Clock::now() - arrival_);
+  }
 
   void OnArrived(bool ok) {
     if (!ok) return Destroy();  // The server has shut down.
     environment_.in_flight.Increment();
     arrival_ = Clock::now();
-    deadline_ = absl::FromChrono(context_.deadline());
+    // gRPC gives the latest time point to a call without a deadline.
+    timeout_ = absl::FromChrono(context_.deadline()) - absl::Now();
     record_.method = method_.descriptor->name();
     record_.request_bytes = static_cast<int64_t>(request_.Length());
     if (absl::Status status = Accept(); !status.ok()) Finish(std::move(status));
@@ -168,6 +173,7 @@ class Call final : public Scheduler::Task {
     const bool small = lane == Lane::kSmall;
     slice_end_ = small ? start + kSmallCallSlice : Clock::time_point::max();
     LOCALMASS_RETURN_IF_ERROR(Interruption());
+    LOCALMASS_RETURN_IF_ERROR(CheckWorthStarting());
     if (job_ == nullptr) {
       LOCALMASS_ASSIGN_OR_RETURN(std::string bytes, TakeBytes(request_));
       LOCALMASS_ASSIGN_OR_RETURN(
@@ -180,6 +186,21 @@ class Call final : public Scheduler::Task {
     return job_->Run({.pool = small ? nullptr : &environment_.scheduler.pool(),
                       .interrupt = [this] { return Interruption(); },
                       .max_evaluations = limits().max_evaluations});
+  }
+
+  // Under lasting overload the oldest call is always about to expire, and a
+  // server that started each in turn would finish none. Refusing leaves the
+  // caller time to try another replica.
+  absl::Status CheckWorthStarting() const {
+    const absl::Duration allowed = std::min(timeout_, limits().max_call_time);
+    if (record_.queue_time <= allowed / 2 ||
+        environment_.scheduler.queued() == 0) {
+      return absl::OkStatus();
+    }
+    return Refusal(
+        absl::UnavailableError("the server is busy: the call spent half of its "
+                               "time in the queue; try again"),
+        "queue-time");
   }
 
   // Why the work should stop, if it should. Any thread may ask.
@@ -205,6 +226,7 @@ class Call final : public Scheduler::Task {
     record_.code = status.code();
     record_.refusal = RefusalReason(status);
     record_.response_bytes = status.ok() ? std::ssize(*response) : 0;
+    record_.memory_bytes = memory_.peak_bytes();
     memory_.ShrinkTo(record_.response_bytes);
     if (status.ok()) {
       writer_.Finish(ToBuffer(*std::move(response)), grpc::Status::OK, &sent_);
@@ -222,8 +244,9 @@ class Call final : public Scheduler::Task {
   // The stream has ended: answered, cancelled, or past its deadline.
   void OnClosed(bool /*ok*/) {
     if (context_.IsCancelled()) {
-      // The client's timer starts before ours, so it can fire a little sooner.
-      cancellation_ = absl::Now() + absl::Milliseconds(10) >= deadline_
+      // A client whose deadline passes cancels the call. Its timer started
+      // before ours, and ours was rounded up.
+      cancellation_ = Age() >= 0.9 * timeout_
                           ? absl::StatusCode::kDeadlineExceeded
                           : absl::StatusCode::kCancelled;
       cancelled_ = true;
@@ -268,7 +291,7 @@ class Call final : public Scheduler::Task {
   Clock::time_point arrival_;
   Clock::time_point enqueued_;
   Clock::time_point slice_end_;
-  absl::Time deadline_;
+  absl::Duration timeout_;  // From arrival to the caller's deadline.
   std::atomic<bool> cancelled_ = false;
   absl::StatusCode cancellation_ = absl::StatusCode::kCancelled;
 
@@ -281,8 +304,9 @@ class Call final : public Scheduler::Task {
 
 void AcceptCalls(CallEnvironment& environment,
                  grpc::ServerCompletionQueue& queue) {
-  for (const Method& method : Methods())
+  for (const Method& method : Methods()) {
     Call::Await(environment, queue, method);
+  }
 }
 
 void ServeCalls(grpc::ServerCompletionQueue& queue) {

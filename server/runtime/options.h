@@ -23,6 +23,7 @@ struct CallRecord {
   absl::Duration compute_time;
   int64_t request_bytes = 0;
   int64_t response_bytes = 0;
+  int64_t memory_bytes = 0;  // The most that was set aside for it.
 };
 
 // How busy the server is now.

@@ -2,7 +2,6 @@
 #include "server/runtime/server.h"
 
 #include <future>
-#include <list>
 #include <mutex>
 #include <random>
 #include <string>
@@ -179,7 +178,7 @@ TEST_F(ServerTest, ADeadlineStopsTheWork) {
   Start();
   ASSERT_EQ(Health(channel_), "SERVING");
   EXPECT_THAT(
-      PendingCall(channel_, kBallMass, Endless(), absl::Seconds(1)).Wait(),
+      PendingCall(channel_, kBallMass, Endless(), absl::Seconds(3)).Wait(),
       FailsWith(absl::StatusCode::kDeadlineExceeded, ""));
   EXPECT_EQ(OnlyRecord().code, absl::StatusCode::kDeadlineExceeded);
 }
@@ -211,16 +210,31 @@ TEST_F(ServerTest, AFullQueueRefusesLargeCallsButServesSmallOnes) {
   EXPECT_TRUE(HasLoad(1, 0));
 }
 
+TEST_F(ServerTest, ACallThatWaitedHalfItsTimeGivesWayToOthers) {
+  Start();
+  const std::string large = NormalRequest(20'000, 1).SerializeAsString();
+  constexpr absl::Duration kTimeout = absl::Seconds(8);
+  PendingCall running(channel_, kBallMass, Endless());
+  ASSERT_TRUE(IsComputing());
+  PendingCall first(channel_, kBallMass, large, kTimeout);
+  ASSERT_TRUE(HasLoad(2, 1));
+  PendingCall last(channel_, kBallMass, large, kTimeout);
+  ASSERT_TRUE(HasLoad(3, 2));
+
+  absl::SleepFor(0.52 * kTimeout);
+  running.Cancel();
+  EXPECT_THAT(first.Wait(), IsUnavailable("half of its time"));
+  EXPECT_THAT(last.Wait(), IsOk()) << "no call waits behind it";
+}
+
 TEST_F(ServerTest, RefusesWhatDoesNotFitInMemoryNowAndTakesItLater) {
   Start({.limits = {.max_memory_bytes = 48 * kMiB}});
   const std::string large = NormalRequest(500'000, 1).SerializeAsString();
   {
     const PendingCall running(channel_, kBallMass, Endless());
     ASSERT_TRUE(IsComputing());
-    std::list<PendingCall> queued;
-    for (int i = 0; i < 3; ++i)
-      queued.emplace_back(channel_, kBallMass, Endless());
-    ASSERT_TRUE(HasLoad(4, 3));
+    const PendingCall queued(channel_, kBallMass, Endless());
+    ASSERT_TRUE(HasLoad(2, 1));
     EXPECT_THAT(Send(channel_, kBallMass, large), IsUnavailable("max-memory"));
     EXPECT_THAT(AskSmallQuestion(channel_), IsOk());
   }

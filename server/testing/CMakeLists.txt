@@ -1,4 +1,5 @@
-add_library(server_testing STATIC calls.cc crowd.cc excessive_requests.cc requests.cc)
+add_library(server_testing STATIC
+  calls.cc crowd.cc excessive_requests.cc heavy_requests.cc requests.cc)
 target_include_directories(server_testing PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(server_testing
   PUBLIC localmass::proto absl::function_ref absl::statusor absl::time

@@ -51,7 +51,8 @@ CrowdOutcome SendCrowd(const Channel& channel, const Crowd& crowd) {
     bool ok = false;
     if (absl::Now() >= due) {
       auto* flight = new Flight;
-      flight->context.set_deadline(absl::ToChronoTime(absl::Now() + kPatience));
+      flight->context.set_deadline(
+          absl::ToChronoTime(absl::Now() + crowd.timeout));
       flight->reader =
           stub.PrepareUnaryCall(&flight->context, kBallMass, request, &queue);
       flight->reader->StartCall();

@@ -16,6 +16,7 @@ struct Crowd {
   int most_in_flight = 1;
   // Calls start at this rate whatever becomes of them. 0: as fast as they end.
   double calls_per_second = 0;
+  absl::Duration timeout = kPatience;
 };
 
 struct CrowdOutcome {

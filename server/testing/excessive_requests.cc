@@ -1,8 +1,5 @@
 #include "server/testing/excessive_requests.h"
 
-#include <cstdlib>
-
-#include "google/protobuf/text_format.h"
 #include "server/testing/calls.h"
 #include "server/testing/requests.h"
 
@@ -11,12 +8,7 @@ namespace {
 
 template <typename Request>
 std::function<std::string()> Text(const std::string& text) {
-  return [text] {
-    Request request;
-    if (!google::protobuf::TextFormat::ParseFromString(text, &request))
-      std::abort();
-    return request.SerializeAsString();
-  };
+  return [text] { return BytesOf<Request>(text); };
 }
 
 std::function<std::string()> BatchOf(const std::string& call, int count) {

@@ -2,12 +2,23 @@
 #ifndef LOCALMASS_SERVER_TESTING_REQUESTS_H_
 #define LOCALMASS_SERVER_TESTING_REQUESTS_H_
 
+#include <cstdlib>
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "google/protobuf/text_format.h"
 #include "localmass/v1/batch.pb.h"
 
 namespace localmass::server {
+
+// The bytes of a request that is written as protobuf text.
+template <typename Request>
+std::string BytesOf(const std::string& text) {
+  Request request;
+  if (!google::protobuf::TextFormat::ParseFromString(text, &request))
+    std::abort();
+  return request.SerializeAsString();
+}
 
 // The mass of (-1, 1) under the standard normal.
 v1::ComputeBallMassRequest SmallRequest();

@@ -62,8 +62,9 @@ ServerProcess::ServerProcess(const Launch& launch) {
   arguments.insert(arguments.end(), launch.flags.begin(), launch.flags.end());
   std::vector<std::string> environment = launch.environment;
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!absl::StartsWith(*variable, "LOCALMASS_"))
+    if (!absl::StartsWith(*variable, "LOCALMASS_")) {
       environment.emplace_back(*variable);
+    }
   }
   const std::vector<char*> argv = Pointers(arguments);
   const std::vector<char*> envp = Pointers(environment);

@@ -1,0 +1,15 @@
+// Keeps the allocator's own appetite within the process's limits.
+#ifndef LOCALMASS_SERVER_MAIN_HEAP_H_
+#define LOCALMASS_SERVER_MAIN_HEAP_H_
+
+namespace localmass::server {
+
+// Must come before any thread starts.
+void ConfigureHeap();
+
+// Gives the system what a burst of large calls left free in the heap.
+void ReturnFreeMemory();
+
+}  // namespace localmass::server
+
+#endif  // LOCALMASS_SERVER_MAIN_HEAP_H_

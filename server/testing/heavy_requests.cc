@@ -1,0 +1,89 @@
+#include "server/testing/heavy_requests.h"
+
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "server/testing/calls.h"
+#include "server/testing/requests.h"
+
+namespace localmass::server {
+namespace {
+
+// Distinct numbers from 1 to 2, so that nothing can be shared.
+std::string Ramp(int count) {
+  std::string list = "[1";
+  for (int i = 1; i < count; ++i) {
+    absl::StrAppend(&list, ",", 1 + static_cast<double>(i) / count);
+  }
+  return list + "]";
+}
+
+std::string Scaled(const std::string& family, int dimension) {
+  return absl::StrCat(family, " {loc: 0.1 scale: ", Ramp(dimension), "}");
+}
+
+std::string Parts(const std::string& field, const std::string& family,
+                  int count) {
+  std::string parts;
+  for (int i = 0; i < count; ++i) {
+    absl::StrAppend(&parts, field, " {", family, " {loc: ", 0.01 * i, "}}");
+  }
+  return parts;
+}
+
+// Full, and of full rank.
+std::string Gaussian(const std::string& spread, int rows, int columns) {
+  std::string values;
+  for (int i = 0; i < rows * columns; ++i) {
+    const int offset = std::abs(i / columns % columns - i % columns);
+    absl::StrAppend(&values, i == 0 ? "" : ",", std::pow(0.9, offset));
+  }
+  return absl::StrCat("gaussian {", spread, " {rows: ", rows,
+                      " columns: ", columns, " values: [", values, "]}}");
+}
+
+}  // namespace
+
+std::vector<HeavyRequest> HeavyRequests(int radii) {
+  const auto balls = [&](const std::string& extra) {
+    return absl::StrCat("balls {radii: ", Ramp(radii), " ", extra, "}");
+  };
+  const auto mass = [&](const std::string& measure,
+                        const std::string& extra = "") {
+    return BytesOf<v1::ComputeBallMassRequest>("measure {" + measure + "}" +
+                                               balls(extra));
+  };
+  const auto compare = [&](const std::string& target,
+                           const std::string& approximation,
+                           const std::string& extra = "") {
+    return BytesOf<v1::ComputeReKlBoundsRequest>(
+        "target {" + target + "} approximation {" + approximation + "}" +
+        balls(extra));
+  };
+  const std::string box = "norm: NORM_MAXIMUM";
+  return {
+      {"diagonal Gaussian", kBallMass, mass(Scaled("normal", 500'000))},
+      {"dense Gaussian", kBallMass, mass(Gaussian("covariance", 400, 400))},
+      {"low-rank Gaussian", kBallMass, mass(Gaussian("factor", 100'000, 4))},
+      {"box", kBallMass, mass(Scaled("laplace", 200'000), box)},
+      {"mixture", kBallMass,
+       mass("mixture {" + Parts("components", "horseshoe", 10'000) + "}")},
+      {"index of a product", kMassIndex,
+       BytesOf<v1::EstimateMassIndexRequest>(
+           "measure {product {" + Parts("factors", "cauchy", 100'000) + "}}")},
+      {"comparison on the line", kReKl,
+       compare("mixture {" + Parts("components", "laplace", 200) + "}",
+               "horseshoe {}")},
+      {"comparison of boxes", kReKl,
+       compare(Scaled("laplace", 1000), Scaled("cauchy", 1000), box)},
+      {"diagonal comparison", kReKl,
+       compare(Scaled("normal", 200'000), "normal {} dimension: 200000")},
+      {"dense comparison", kReKl,
+       compare(Gaussian("covariance", 300, 300), Scaled("normal", 300))},
+      {"batch", kBatch,
+       Repeated(WireField(1, WireField(1, mass(Scaled("normal", 50)))),
+                100'000 / radii)},
+  };
+}
+
+}  // namespace localmass::server
