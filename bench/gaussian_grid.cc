@@ -1,5 +1,7 @@
 // Accuracy and speed on 120 Gaussian balls, against CompQuadForm.
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cmath>
 #include <iostream>
@@ -52,6 +54,10 @@ double PeerSeconds(const PeerMethod& method, const core::Case& known) {
 }
 
 int Run(const char* library) {
+  // Farebrother's routine allocates room for all its terms on each call. Spare
+  // it a system call for that.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   const auto methods = LoadCompQuadForm(library);
   if (!methods.ok()) {
     std::cerr << methods.status() << "\n";
@@ -90,7 +96,8 @@ int Run(const char* library) {
     absl::PrintF("%s is right in %d cases.\n", name, count);
   }
   absl::PrintF(
-      "Its worst error is %.1e. It is %.1f times as quick as the quickest right "
+      "Its worst error is %.1e. It is %.1f times as quick as the quickest "
+      "right "
       "method, as a geometric mean over %d cases.\n",
       worst, std::exp(log_ratios / compared), compared);
   return 0;

@@ -86,9 +86,12 @@ if(LOCALMASS_BUILD_TESTS)
     PRIVATE GTest::gtest nlohmann_json::nlohmann_json)
 endif()
 
+localmass_test(family LABELS core SOURCES family/family_test.cc DEPS core_cases)
+localmass_test(index LABELS core SOURCES index/index_test.cc DEPS core_cases)
 localmass_test(mass LABELS core
-  SOURCES mass/property_test.cc mass/reference_test.cc
+  SOURCES mass/ball_mass_test.cc mass/property_test.cc mass/reference_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(divergence LABELS core
-  SOURCES divergence/property_test.cc divergence/reference_test.cc
+  SOURCES divergence/property_test.cc divergence/re_kl_test.cc
+          divergence/reference_test.cc
   DEPS core_cases)

@@ -259,11 +259,10 @@ LogValue GaussianPath::LogRatioAtCenter() const {
     sum += ((expand ? (square + cross) / variances_[j] : y * y - z_square) -
             log_variance) /
            2;
-    error +=
-        4 * kEpsilon *
-            (std::abs(log_variance) +
-             (expand ? expanded_size : y * y + z_square)) +
-        relative_error_ * (1 + y * y + z_square);
+    error += 4 * kEpsilon *
+                 (std::abs(log_variance) +
+                  (expand ? expanded_size : y * y + z_square)) +
+             relative_error_ * (1 + y * y + z_square);
   }
   return {static_cast<double>(sum), error};
 }

@@ -137,13 +137,12 @@ TEST(DivergencePropertyTest, TheLineAFlatGaussianAndABoxAgree) {
                                   .balls[0]
                                   .approximation_to_target;
     for (const Norm norm : {Norm::kEuclidean, Norm::kMaximum}) {
-      const DirectedReKl flat =
-          ComputeReKlBounds(Product({p, atom}).value(),
-                            Product({q, atom}).value(), {{}, {radius}, norm},
-                            alpha)
-              .value()
-              .balls[0]
-              .approximation_to_target;
+      const DirectedReKl flat = ComputeReKlBounds(Product({p, atom}).value(),
+                                                  Product({q, atom}).value(),
+                                                  {{}, {radius}, norm}, alpha)
+                                    .value()
+                                    .balls[0]
+                                    .approximation_to_target;
       EXPECT_NEAR(flat.log_divergence, line.log_divergence,
                   flat.relative_error + line.relative_error);
       if (norm == Norm::kEuclidean) {

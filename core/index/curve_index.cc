@@ -196,8 +196,13 @@ bool ReadSteepening(Points points, MassIndex& index) {
     return (slopes[i + 1] - slopes[i]) /
            std::log((depths[i + 1] - origin) / (depths[i] - origin));
   };
+  // A smooth density's slopes rise to the dimension, as the ball passes below
+  // one of its scales after another.
+  if (slopes[2] <= static_cast<double>(index.dimension)) return false;
+  // A rise that only begins at the end may be a step to another power.
+  const bool sustained = rise(1) < 20 * rise(0) || slopes[1] > 2 * slopes[0];
   if (!(points[0].fall > 2 && slopes[2] > 1.15 * slopes[0] && rise(0) > 0 &&
-        rise(1) > 0.95 * rise(0) && rise(1) < 20 * rise(0))) {
+        rise(1) > 0.95 * rise(0) && sustained)) {
     return false;
   }
   // A kink between two powers also steepens, but then stays straight.
@@ -280,6 +285,41 @@ bool ReadFit(Points points, MassIndex& index) {
   return true;
 }
 
+// Noise, as in counts of draws, hides any curvature. Only a line can be fitted.
+bool ReadNoisyLine(Points points, MassIndex& index) {
+  const Points window = Deepest(points, 0.7);
+  size_t reversals = 0;
+  double bend = 0;
+  for (size_t i = 2; i < window.size(); ++i) {
+    const double next = SlopeBetween(window[i - 1], window[i]) -
+                        SlopeBetween(window[i - 2], window[i - 1]);
+    if (next * bend < -1e-12) ++reversals;
+    bend = next;
+  }
+  if (reversals < std::max<size_t>(3, window.size() / 4)) return false;
+  const CurveFit fit = FitCurve(window, CurveModel::kPower);
+  double drift = 0;
+  for (const Points half : {window.first(window.size() / 2 + 1),
+                            window.last(window.size() / 2 + 1)}) {
+    const CurveFit other = FitCurve(half, CurveModel::kPower);
+    drift = std::max(
+        drift, std::abs(other.exponent - fit.exponent) + other.exponent_error);
+  }
+  const double a = fit.exponent;
+  const double doubt = 2 * (fit.exponent_error + drift);
+  if (!(doubt < 0.25 * a)) return false;
+  index.derivation = {absl::StrCat("The curve is noisy. A line through its ",
+                                   window.size(), " smallest radii has slope ",
+                                   a, " +- ", doubt, ".")};
+  index.warnings.push_back({"CURVE_NOISY",
+                            "Noise hides any logarithmic factor, so the "
+                            "interval assumes none. A log "
+                            "index of b would make the exponent too small by "
+                            "about b / log(1 / r)."});
+  ConcludePowerLaw({a, a - doubt, a + doubt}, std::nullopt, index);
+  return true;
+}
+
 std::vector<CurvePoint> Thinned(Points points) {
   const size_t stride =
       (points.size() + kMostFittedPoints - 1) / kMostFittedPoints;
@@ -311,7 +351,8 @@ absl::StatusOr<MassIndex> EstimateMassIndex(const MassCurve& curve,
     const std::vector<CurvePoint> fitted = Thinned(points);
     const Points deepest = Deepest(fitted, 0.5);
     if (ReadOscillation(points, index) || ReadPlateau(deepest, index) ||
-        ReadSteepening(deepest, index) || ReadFit(fitted, index)) {
+        ReadSteepening(deepest, index) || ReadFit(fitted, index) ||
+        ReadNoisyLine(fitted, index)) {
       return index;
     }
   }

@@ -160,7 +160,9 @@ LogMass Everything(ContourRule* rule) {
 }  // namespace
 
 GaussianContour::GaussianContour(GaussianSpectrum spectrum, bool fine)
-    : axes_(spectrum.scales.size()), fine_(fine), spectrum_(std::move(spectrum)) {
+    : axes_(spectrum.scales.size()),
+      fine_(fine),
+      spectrum_(std::move(spectrum)) {
   const size_t padded =
       (axes_ + kKernelLanes - 1) / kKernelLanes * kKernelLanes;
   spectrum_.scales.resize(padded);

@@ -34,7 +34,8 @@ absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
   }
   if (!box && IsGaussian(measure)) {
     used_.set(kGaussian);
-    return GaussianContour(SpectrumOf(measure, center), fine_).Masses(radii_, work_);
+    return GaussianContour(SpectrumOf(measure, center), fine_)
+        .Masses(radii_, work_);
   }
   if (const auto* mixture = As<MixtureNode>(measure)) {
     return ByComponent(*mixture, center);

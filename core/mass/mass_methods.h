@@ -18,7 +18,8 @@ namespace localmass::core {
 class MassSolver {
  public:
   // `fine` is as for GaussianContour.
-  MassSolver(absl::Span<const double> radii, Norm norm, Work& work, bool fine = false)
+  MassSolver(absl::Span<const double> radii, Norm norm, Work& work,
+             bool fine = false)
       : radii_(radii), norm_(norm), fine_(fine), work_(work) {}
 
   absl::StatusOr<LogMasses> Solve(const Measure& measure, Broadcast center);

@@ -76,7 +76,7 @@ struct Scaled {
   double Log() const { return LogOf(value); }
   double LogUpper() const { return LogOf(std::max(value, 0.0) + error); }
   double RelativeError() const {
-    if (error == 0 || log_scale == kLogZero) return 0;
+    if (error == 0 || std::isinf(log_scale)) return 0;
     return value > 0 ? error / value : kInfinity;
   }
 

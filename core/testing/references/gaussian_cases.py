@@ -36,12 +36,18 @@ def draw_gaussian(random: Random, dimension: int, decades: float) -> Spec:
     mean = [float(f"{random.gauss(0, reach) * s:.3g}") for s in scales]
     if dimension > 6 or random.random() < 0.5:
         return ["normal", mean, scales]
-    factor = mp.matrix([[random.gauss(0, s) for _ in range(dimension + 1)] for s in scales])
+    factor = mp.matrix(
+        [[random.gauss(0, s) for _ in range(dimension + 1)] for s in scales]
+    )
     kind = random.choice(["covariance", "precision"])
     covariance = factor * factor.T
     matrix = covariance if kind == "covariance" else covariance**-1
     rows = range(dimension)
-    return [kind, mean, [[float(matrix[min(i, j), max(i, j)]) for j in rows] for i in rows]]
+    return [
+        kind,
+        mean,
+        [[float(matrix[min(i, j), max(i, j)]) for j in rows] for i in rows],
+    ]
 
 
 def moments(spec: Spec) -> tuple[Matrix, Matrix]:
@@ -62,13 +68,17 @@ def draw_radius(random: Random, spec: Spec) -> float:
     mean, precision = moments(spec)
     trace = mp.fsum((precision**-1)[i, i] for i in range(len(mean)))
     exponents = random.choice([(-200, -8), (-8, -1), (-1, 0), (-0.2, 0.5), (-0.2, 0.5)])
-    return float(f"{float(mp.sqrt(trace + mp.norm(mean) ** 2)) * spread(random, *exponents):.3g}")
+    return float(
+        f"{float(mp.sqrt(trace + mp.norm(mean) ** 2)) * spread(random, *exponents):.3g}"
+    )
 
 
 def gaussian_masses(random: Random, count: int) -> Iterator[Case]:
     while count:
         with mp.workdps(100):
-            spec = draw_gaussian(random, random.choice([2, 2, 3, 4, 6, 11]), random.choice([0.3, 2, 6]))
+            spec = draw_gaussian(
+                random, random.choice([2, 2, 3, 4, 6, 11]), random.choice([0.3, 2, 6])
+            )
             radius = draw_radius(random, spec)
             value = mp.log(mass_of(*moments(spec), radius, 60))
         if value < -1e-40:
@@ -89,7 +99,9 @@ def log_divergences(p: Spec, q: Spec, radius: float, alpha: Real) -> list[float]
         def level(m: Matrix, h: Matrix) -> Real:
             return (mp.log(mp.det(h)) - (m.T * h * m)[0]) / 2
 
-        log_constant = sum(w * level(*end) for w, end in weighted) - level(mean, precision)
+        log_constant = sum(w * level(*end) for w, end in weighted) - level(
+            mean, precision
+        )
         return mp.exp(log_constant) * mass_of(mean, precision, radius, 70)
 
     first, last = path(0), path(1)
@@ -112,11 +124,17 @@ def gaussian_divergences(random: Random, count: int) -> Iterator[Case]:
                 values = [[float(x) for x in row] for row in grown]
                 if kind == "normal":
                     values = [row[0] for row in values]
-                other = [kind, [m + nudge * random.choice([0, 1]) for m in mean], values]
+                other = [
+                    kind,
+                    [m + nudge * random.choice([0, 1]) for m in mean],
+                    values,
+                ]
             radius = draw_radius(random, target)
             alpha = random.choice([0.5, 0.75, 0.1, 1, 1, 1e-6, 0.999999])
             # KL is the limit as alpha rises to 1.
-            logs = log_divergences(target, other, radius, min(mpf(alpha), 1 - mpf(1e-28)))
+            logs = log_divergences(
+                target, other, radius, min(mpf(alpha), 1 - mpf(1e-28))
+            )
         yield {
             "measure": target,
             "approximation": other,

@@ -51,7 +51,11 @@ def draw_measure(random: Random, *, wild: bool) -> Spec:
     if kind < 0.1:
         return ["spike_and_slab", spread(random, -3, -0.1), family()]
     if kind < 0.2:
-        return ["mixture", [1, spread(random, -3, 1), 0.1], [family(), family(), ["atom", 0.5]]]
+        return [
+            "mixture",
+            [1, spread(random, -3, 1), 0.1],
+            [family(), family(), ["atom", 0.5]],
+        ]
     return family()
 
 
@@ -73,7 +77,9 @@ def line_masses(random: Random, count: int) -> Iterator[Case]:
         marks = [x for x in (*part.breaks, part.lower, part.upper) if abs(x) < 1e9]
         center = float(f"{float(random.choice(marks)):.3g}")
         center = random.choice([center, center, 0, center + spread(random, -9, 4)])
-        radius = spread(random, *random.choice([(-300, -20), (-20, -3), (-3, 2), (-1, 7)]))
+        radius = spread(
+            random, *random.choice([(-300, -20), (-20, -3), (-3, 2), (-1, 7)])
+        )
         yield {
             "measure": spec,
             "center": center,
@@ -121,7 +127,9 @@ def line_divergences(random: Random, count: int) -> Iterator[Case]:
         if target[0] in FAMILIES and random.random() < 0.25:
             other = [*target[:2], target[2] * (1 - spread(random, -5, -1)), *target[3:]]
         center = random.choice([0, 0, 0.5, round(random.uniform(-2, 2), 2)])
-        radius = spread(random, -6, 1) if random.random() < 0.4 else spread(random, -1, 1)
+        radius = (
+            spread(random, -6, 1) if random.random() < 0.4 else spread(random, -1, 1)
+        )
         alpha = random.choice([0.5, 0.75, 0.1, 1, 0.001, 0.999999])
         with mp.workdps(45):
             p, q = law_of(target), law_of(other)
@@ -150,7 +158,9 @@ def radial_log_mass(
     def on_ray(angle: Real) -> Real:
         along, across = distance * mp.cos(angle), distance * mp.sin(angle)
         half = mp.sqrt(max(radius**2 - across**2, 0))
-        chord = radial_within(along + half, *shape) - radial_within(along - half, *shape)
+        chord = radial_within(along + half, *shape) - radial_within(
+            along - half, *shape
+        )
         return chord * mp.sin(angle) ** (dimension - 2)
 
     widest = mp.pi if radius > distance else mp.asin(radius / distance)
@@ -171,7 +181,9 @@ def radial_masses(random: Random, count: int) -> Iterator[Case]:
         exponent = spread(random, -0.7, 1.3)
         profile = [exponent, random.choice([0, -1, exponent]), spread(random, -1, 1)]
         distance = profile[2] * random.choice([1, spread(random, -3, 0.3)])
-        radius = distance * random.choice([1, spread(random, -9, 0), spread(random, -1, 1)])
+        radius = distance * random.choice(
+            [1, spread(random, -9, 0), spread(random, -1, 1)]
+        )
         if radius >= distance + profile[2]:
             continue
         count -= 1
