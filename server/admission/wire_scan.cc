@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <string>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
@@ -101,8 +102,7 @@ class Reader {
 
 class Scanner {
  public:
-  Scanner(const Limits& limits, bool refuse_nan)
-      : limits_(limits), refuse_nan_(refuse_nan) {}
+  explicit Scanner(const Limits& limits) : limits_(limits) {}
 
   int64_t memory() const {
     return object_bytes_ + list_bytes_ * (piecemeal_ ? kGrowthFactor : 1);
@@ -165,7 +165,7 @@ class Scanner {
   absl::Status PackedList(const FieldDescriptor& field,
                           absl::string_view contents, const FieldPath& path) {
     const Wire wire = WireOf(field);
-    if (wire == Wire::kFixed64 && !refuse_nan_) {
+    if (wire == Wire::kFixed64) {
       if (contents.size() % 8 != 0) return Malformed(path);
       CountList(std::ssize(contents) / 8, /*reserved_at_once=*/true);
       return absl::OkStatus();
@@ -178,17 +178,10 @@ class Scanner {
     return absl::OkStatus();
   }
 
-  absl::Status Number(const FieldDescriptor& field, Wire wire, Reader& reader,
-                      const FieldPath& path) const {
+  static absl::Status Number(const FieldDescriptor& field, Wire wire,
+                             Reader& reader, const FieldPath& path) {
     uint64_t bits = 0;
     if (!reader.Number(wire, bits)) return Malformed(path);
-    if (wire == Wire::kFixed64 && refuse_nan_ &&
-        std::isnan(std::bit_cast<double>(bits)) &&
-        field.type() == FieldDescriptor::TYPE_DOUBLE) {
-      return absl::InternalError(
-          absl::StrCat("the response's ", path.ToString(),
-                       " came out as NaN; this is a fault in the server"));
-    }
     if (wire == Wire::kVarint && field.enum_type() != nullptr &&
         field.enum_type()->FindValueByNumber(static_cast<int>(bits)) ==
             nullptr) {
@@ -206,7 +199,6 @@ class Scanner {
   }
 
   const Limits& limits_;
-  const bool refuse_nan_;
   const Descriptor* const measure_ = v1::Measure::descriptor();
   const Descriptor* const call_ = v1::Call::descriptor();
   int64_t object_bytes_ = 0;
@@ -214,12 +206,48 @@ class Scanner {
   bool piecemeal_ = false;
 };
 
+bool IsNan(uint64_t bits) { return std::isnan(std::bit_cast<double>(bits)); }
+
+// Empty if there is none. Every response passes through here, so the schema is
+// consulted only where the bytes alone do not settle it.
+std::string PathOfNan(const Descriptor& type, absl::string_view bytes) {
+  uint32_t tag = 0;
+  int index = 0;  // Protobuf writes a list's items one after another.
+  for (Reader reader(bytes); !reader.done();) {
+    const uint32_t previous = std::exchange(tag, reader.Tag());
+    index = tag == previous ? index + 1 : 0;
+    uint64_t bits = 0;
+    absl::string_view contents;
+    if (WireOf(tag) == Wire::kDelimited) {
+      if (!reader.Delimited(contents)) break;
+    } else {
+      if (!reader.Number(WireOf(tag), bits)) break;
+      if (!IsNan(bits)) continue;
+    }
+    const FieldDescriptor* field = type.FindFieldByNumber(NumberOf(tag));
+    if (field == nullptr) continue;
+    if (const Descriptor* inner = field->message_type()) {
+      const std::string path = PathOfNan(*inner, contents);
+      if (path.empty()) continue;
+      return field->is_repeated()
+                 ? absl::StrCat(field->name(), "[", index, "].", path)
+                 : absl::StrCat(field->name(), ".", path);
+    } else if (field->type() == FieldDescriptor::TYPE_DOUBLE) {
+      Reader list(contents);
+      while (!IsNan(bits) && list.Number(Wire::kFixed64, bits)) {
+      }
+      if (IsNan(bits)) return std::string(field->name());
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 absl::StatusOr<int64_t> ScanRequest(const Descriptor& type,
                                     absl::string_view bytes,
                                     const Limits& limits) {
-  Scanner scanner(limits, /*refuse_nan=*/false);
+  Scanner scanner(limits);
   LOCALMASS_RETURN_IF_ERROR(scanner.Message(type, bytes, FieldPath(), 0));
   LOCALMASS_RETURN_IF_ERROR(CheckMemory(static_cast<double>(scanner.memory()),
                                         limits.max_memory_bytes));
@@ -245,9 +273,11 @@ absl::Status ForEachCall(
 }
 
 absl::Status CheckNoNan(const Descriptor& type, absl::string_view bytes) {
-  const Limits none = {.max_memory_bytes = INT64_MAX};
-  return Scanner(none, /*refuse_nan=*/true)
-      .Message(type, bytes, FieldPath(), 0);
+  const std::string path = PathOfNan(type, bytes);
+  if (path.empty()) return absl::OkStatus();
+  return absl::InternalError(
+      absl::StrCat("the response's ", path,
+                   " came out as NaN; this is a fault in the server"));
 }
 
 }  // namespace localmass::server

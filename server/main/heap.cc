@@ -7,6 +7,11 @@ namespace localmass::server {
 
 void ConfigureHeap() {
 #ifdef __GLIBC__
+  // Otherwise each large call returns its pages, and the next faults them in
+  // again. These are the values at which glibc's own adjustment stops.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+
   // Each thread's arena claims 64 MiB of addresses, used or not.
   rlimit addresses;
   if (getrlimit(RLIMIT_AS, &addresses) == 0 &&

@@ -1,4 +1,4 @@
-// Keeps the allocator's own appetite within the process's limits.
+// Fits the allocator to a long-lived process with a memory limit.
 #ifndef LOCALMASS_SERVER_MAIN_HEAP_H_
 #define LOCALMASS_SERVER_MAIN_HEAP_H_
 
