@@ -1,0 +1,177 @@
+// How the server holds up on loopback: overloaded, cancelled and asked too
+// much.
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "bench/service/harness.h"
+#include "server/runtime/server.h"
+#include "server/testing/calls.h"
+#include "server/testing/crowd.h"
+#include "server/testing/excessive_requests.h"
+#include "server/testing/heavy_requests.h"
+#include "server/testing/requests.h"
+#include "server/testing/server_process.h"
+
+namespace localmass::bench {
+namespace {
+
+using server::Channel;
+using server::Connect;
+using server::Crowd;
+using server::CrowdOutcome;
+using server::ServerProcess;
+
+double InMiB(int64_t bytes) {
+  return static_cast<double>(bytes) / server::kMiB;
+}
+
+double AnswersPerSecond(const CrowdOutcome& outcome) {
+  return static_cast<double>(outcome.answered) /
+         absl::ToDoubleSeconds(outcome.elapsed);
+}
+
+// With just enough clients to keep every thread busy.
+double PeakRate(const Channel& channel, const std::string& request) {
+  for (int64_t calls = 16;; calls *= 2) {
+    const CrowdOutcome outcome = server::SendCrowd(
+        channel, {.request = request,
+                  .calls = calls,
+                  .most_in_flight = 4 * server::UsableCpus()});
+    if (outcome.elapsed > absl::Seconds(2)) return AnswersPerSecond(outcome);
+  }
+}
+
+Crowd TenTimes(double rate, const std::string& request, int64_t calls) {
+  return {.request = request,
+          .calls = calls,
+          .most_in_flight = 10'000,
+          .calls_per_second = 10 * rate,
+          .timeout = absl::Seconds(5)};
+}
+
+void Overload() {
+  absl::PrintF(
+      "ten times the peak rate for 10 s, with deadlines of 5 s\n%6s %8s %8s "
+      "%9s %12s %6s %15s\n",
+      "radii", "peak /s", "useful", "answered", "unavailable", "other",
+      "slowest health");
+  for (const int radii : {100, 1000, 10'000}) {
+    const ServerProcess server;
+    const Channel channel = Connect(server.address());
+    const Channel probe = Connect(server.address());
+    const std::string request =
+        server::NormalRequest(200, radii).SerializeAsString();
+    const double peak = PeakRate(channel, request);
+    auto sent =
+        std::async(std::launch::async, server::SendCrowd, channel,
+                   TenTimes(peak, request, static_cast<int64_t>(100 * peak)));
+    double slowest_health = 0;
+    while (sent.wait_for(std::chrono::milliseconds(50)) !=
+           std::future_status::ready) {
+      slowest_health = std::max(slowest_health, SecondsOf([&] {
+                                  Require(server::Health(probe) == "SERVING",
+                                          "a healthy server");
+                                }));
+    }
+    const CrowdOutcome outcome = sent.get();
+    absl::PrintF("%6d %8.0f %7.0f%% %9d %12d %6d %12.0f ms\n", radii, peak,
+                 100 * AnswersPerSecond(outcome) / peak, outcome.answered,
+                 outcome.unavailable, outcome.other, 1e3 * slowest_health);
+  }
+}
+
+void Memory() {
+  constexpr int64_t kStep = 20'000;
+  const ServerProcess server;
+  const Channel channel = Connect(server.address());
+  const std::string request =
+      server::NormalRequest(200, 100).SerializeAsString();
+  const Crowd crowd = TenTimes(PeakRate(channel, request), request, kStep);
+  absl::PrintF("resident memory at ten times the peak rate\n");
+  for (int64_t calls = kStep; calls <= 6 * kStep; calls += kStep) {
+    Require(SendCrowd(channel, crowd).other == 0, "answers or UNAVAILABLE");
+    absl::PrintF("%7d calls %6.1f MiB\n", calls,
+                 InMiB(server.MemoryBytes("VmRSS")));
+  }
+}
+
+// The server is in this process, to show when a call has let go of everything.
+void Cancellation() {
+  std::atomic<int> ended = 0;
+  const auto server =
+      server::Server::Start(
+          {.address = "127.0.0.1:0",
+           .limits = {.max_memory_bytes = 4 * server::kGiB,
+                      .max_evaluations = int64_t{1} << 50},
+           .on_call_end = [&](const server::CallRecord&) { ++ended; }})
+          .value();
+  const Channel channel = Connect(server->address());
+  Require(server::Health(channel) == "SERVING", "a healthy server");
+  // From the stop until the call has left the server.
+  const auto linger = [&](const server::HeavyRequest& request,
+                          absl::Duration after, bool cancel) {
+    const int before = ended;
+    server::PendingCall call(channel, request.method, request.bytes,
+                             cancel ? server::kPatience : after);
+    absl::SleepFor(after);
+    return SecondsOf([&] {
+      if (cancel) call.Cancel();
+      Require(server::Eventually([&] { return ended > before; }),
+              "the call to end");
+    });
+  };
+  absl::PrintF("longest wait for a stopped call to end (ms)\n%-24s %10s %8s\n",
+               "", "cancelled", "expired");
+  for (const server::HeavyRequest& request : server::HeavyRequests(10'000)) {
+    double cancelled = 0;
+    double expired = 0;
+    for (const int milliseconds : {50, 100, 200, 400, 800}) {
+      const absl::Duration after = absl::Milliseconds(milliseconds);
+      cancelled = std::max(cancelled, linger(request, after, /*cancel=*/true));
+      expired = std::max(expired, linger(request, after, /*cancel=*/false));
+    }
+    absl::PrintF("%-24s %10.1f %8.1f\n", request.name, 1e3 * cancelled,
+                 1e3 * expired);
+  }
+}
+
+void Refusals() {
+  const ServerProcess server({.address_space_limit = 2 * server::kGiB});
+  const Channel channel = Connect(server.address());
+  Require(server::AskSmallQuestion(channel).ok(), "an answer");
+  absl::PrintF(
+      "refusals by a server with 2 GiB of addresses\n%-24s %9s %-18s %7s\n",
+      "request", "bytes", "limit", "ms");
+  for (const server::ExcessiveRequest& request : server::ExcessiveRequests()) {
+    const std::string bytes = request.bytes();
+    absl::Status status;
+    const double seconds = SecondsOf([&] {
+      status = server::Send(channel, request.method, bytes).status();
+    });
+    Require(absl::StrContains(status.message(), request.limit), request.limit);
+    absl::PrintF("%-24s %9d %-18s %7.1f\n", request.name, bytes.size(),
+                 request.limit, 1e3 * seconds);
+  }
+  absl::PrintF("most resident memory: %.0f MiB\n",
+               InMiB(server.MemoryBytes("VmHWM")));
+}
+
+}  // namespace
+}  // namespace localmass::bench
+
+int main(int argc, char** argv) {
+  namespace bench = localmass::bench;
+  return bench::RunSections({{"overload", bench::Overload},
+                             {"memory", bench::Memory},
+                             {"cancel", bench::Cancellation},
+                             {"refusals", bench::Refusals}},
+                            argc, argv);
+}
