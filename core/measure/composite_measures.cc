@@ -25,7 +25,13 @@ absl::StatusOr<int> DepthAbove(absl::string_view name,
         absl::StrCat(name, " is empty; it must have at least one measure"));
   }
   int depth = 0;
-  for (const Measure& part : parts) depth = std::max(depth, part.node().depth);
+  for (const Measure& part : parts) {
+    if (As<DrawsNode>(part)) {
+      return absl::UnimplementedError(absl::StrCat(
+          name, " holds draws, which cannot be combined with other measures"));
+    }
+    depth = std::max(depth, part.node().depth);
+  }
   if (depth >= kMaxDepth) {
     return absl::InvalidArgumentError(absl::StrCat(
         name, " is nested to a depth past the limit of ", kMaxDepth));
@@ -138,7 +144,8 @@ absl::StatusOr<Measure> WithDimension(const Measure& measure,
     return absl::InvalidArgumentError(absl::StrCat(
         "dimension is ", dimension, "; it must lie between 1 and 2^48"));
   }
-  if (measure.dimension() != 1 || As<GaussianNode>(measure)) {
+  if (measure.dimension() != 1 || As<GaussianNode>(measure) ||
+      As<DrawsNode>(measure)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "dimension is ", dimension,
         "; it must be that of the parameters, which is ", measure.dimension()));

@@ -82,9 +82,19 @@ struct ProductNode {
   std::vector<Measure> factors;  // At least two.
 };
 
+struct Sample;
+
+// A view of a sample's columns.
+struct DrawsNode {
+  std::shared_ptr<const Sample> sample;
+  std::vector<int64_t> columns;
+  bool pooled = false;  // If so, all the columns are draws of one coordinate.
+};
+
 struct MeasureNode {
-  using Kind = std::variant<FamilyNode, SpikeAndSlabNode, AtomNode,
-                            GaussianNode, RadialNode, MixtureNode, ProductNode>;
+  using Kind =
+      std::variant<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
+                   RadialNode, MixtureNode, ProductNode, DrawsNode>;
 
   int64_t dimension = 0;
   int depth = 1;

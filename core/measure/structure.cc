@@ -42,7 +42,7 @@ void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
                         line);
         }
       },
-      [](const ProductNode&) {});  // Never coordinatewise.
+      [](const auto&) {});  // Never coordinatewise.
 }
 
 bool SameValues(const Values& a, const Values& b) {
@@ -64,7 +64,8 @@ const char* KindName(const Measure& measure) {
       [](const GaussianNode&) { return "gaussian"; },
       [](const RadialNode&) { return "radial"; },
       [](const MixtureNode&) { return "mixture"; },
-      [](const ProductNode&) { return "product"; });
+      [](const ProductNode&) { return "product"; },
+      [](const DrawsNode&) { return "draws"; });
 }
 
 std::string Describe(const Measure& measure) {
@@ -74,6 +75,7 @@ std::string Describe(const Measure& measure) {
 }
 
 bool IsCoordinatewise(const Measure& measure) {
+  if (As<DrawsNode>(measure)) return false;
   if (const auto* gaussian = As<GaussianNode>(measure)) {
     return !gaussian->independent_scales.empty();
   }
@@ -143,7 +145,9 @@ bool AreIdentical(const Measure& a, const Measure& b) {
       [&](const ProductNode& node) {
         return std::ranges::equal(node.factors, As<ProductNode>(b)->factors,
                                   AreIdentical);
-      });
+      },
+      // Equal samples need not come from equal measures.
+      [](const DrawsNode&) { return false; });
 }
 
 }  // namespace localmass::core

@@ -87,7 +87,7 @@ def ball_mass(axes: Axes, radius: Real, digits: int = 25) -> Real:
     axes = [(mpfr(v), mpfr(m)) for v, m in axes]
     square = mpfr(radius) ** 2
     mass = by_fourier_series(axes, square, digits)
-    if square / min(v for v, _ in axes) < 1000:
-        if abs(by_chi_square_series(axes, square) / mass - 1) > 1e-20:
-            raise ArithmeticError("the two series disagree")
+    short = square / min(v for v, _ in axes) < 1000
+    if short and abs(by_chi_square_series(axes, square) / mass - 1) > 1e-20:
+        raise ArithmeticError("the two series disagree")
     return mass

@@ -20,8 +20,9 @@ struct Warning {
 
 // What a statement about the limit r -> 0 rests on.
 enum class Basis {
-  kDerived,    // The measure's structure, by a theorem.
-  kNumerical,  // Masses at finite radii.
+  kDerived,      // The measure's structure, by a theorem.
+  kNumerical,    // Masses at finite radii.
+  kStatistical,  // Draws.
 };
 
 }  // namespace localmass::core

@@ -1,6 +1,7 @@
 #ifndef LOCALMASS_CORE_BALL_MASS_H_
 #define LOCALMASS_CORE_BALL_MASS_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,11 +25,15 @@ struct Balls {
 
 struct BallMass {
   double radius = 0;
-  // -infinity only where the mass is 0. Next to mass 1 it is accurate relative
-  // to its own size, so that it gives the complement.
+  // -infinity only where the mass is 0, or no draw is in the ball. Next to mass
+  // 1 it is accurate relative to its own size, so that it gives the complement.
   Estimate log_mass;
   // Of log mass over log radius, from the ball before this one.
   std::optional<double> slope;
+  // With draws: how many are in the ball, and how many independent ones would
+  // say as much about it as the whole sample does.
+  std::optional<int64_t> draws_inside;
+  std::optional<double> effective_draws;
 };
 
 struct BallMasses {

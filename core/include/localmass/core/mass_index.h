@@ -46,7 +46,8 @@ struct MassCurve {
   std::vector<double> log_masses;
 };
 
-// The index at `center` (empty: the origin), from the measure's structure.
+// The index at `center` (empty: the origin), from the measure's structure or,
+// for draws, from those nearest the center.
 absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
                                           const Values& center,
                                           const Context& context = {});

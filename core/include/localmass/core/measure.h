@@ -92,6 +92,20 @@ absl::StatusOr<Measure> Mixture(std::vector<double> weights,
 // Independent factors, whose coordinates follow one another.
 absl::StatusOr<Measure> Product(std::vector<Measure> factors);
 
+// A sample from an unknown measure, a draw in each row. `log_weights` is empty
+// or has one for each row. `chain_lengths` splits the rows; empty is one chain.
+// Draws can be pooled or cut down to a marginal, but not combined otherwise.
+absl::StatusOr<Measure> Draws(Matrix values, Values log_weights = {},
+                              std::vector<int64_t> chain_lengths = {});
+
+// The law, on the line, of a coordinate picked at random.
+absl::StatusOr<Measure> Pooled(const Measure& measure);
+
+// The joint law of these coordinates, which count from 0, in this order.
+absl::StatusOr<Measure> Marginal(const Measure& measure,
+                                 const std::vector<int64_t>& coordinates,
+                                 const Context& context = {});
+
 // Stretches one-value parameters to `dimension` coordinates, without copying
 // them. A measure that has that dimension already comes back as it is.
 absl::StatusOr<Measure> WithDimension(const Measure& measure,

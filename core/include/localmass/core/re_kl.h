@@ -29,6 +29,7 @@ struct DirectedReKl {
   double singular_part = 0;       // What q's mass outside p's reach adds to D.
   double log_absolute_bound = 0;  // On |q(B) - p(B)|.
   std::optional<Normalized> normalized;
+  bool from_cells = false;  // With draws: D estimates a lower bound.
 };
 
 struct ReKlAtRadius {
