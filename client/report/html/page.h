@@ -1,0 +1,42 @@
+#ifndef LOCALMASS_CLIENT_REPORT_HTML_PAGE_H_
+#define LOCALMASS_CLIENT_REPORT_HTML_PAGE_H_
+
+#include <string>
+
+#include "localmass/v1/audit.pb.h"
+#include "localmass/v1/ball_mass.pb.h"
+#include "localmass/v1/mass_index.pb.h"
+#include "localmass/v1/re_kl.pb.h"
+
+namespace localmass::report::html {
+
+// What a page is about, in the user's own words. It is only ever shown as text.
+struct Subject {
+  std::string measure;        // In a comparison or an audit, the target.
+  std::string approximation;  // Only in a comparison or an audit.
+  // The other choices behind the numbers, such as "--at 0,1 --alpha 0.75".
+  std::string options;
+};
+
+// Each returns a whole HTML document in UTF-8, which loads nothing and runs no
+// script.
+std::string Page(const Subject& subject,
+                 const v1::ComputeBallMassResponse& response);
+std::string Page(const Subject& subject,
+                 const v1::ComputeReKlBoundsResponse& response);
+std::string Page(const Subject& subject,
+                 const v1::AuditCoordinatesResponse& response);
+
+// An index beside the masses around the same center. Without any, the page has
+// no plot.
+std::string Page(const Subject& subject,
+                 const v1::EstimateMassIndexResponse& response,
+                 const v1::ComputeBallMassResponse& masses);
+// An index beside the curve that it was fitted to.
+std::string Page(const Subject& subject,
+                 const v1::EstimateMassIndexResponse& response,
+                 const v1::MassCurve& curve);
+
+}  // namespace localmass::report::html
+
+#endif  // LOCALMASS_CLIENT_REPORT_HTML_PAGE_H_
