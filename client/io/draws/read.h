@@ -1,0 +1,48 @@
+#ifndef LOCALMASS_CLIENT_IO_DRAWS_READ_H_
+#define LOCALMASS_CLIENT_IO_DRAWS_READ_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "localmass/v1/measure.pb.h"
+
+// Measures from the files that samplers and networks save. The formats and
+// their rules are in docs/draws-files.md.
+namespace localmass::io {
+
+struct DrawsOptions {
+  // Comma-separated variables ("theta", "layer1.*") or elements ("w[0,3]", or
+  // Stan's "w.1.4"), kept in this order. Empty: every variable.
+  std::string select;
+  // Leaves out the rows that lack a selected value, and says so in a note.
+  bool drop_missing = false;
+  // Gives ADVI or Laplace draws their importance weights. The result is then an
+  // audit's target, and its approximation is the same without `log_weights`.
+  bool reweight = false;
+};
+
+struct FileMeasure {
+  // `draws`, or from safetensors a `normal`; `variables` names its coordinates.
+  v1::Measure measure;
+  // Sentences for the user, such as that a run was cut short.
+  std::vector<std::string> notes;
+};
+
+// Whether `argument` is for ReadDraws: PATH or PATH#PART, where PATH ends in
+// the extension of a format that it reads.
+bool IsDrawsArgument(absl::string_view argument);
+
+// Reads a file, or those that a glob matches as chains. Errors name the file.
+absl::StatusOr<FileMeasure> ReadDraws(const std::string& argument,
+                                      const DrawsOptions& options = {});
+
+// Applies DrawsOptions::select to a measure from any other source, by making it
+// a marginal. A measure that names no variables is returned as it is.
+absl::StatusOr<v1::Measure> SelectVariables(v1::Measure measure,
+                                            absl::string_view select);
+
+}  // namespace localmass::io
+
+#endif  // LOCALMASS_CLIENT_IO_DRAWS_READ_H_
