@@ -16,6 +16,7 @@
 #include <thread>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -87,10 +88,15 @@ class Load {
 class ReplicasTest : public testing::Test {
  protected:
   struct Replica : ServerProcess {
-    Replica()
-        // The image's drain delay.
-        : ServerProcess({.flags = {"--threads=1", "--drain-delay=5s",
-                                   "--log-level=off"}}) {}
+    // With the image's drain delay.
+    Replica() : ServerProcess({.flags = {"--threads=1", "--drain-delay=5s"}}) {}
+
+    // Whether new calls reach it, by its log's line for each.
+    bool TakesCalls() const {
+      const auto lines = [this] { return absl::c_count(log(), '\n'); };
+      const auto goal = lines() + 50;
+      return server::Eventually([&] { return lines() >= goal; });
+    }
 
     // Frozen first, so that it is sure to die with calls in flight.
     void Kill() {
@@ -153,14 +159,14 @@ class ReplicasTest : public testing::Test {
 TEST_F(ReplicasTest, NoCallFailsWhenOneFreezesOneIsKilledAndOneDrains) {
   Load load(absl::StrCat("ipv4:", replicas[0].address(), ",",
                          replicas[1].address(), ",", replicas[2].address()));
-  load.Advance();
+  for (const Replica& replica : replicas) ASSERT_TRUE(replica.TakesCalls());
   replicas[0].Signal(SIGSTOP);
   load.Advance();
   replicas[1].Kill();
   load.Advance();
   // The first one must come back, as it will be the only one left.
   replicas[0].Signal(SIGCONT);
-  load.Advance();
+  ASSERT_TRUE(replicas[0].TakesCalls());
   replicas[2].Signal(SIGTERM);
   EXPECT_EQ(replicas[2].Wait(), 0);
   load.Advance();
@@ -169,15 +175,15 @@ TEST_F(ReplicasTest, NoCallFailsWhenOneFreezesOneIsKilledAndOneDrains) {
 TEST_F(ReplicasTest, NoCallFailsBehindHaproxyWhenTwoAreKilled) {
   Load load(StartProxy());
   for (const int i : {0, 1}) {
-    load.Advance();
+    ASSERT_TRUE(replicas[i].TakesCalls());
     replicas[i].Kill();
+    load.Advance();
   }
-  load.Advance();
 }
 
 TEST_F(ReplicasTest, HaproxyHidesDrainingFromAClientThatNeverRetries) {
   Load load{Client(server::Connect(StartProxy()))};
-  load.Advance();
+  for (const Replica& replica : replicas) ASSERT_TRUE(replica.TakesCalls());
   for (const int i : {0, 1}) replicas[i].Signal(SIGTERM);
   for (const int i : {0, 1}) EXPECT_EQ(replicas[i].Wait(), 0);
   load.Advance();
