@@ -151,6 +151,39 @@ v1::Measure Product(std::vector<v1::Measure> factors) {
   return measure;
 }
 
+v1::Measure Draws(v1::Matrix values, const std::vector<int64_t>& chain_lengths,
+                  const Numbers& log_weights) {
+  v1::Measure measure;
+  v1::Draws& draws = *measure.mutable_draws();
+  *draws.mutable_values() = std::move(values);
+  draws.mutable_chain_lengths()->Add(chain_lengths.begin(),
+                                     chain_lengths.end());
+  Fill(draws.mutable_log_weights(), log_weights);
+  return measure;
+}
+
+v1::Measure Pooled(v1::Measure measure) {
+  v1::Measure pooled;
+  *pooled.mutable_pooled() = std::move(measure);
+  return pooled;
+}
+
+v1::Measure Marginal(v1::Measure measure,
+                     const std::vector<int64_t>& coordinates) {
+  v1::Measure result;
+  v1::Marginal& marginal = *result.mutable_marginal();
+  *marginal.mutable_measure() = std::move(measure);
+  marginal.mutable_coordinates()->Add(coordinates.begin(), coordinates.end());
+  return result;
+}
+
+void AddVariable(v1::Measure& measure, const std::string& name,
+                 const std::vector<int64_t>& shape) {
+  v1::Variable& variable = *measure.add_variables();
+  variable.set_name(name);
+  variable.mutable_shape()->Add(shape.begin(), shape.end());
+}
+
 v1::Measure WithDimension(v1::Measure measure, int64_t dimension) {
   measure.set_dimension(dimension);
   return measure;

@@ -40,6 +40,18 @@ TEST(Builders, NestMeasures) {
     components {product {factors {atom {location: 2}}}}})"));
 }
 
+TEST(Builders, DescribeDraws) {
+  v1::Measure draws =
+      Draws(ToMatrix(Eigen::Vector3d(1, 2, 3)), {2, 1}, {0, 0, -1});
+  AddVariable(draws, "w", {1});
+  EXPECT_THAT(Pooled(Marginal(draws, {0})), IsProto(R"(pooled {marginal {
+    coordinates: 0
+    measure {
+      draws {values {rows: 3 columns: 1 values: [1, 2, 3]}
+             chain_lengths: [2, 1] log_weights: [0, 0, -1]}
+      variables {name: "w" shape: 1}}}})"));
+}
+
 TEST(Builders, TakeContainersAndEigenExpressions) {
   const auto values = [](const Numbers& numbers) {
     return std::vector<double>(numbers.begin(), numbers.end());

@@ -130,6 +130,13 @@ absl::StatusOr<v1::ComputeReKlBoundsResponse> Client::ComputeReKlBounds(
                            request, options);
 }
 
+absl::StatusOr<v1::AuditCoordinatesResponse> Client::AuditCoordinates(
+    const v1::AuditCoordinatesRequest& request,
+    const CallOptions& options) const {
+  return connection_->Call(*connection_->service, &Service::AuditCoordinates,
+                           request, options);
+}
+
 absl::StatusOr<v1::ComputeBallMassResponse> Client::ComputeBallMass(
     v1::Measure measure, v1::Balls balls, const CallOptions& options) const {
   v1::ComputeBallMassRequest request;
@@ -155,6 +162,15 @@ absl::StatusOr<v1::ComputeReKlBoundsResponse> Client::ComputeReKlBounds(
   *request.mutable_approximation() = std::move(approximation);
   *request.mutable_balls() = std::move(balls);
   return ComputeReKlBounds(request, options);
+}
+
+absl::StatusOr<v1::AuditCoordinatesResponse> Client::AuditCoordinates(
+    v1::Measure target, v1::Measure approximation,
+    const CallOptions& options) const {
+  v1::AuditCoordinatesRequest request;
+  *request.mutable_target() = std::move(target);
+  *request.mutable_approximation() = std::move(approximation);
+  return AuditCoordinates(request, options);
 }
 
 absl::StatusOr<v1::RunBatchResponse> Client::RunBatch(

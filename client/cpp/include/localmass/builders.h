@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <string>
 #include <vector>
 
 #include "localmass/v1/common.pb.h"
@@ -79,6 +80,22 @@ v1::Measure GaussianFromFactor(const Numbers& mean, v1::Matrix factor);
 v1::Measure Mixture(const Numbers& weights,
                     std::vector<v1::Measure> components);
 v1::Measure Product(std::vector<v1::Measure> factors);
+
+// A sample with one draw in each row, chain after chain. Without
+// `chain_lengths` it is one chain.
+v1::Measure Draws(v1::Matrix values,
+                  const std::vector<int64_t>& chain_lengths = {},
+                  const Numbers& log_weights = {});
+
+// The law of a coordinate picked at random.
+v1::Measure Pooled(v1::Measure measure);
+v1::Measure Marginal(v1::Measure measure,
+                     const std::vector<int64_t>& coordinates);
+
+// Names the next coordinates, for an audit to match and report them by. Without
+// a shape it is one coordinate.
+void AddVariable(v1::Measure& measure, const std::string& name,
+                 const std::vector<int64_t>& shape = {});
 
 // Stretches one-value parameters to `dimension` coordinates.
 v1::Measure WithDimension(v1::Measure measure, int64_t dimension);

@@ -64,8 +64,11 @@ class Client {
   absl::StatusOr<v1::ComputeReKlBoundsResponse> ComputeReKlBounds(
       const v1::ComputeReKlBoundsRequest& request,
       const CallOptions& options = {}) const;
+  absl::StatusOr<v1::AuditCoordinatesResponse> AuditCoordinates(
+      const v1::AuditCoordinatesRequest& request,
+      const CallOptions& options = {}) const;
 
-  // The same three, for requests that leave every other field at its default.
+  // The same four, for requests that leave every other field at its default.
   absl::StatusOr<v1::ComputeBallMassResponse> ComputeBallMass(
       v1::Measure measure, v1::Balls balls,
       const CallOptions& options = {}) const;
@@ -74,6 +77,9 @@ class Client {
       const CallOptions& options = {}) const;
   absl::StatusOr<v1::ComputeReKlBoundsResponse> ComputeReKlBounds(
       v1::Measure target, v1::Measure approximation, v1::Balls balls,
+      const CallOptions& options = {}) const;
+  absl::StatusOr<v1::AuditCoordinatesResponse> AuditCoordinates(
+      v1::Measure target, v1::Measure approximation,
       const CallOptions& options = {}) const;
 
   // One result for each call, in order, each with its own status. A client made
