@@ -1,33 +1,18 @@
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
-#include "client/report/layout.h"
-#include "client/report/mass_error.h"
+#include "client/report/ball_text.h"
 #include "client/report/number_text.h"
 #include "client/report/report.h"
 
 namespace localmass::report {
 namespace {
 
-std::string Normalized(const v1::DirectedReKl& direction) {
-  return direction.has_log_normalized() ? FromLog(direction.log_normalized())
-                                        : "";
+using Response = v1::ComputeReKlBoundsResponse;
+
+bool HasDraws(const Response& response) {
+  return !response.balls().empty() && IsFromDraws(response.balls(0));
 }
 
-std::string SharpInterval(const v1::DirectedReKl& direction) {
-  if (!direction.has_ratio_lower()) return "";
-  return absl::StrCat("[", Rounded(direction.ratio_lower(), 4), ", ",
-                      Rounded(direction.ratio_upper(), 4), "]");
-}
-
-double WorstError(const v1::ReKlAtRadius& ball) {
-  return std::max({LogMassError(ball.target()),
-                   LogMassError(ball.approximation()),
-                   ball.approximation_to_target().relative_error(),
-                   ball.target_to_approximation().relative_error()});
-}
-
-std::string Limits(const v1::ComputeReKlBoundsResponse& response) {
+std::string Limits(const Response& response) {
   std::string limits;
   if (response.has_log_density_ratio()) {
     absl::StrAppend(&limits, ", q/p -> ",
@@ -42,62 +27,53 @@ std::string Limits(const v1::ComputeReKlBoundsResponse& response) {
                     Rounded(response.target_to_approximation_limit()));
   }
   return limits.empty() ? ""
-                        : absl::StrCat("As the radius shrinks", limits, ".\n");
+                        : absl::StrCat("As the radius shrinks", limits, ".");
+}
+
+// Where there is none, the server's conclusion says why.
+std::string DensityRatio(const Response& response) {
+  if (!response.has_log_density_ratio()) return "";
+  const v1::Estimate& ratio = response.log_density_ratio();
+  return absl::StrCat(
+      "The density ratio q/p at the center is ", FromLog(ratio.value(), 3), " ",
+      IntervalFromLogs(ratio.lower(), ratio.upper()),
+      ". For a prior p and its posterior q, it is the Savage-Dickey Bayes "
+      "factor in favour of that point.");
 }
 
 }  // namespace
 
-std::string Table(const v1::ComputeReKlBoundsResponse& response) {
-  std::vector<Row> rows = {{"radius", "p", "q", "q/p", "bound on q/p",
-                            "N(q||p)", "N(p||q)", "error"}};
+std::vector<Row> Rows(const Response& response) {
+  const bool draws = HasDraws(response);
+  std::vector<Row> rows = {Joined({"radius"}, ComparisonHeader(draws))};
   for (const v1::ReKlAtRadius& ball : response.balls()) {
-    rows.push_back({Rounded(ball.radius()), MassText(ball.target().log_mass()),
-                    MassText(ball.approximation().log_mass()),
-                    ball.has_log_mass_ratio()
-                        ? FromLog(ball.log_mass_ratio().value())
-                        : "",
-                    SharpInterval(ball.approximation_to_target()),
-                    Normalized(ball.approximation_to_target()),
-                    Normalized(ball.target_to_approximation()),
-                    Rounded(WorstError(ball), 1)});
+    rows.push_back(
+        Joined({Rounded(ball.radius())}, ComparisonCells(ball, draws)));
   }
-  std::string text =
-      absl::StrCat(Aligned(rows),
-                   "\np is the target's mass, q the approximation's, and N the "
-                   "normalised RE-KL.\nMethod: ",
-                   response.method(), "\n", Limits(response));
-  const auto& steps = response.derivation();
-  for (int i = 0; i + 1 < steps.size(); ++i)
-    absl::StrAppend(&text, "- ", steps[i], "\n");
-  text += WarningLines(response.warnings());
-  // The server puts its conclusion last.
-  if (!steps.empty()) text += Sentence(*steps.rbegin());
-  return text;
+  return rows;
 }
 
-std::string Csv(const v1::ComputeReKlBoundsResponse& response) {
-  std::vector<Row> rows = {
-      {"radius", "log_p", "log_q", "log_ratio", "ratio_lower", "ratio_upper",
-       "log_divergence_qp", "log_normalized_qp", "relative_error_qp",
-       "log_divergence_pq", "log_normalized_pq", "relative_error_pq"}};
-  const auto optional = [](bool present, double value) {
-    return present ? Exact(value) : "";
-  };
-  for (const v1::ReKlAtRadius& ball : response.balls()) {
-    const v1::DirectedReKl& forward = ball.approximation_to_target();
-    Row& row = rows.emplace_back(
-        Row{Exact(ball.radius()), Exact(ball.target().log_mass()),
-            Exact(ball.approximation().log_mass()),
-            optional(ball.has_log_mass_ratio(), ball.log_mass_ratio().value()),
-            optional(forward.has_ratio_lower(), forward.ratio_lower()),
-            optional(forward.has_ratio_upper(), forward.ratio_upper())});
-    for (const auto* direction : {&forward, &ball.target_to_approximation()}) {
-      row.push_back(Exact(direction->log_divergence()));
-      row.push_back(optional(direction->has_log_normalized(),
-                             direction->log_normalized()));
-      row.push_back(Exact(direction->relative_error()));
-    }
-  }
+std::vector<std::string> Notes(const Response& response) {
+  const bool draws = HasDraws(response);
+  std::vector<std::string> notes = ComparisonLegend(draws);
+  notes.push_back("Method: " + response.method());
+  const std::string limits = draws ? DensityRatio(response) : Limits(response);
+  if (!limits.empty()) notes.push_back(limits);
+  const auto& steps = response.derivation();
+  if (!steps.empty()) notes.insert(notes.end(), steps.begin(), steps.end() - 1);
+  return notes;
+}
+
+// The server puts its conclusion last.
+std::string Conclusion(const Response& response) {
+  const auto& steps = response.derivation();
+  return steps.empty() ? "" : Sentence(*steps.rbegin());
+}
+
+std::string Csv(const Response& response) {
+  std::vector<Row> rows = {ComparisonCsvHeader()};
+  for (const v1::ReKlAtRadius& ball : response.balls())
+    rows.push_back(ComparisonCsvCells(ball));
   return CommaSeparated(rows);
 }
 

@@ -1,7 +1,6 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "client/report/layout.h"
 #include "client/report/number_text.h"
@@ -26,7 +25,8 @@ std::array<NamedEstimate, 4> Estimates(const Response& response) {
 }
 
 std::string PowerLaw(const Response& response) {
-  std::string law = "r^" + Rounded(response.exponent().value());
+  const int digits = response.basis() == v1::BASIS_STATISTICAL ? 3 : 5;
+  std::string law = "r^" + Rounded(response.exponent().value(), digits);
   if (response.log_index().value() != 0) {
     absl::StrAppend(&law, " (log 1/r)^", Rounded(response.log_index().value()));
   }
@@ -59,11 +59,10 @@ std::string Meaning(const Response& response) {
 
 }  // namespace
 
-std::string Table(const Response& response) {
-  std::string text;
-  const auto add = [&text](const std::string& name, const std::string& value) {
-    absl::StrAppendFormat(&text, "%-19s%s\n",
-                          absl::StrReplaceAll(name, {{"_", " "}}), value);
+std::vector<Row> Rows(const Response& response) {
+  std::vector<Row> rows;
+  const auto add = [&rows](const std::string& name, const std::string& value) {
+    rows.push_back({absl::StrReplaceAll(name, {{"_", " "}}), value});
   };
   add("regime",
       absl::StrReplaceAll(EnumWord(Response::Regime_Name(response.regime())),
@@ -83,13 +82,20 @@ std::string Table(const Response& response) {
     add("upper_power_index", Rounded(response.upper_power_index()));
     add("lower_power_index", Rounded(response.lower_power_index()));
   }
-  text += '\n';
-  for (const std::string& step : response.derivation())
-    absl::StrAppend(&text, "- ", step, "\n");
-  const bool derived = response.basis() == v1::BASIS_DERIVED;
-  return absl::StrCat(text, WarningLines(response.warnings()),
-                      Sentence((derived ? "" : "judging by finite radii, ") +
-                               Meaning(response)));
+  return rows;
+}
+
+std::vector<std::string> Notes(const Response& response) {
+  return {response.derivation().begin(), response.derivation().end()};
+}
+
+std::string Conclusion(const Response& response) {
+  const char* evidence = "";
+  if (response.basis() == v1::BASIS_NUMERICAL)
+    evidence = "judging by finite radii, ";
+  if (response.basis() == v1::BASIS_STATISTICAL)
+    evidence = "judging by the draws, ";
+  return Sentence(evidence + Meaning(response));
 }
 
 std::string Csv(const Response& response) {
@@ -99,7 +105,7 @@ std::string Csv(const Response& response) {
                 absl::StrCat(response.dimension())};
   const auto add = [&](const std::string& name, bool present, double value) {
     names.push_back(name);
-    values.push_back(present ? Exact(value) : "");
+    values.push_back(ExactIf(present, value));
   };
   for (const auto& [name, present, estimate] : Estimates(response)) {
     add(name, present, estimate.value());

@@ -6,23 +6,33 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "localmass/v1/common.pb.h"
 
 namespace localmass::report {
 
 using Row = std::vector<std::string>;
 
-// Columns aligned on the right, with "-" in empty cells.
-std::string Aligned(const std::vector<Row>& rows);
+// `left`, then `right`.
+Row Joined(Row left, const Row& right);
 
-// For numbers and fixed names only: nothing is quoted.
+// Users' text for a terminal: its control characters are spelt out.
+std::string Printable(absl::string_view text);
+
+// Users' text for a CSV cell, which no spreadsheet will take for a formula.
+std::string CsvText(absl::string_view text);
+
+// Printable columns aligned on the right, with "-" in empty cells.
+std::string Aligned(std::vector<Row> rows);
+
+// Nothing is quoted: users' text must come from CsvText.
 std::string CommaSeparated(const std::vector<Row>& rows);
 
 // A line for each warning.
 std::string WarningLines(
     const google::protobuf::RepeatedPtrField<v1::Warning>& warnings);
 
-// `text` with a capital and a full stop, on a line of its own.
+// `text` with a capital and a full stop.
 std::string Sentence(std::string text);
 
 // "power_law" for "REGIME_POWER_LAW".

@@ -1,17 +1,27 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "client/report/layout.h"
-#include "client/report/mass_error.h"
+#include "client/report/ball_text.h"
 #include "client/report/number_text.h"
 #include "client/report/report.h"
 
 namespace localmass::report {
 namespace {
 
-std::string Meaning(const v1::ComputeBallMassResponse& response) {
+using Response = v1::ComputeBallMassResponse;
+
+bool HasDraws(const Response& response) {
+  return !response.masses().empty() && IsFromDraws(response.masses(0));
+}
+
+std::string Interval(const v1::BallMass& mass) {
+  return IntervalFromLogs(mass.log_mass_lower(), mass.log_mass_upper());
+}
+
+std::string Meaning(const Response& response) {
   const auto& masses = response.masses();
   if (masses.empty()) return "no ball was measured";
   const v1::BallMass& smallest = *std::min_element(
@@ -20,6 +30,14 @@ std::string Meaning(const v1::ComputeBallMassResponse& response) {
   const std::string ball = "the ball of radius " + Rounded(smallest.radius());
   if (std::isinf(smallest.log_mass_upper()))
     return ball + " holds no mass at all";
+  // Slopes between the innermost draws are mostly noise.
+  if (IsFromDraws(smallest)) {
+    return absl::StrCat(ball, " holds ", smallest.draws_inside(),
+                        " of the draws, so its probability is ",
+                        std::isinf(smallest.log_mass()) ? "" : "about ",
+                        MassCell(smallest), " (95% interval ",
+                        Interval(smallest), ")");
+  }
 
   std::string trend;
   double nearest = std::numeric_limits<double>::infinity();
@@ -38,26 +56,46 @@ std::string Meaning(const v1::ComputeBallMassResponse& response) {
 
 }  // namespace
 
-std::string Table(const v1::ComputeBallMassResponse& response) {
-  std::vector<Row> rows = {{"radius", "mass", "log mass", "+/-", "slope"}};
+std::vector<Row> Rows(const Response& response) {
+  const bool draws = HasDraws(response);
+  std::vector<Row> rows = {
+      draws ? Row{"radius", "mass", "95% interval", "draws", "ESS", "slope"}
+            : Row{"radius", "mass", "log mass", "+/-", "slope"}};
   for (const v1::BallMass& mass : response.masses()) {
-    rows.push_back({Rounded(mass.radius()), MassText(mass.log_mass()),
-                    Rounded(mass.log_mass(), 8), Rounded(LogMassError(mass), 1),
-                    mass.has_slope() ? Rounded(mass.slope()) : ""});
+    Row row = Joined(
+        {Rounded(mass.radius()), MassCell(mass)},
+        draws
+            ? Row{Interval(mass), absl::StrCat(mass.draws_inside()),
+                  EffectiveDrawsCell(mass)}
+            : Row{Rounded(mass.log_mass(), 8), Rounded(LogMassError(mass), 1)});
+    row.push_back(mass.has_slope() ? Rounded(mass.slope(), draws ? 3 : 5) : "");
+    rows.push_back(std::move(row));
   }
-  return absl::StrCat(Aligned(rows), "\nMethod: ", response.method(), "\n",
-                      WarningLines(response.warnings()),
-                      Sentence(Meaning(response)));
+  return rows;
 }
 
-std::string Csv(const v1::ComputeBallMassResponse& response) {
+std::vector<std::string> Notes(const Response& response) {
+  std::vector<std::string> notes;
+  if (HasDraws(response)) notes.emplace_back(kEffectiveDrawsLegend);
+  notes.push_back("Method: " + response.method());
+  return notes;
+}
+
+std::string Conclusion(const Response& response) {
+  return Sentence(Meaning(response));
+}
+
+std::string Csv(const Response& response) {
   std::vector<Row> rows = {{"radius", "mass", "log_mass", "log_mass_lower",
-                            "log_mass_upper", "slope"}};
+                            "log_mass_upper", "slope", "draws_inside",
+                            "effective_draws"}};
   for (const v1::BallMass& mass : response.masses()) {
-    rows.push_back({Exact(mass.radius()), Exact(mass.mass()),
-                    Exact(mass.log_mass()), Exact(mass.log_mass_lower()),
-                    Exact(mass.log_mass_upper()),
-                    mass.has_slope() ? Exact(mass.slope()) : ""});
+    rows.push_back(
+        {Exact(mass.radius()), Exact(mass.mass()), Exact(mass.log_mass()),
+         Exact(mass.log_mass_lower()), Exact(mass.log_mass_upper()),
+         ExactIf(mass.has_slope(), mass.slope()),
+         IsFromDraws(mass) ? absl::StrCat(mass.draws_inside()) : "",
+         ExactIf(mass.has_effective_draws(), mass.effective_draws())});
   }
   return CommaSeparated(rows);
 }

@@ -15,19 +15,24 @@ std::string Exact(double value) {
           std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }
 
+std::string ExactIf(bool present, double value) {
+  return present ? Exact(value) : "";
+}
+
 std::string Rounded(double value, int digits) {
   return absl::StrFormat("%.*g", digits, value == 0 ? 0.0 : value);  // Not -0.
 }
 
-std::string FromLog(double log_value) {
+std::string FromLog(double log_value, int digits) {
   const double size = std::abs(log_value);
-  if (size < 700 || !std::isfinite(size)) return Rounded(std::exp(log_value));
+  if (size < 700 || !std::isfinite(size))
+    return Rounded(std::exp(log_value), digits);
   // From here on, the logarithm's rounding would reach the digits shown.
   if (size > 1e9) return absl::StrFormat("exp(%.5g)", log_value);
 
   const double decimal = log_value / std::numbers::ln10;
   double exponent = std::floor(decimal);
-  std::string mantissa = Rounded(std::pow(10, decimal - exponent));
+  std::string mantissa = Rounded(std::pow(10, decimal - exponent), digits);
   if (mantissa == "10") {
     mantissa = "1";
     exponent += 1;

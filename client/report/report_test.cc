@@ -11,8 +11,11 @@ namespace localmass::report {
 namespace {
 
 using ::localmass::client_testing::FromText;
+using ::testing::ContainsRegex;
+using ::testing::ElementsAre;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
+using ::testing::StartsWith;
 
 TEST(NumberText, ShowsMassesThatADoubleCannotHold) {
   const double ln10 = std::log(10);
@@ -43,11 +46,12 @@ Method: quadrature
 Warning TOLERANCE_NOT_MET: too rough
 The ball of radius 0.01 has probability 2.5765e-869; between radii 0.01 and 0.1, mass scales like radius^4.
 )");
-  EXPECT_EQ(Csv(response),
-            R"(radius,mass,log_mass,log_mass_lower,log_mass_upper,slope
-1,1,0,0,0,
-0.1,0,-1000,-1000.5,-1000,3
-0.01,0,-2000,-2000,-2000,4
+  EXPECT_EQ(
+      Csv(response),
+      R"(radius,mass,log_mass,log_mass_lower,log_mass_upper,slope,draws_inside,effective_draws
+1,1,0,0,0,,,
+0.1,0,-1000,-1000.5,-1000,3,,
+0.01,0,-2000,-2000,-2000,4,,
 )");
 }
 
@@ -86,12 +90,86 @@ TEST(CompareReport, EndsWithTheServersConclusion) {
     warnings {code: "W" message: "careful"})");
   EXPECT_THAT(Table(response), HasSubstr("[0, 4]"));
   EXPECT_THAT(Table(response),
-              EndsWith("- a step\nWarning W: careful\nIt is lost.\n"));
+              EndsWith("\na step\nWarning W: careful\nIt is lost.\n"));
   EXPECT_EQ(Csv(response),
             "radius,log_p,log_q,log_ratio,ratio_lower,ratio_upper,"
             "log_divergence_qp,log_normalized_qp,relative_error_qp,"
-            "log_divergence_pq,log_normalized_pq,relative_error_pq\n"
-            "1,-1,-2,-1,0,4,-3,-2,0,-5,,0.5\n");
+            "log_divergence_pq,log_normalized_pq,relative_error_pq,"
+            "log_ratio_lower,log_ratio_upper,"
+            "log_p_lower,log_p_upper,draws_inside_p,effective_draws_p,"
+            "log_q_lower,log_q_upper,draws_inside_q,effective_draws_q\n"
+            "1,-1,-2,-1,0,4,-3,-2,0,-5,,0.5,0,0,0,0,,,0,0,,\n");
+}
+
+// exp(-3) = 0.0498, exp(-2) = 0.135 and exp(-1) = 0.368.
+constexpr char kUnreachedBall[] = R"(
+  radius: 0.5
+  target {log_mass: -2 draws_inside: 175 effective_draws: 1200.4}
+  approximation {log_mass: -inf log_mass_lower: -inf log_mass_upper: -3
+                 draws_inside: 0 effective_draws: 38.2}
+  log_mass_ratio {value: -inf lower: -inf upper: -1})";
+
+TEST(MassReport, ABallThatNoDrawReachedShowsItsBound) {
+  v1::ComputeBallMassResponse response;
+  *response.add_masses() =
+      FromText<v1::ReKlAtRadius>(kUnreachedBall).approximation();
+  EXPECT_THAT(Rows(response)[1],
+              ElementsAre("0", "< 0.0498", "[0, 0.0498]", "0", "38", ""));
+  EXPECT_THAT(Conclusion(response), HasSubstr("probability is < 0.0498"));
+}
+
+TEST(CompareReport, GivesDrawsTheirIntervalsAndTheBayesFactor) {
+  auto response = FromText<v1::ComputeReKlBoundsResponse>(
+      "log_density_ratio {value: -2 lower: -3 upper: -1}");
+  *response.add_balls() = FromText<v1::ReKlAtRadius>(kUnreachedBall);
+  EXPECT_THAT(Rows(response)[1],
+              ElementsAre("0.5", "0.135", "< 0.0498", "< 0.368", "[0, 0.368]",
+                          "", "", "1200", "38"));
+  EXPECT_THAT(Table(response),
+              ContainsRegex("0.135 \\[0.0498, 0.368].*Savage-Dickey"));
+}
+
+v1::AuditCoordinatesResponse AuditOf(const std::string& name) {
+  auto response = FromText<v1::AuditCoordinatesResponse>(R"(
+    verdict: VERDICT_LOST pareto_k: 0.25 target_only: ["eta", "z"]
+    findings {coordinate: 3 verdict: VERDICT_LOST order: SCALE_ORDER_THINNER}
+    variables {name: "v" lost: 1})");
+  response.mutable_findings(0)->set_name(name);
+  *response.mutable_findings(0)->mutable_ball() =
+      FromText<v1::ReKlAtRadius>(kUnreachedBall);
+  return response;
+}
+
+TEST(AuditReport, SaysWhereAndOnHowLittleEvidence) {
+  const std::string table = Table(AuditOf("tau"));
+  EXPECT_THAT(table, StartsWith("parameter"));
+  EXPECT_THAT(table, HasSubstr("target, and so not compared: eta, z\n"));
+  EXPECT_THAT(table, HasSubstr("Pareto k = 0.25"));
+  EXPECT_THAT(
+      table,
+      EndsWith("lost mass at 1 of 1 parameter. For tau in (-0.5, 0.5), the "
+               "target has mass 0.135 (from 1200 effective draws) and the "
+               "approximation has mass < 0.0498 (from 38 effective draws).\n"));
+  EXPECT_THAT(Csv(AuditOf("tau")), HasSubstr("\n3,tau,lost,thinner,0,0.5,-2,"));
+}
+
+TEST(AuditReport, SumsUpFirstWhereTheFindingsLeaveSomeOut) {
+  v1::AuditCoordinatesResponse response = AuditOf("");
+  *response.add_variables() =
+      FromText<v1::VariableSummary>("name: 'layer' kept: 90 gained: 9");
+  EXPECT_THAT(Table(response), StartsWith("variable"));
+  EXPECT_THAT(Conclusion(response),
+              HasSubstr("1 of 100 parameters, and gained it at 9. For [3] in"));
+}
+
+TEST(AuditReport, NamesStayText) {
+  EXPECT_THAT(Csv(AuditOf("w[0,1]")), HasSubstr(R"(3,"w[0,1]",lost)"));
+  EXPECT_THAT(Csv(AuditOf(R"(=A("x"))")),
+              HasSubstr(R"csv(3,"'=A(""x"")",)csv"));
+  const std::string table = Table(AuditOf("a\x1b[2J\nb"));
+  EXPECT_THAT(table, HasSubstr(R"(a\x1b[2J\nb)"));
+  EXPECT_THAT(table, testing::Not(HasSubstr("\x1b")));
+  EXPECT_EQ(Aligned({{"\u03c4"}, {"mu"}}), " \u03c4\nmu\n");
 }
 
 }  // namespace

@@ -1,0 +1,52 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "client/report/ball_text.h"
+#include "client/report/report.h"
+
+namespace localmass::report {
+namespace {
+
+template <typename Response>
+std::string UnderTheRows(const Response& response) {
+  std::string text = "\n";
+  for (const std::string& note : Notes(response))
+    absl::StrAppend(&text, Printable(note), "\n");
+  return absl::StrCat(text, WarningLines(response.warnings()),
+                      Printable(Conclusion(response)), "\n");
+}
+
+// A network is read layer by layer; so is anything that the findings leave out.
+bool NeedsSummary(const v1::AuditCoordinatesResponse& response) {
+  int64_t coordinates = 0;
+  for (const v1::VariableSummary& variable : response.variables())
+    coordinates += Coordinates(variable);
+  if (coordinates > response.findings_size()) return true;
+  return coordinates > response.variables_size() &&
+         response.variables_size() > 1 &&
+         !IsFromDraws(response.findings(0).ball());
+}
+
+}  // namespace
+
+std::string Table(const v1::ComputeBallMassResponse& response) {
+  return Aligned(Rows(response)) + UnderTheRows(response);
+}
+
+std::string Table(const v1::EstimateMassIndexResponse& response) {
+  std::string text;
+  for (const Row& row : Rows(response))
+    absl::StrAppendFormat(&text, "%-19s%s\n", row[0], row[1]);
+  return text + UnderTheRows(response);
+}
+
+std::string Table(const v1::ComputeReKlBoundsResponse& response) {
+  return Aligned(Rows(response)) + UnderTheRows(response);
+}
+
+std::string Table(const v1::AuditCoordinatesResponse& response) {
+  return absl::StrCat(
+      NeedsSummary(response) ? Aligned(VariableRows(response)) + "\n" : "",
+      Aligned(Rows(response)), UnderTheRows(response));
+}
+
+}  // namespace localmass::report
