@@ -50,8 +50,9 @@ localmass_core_layer(prepare
   PRIVATE ${eigen})
 
 localmass_core_layer(mass
-  SOURCES ball_mass.cc distance_transform.cc gaussian_contour.cc line_mass.cc
-          mass_methods.cc radial_mass.cc
+  SOURCES distance_transform.cc gaussian_contour.cc line_mass.cc
+          mass_methods.cc
+          known_mass.cc quantile.cc radial_mass.cc
   PUBLIC localmass::core_prepare)
 
 localmass_core_layer(index
@@ -62,15 +63,25 @@ localmass_core_layer(index
 localmass_core_layer(divergence
   SOURCES bounds.cc box_divergence.cc cost.cc gaussian_divergence.cc
           gaussian_moments.cc gaussian_path.cc limits.cc line_divergence.cc
-          re_kl.cc
+          known_re_kl.cc
   PUBLIC localmass::core_index
   PRIVATE ${boost} ${eigen})
+
+localmass_core_layer(draws
+  SOURCES audit_side.cc batches.cc cells.cc center.cc draws_audit.cc
+          draws_divergence.cc draws_limits.cc draws_mass.cc exponent.cc
+          intervals.cc near_law.cc pareto.cc sample.cc scan.cc series.cc
+          share.cc ties.cc whitening.cc window.cc
+  PUBLIC localmass::core_divergence
+  PRIVATE ${boost} ${eigen} absl::str_format)
+
+localmass_core_layer(front SOURCES calls.cc PUBLIC localmass::core_draws)
 
 # What users link.
 add_library(localmass_core INTERFACE)
 add_library(localmass::core ALIAS localmass_core)
 set_target_properties(localmass_core PROPERTIES EXPORT_NAME core)
-target_link_libraries(localmass_core INTERFACE localmass::core_divergence)
+target_link_libraries(localmass_core INTERFACE localmass::core_front)
 set_property(GLOBAL APPEND PROPERTY LOCALMASS_LIBRARIES localmass_core)
 
 localmass_test(thread_pool LABELS core

@@ -171,10 +171,10 @@ class BallPath {
 
 // Evaluates the path at each of `stops`, for the balls that `wanted` picks.
 template <typename Predicate>
-absl::Status Sample(const GaussianPath& path, std::vector<double> stops,
-                    bool with_means, absl::Span<const double> radii,
-                    Predicate wanted, std::vector<BallPath>& balls,
-                    Work& work) {
+absl::Status SamplePath(const GaussianPath& path, std::vector<double> stops,
+                        bool with_means, absl::Span<const double> radii,
+                        Predicate wanted, std::vector<BallPath>& balls,
+                        Work& work) {
   std::vector<BallPath*> chosen;
   std::vector<double> chosen_radii;
   for (size_t k = 0; k < balls.size(); ++k) {
@@ -244,12 +244,12 @@ absl::StatusOr<Comparison> CompareGaussians(const Pairing& pairing,
   std::vector<double> inner_nodes;
   for (int i = 1; i < kIntervals; ++i) inner_nodes.push_back(ChebyshevNode(i));
   std::vector<BallPath> balls(pairing.radii.size());
-  LOCALMASS_RETURN_IF_ERROR(Sample(
+  LOCALMASS_RETURN_IF_ERROR(SamplePath(
       *path, corners, false, pairing.radii,
       [](const BallPath&) { return true; }, balls, work));
   LOCALMASS_RETURN_IF_ERROR(
-      Sample(*path, corners, true, pairing.radii, unsettled, balls, work));
-  LOCALMASS_RETURN_IF_ERROR(Sample(
+      SamplePath(*path, corners, true, pairing.radii, unsettled, balls, work));
+  LOCALMASS_RETURN_IF_ERROR(SamplePath(
       *path, inner_nodes, true, pairing.radii,
       [&](const BallPath& ball) { return unsettled(ball) && ball.IsClose(); },
       balls, work));

@@ -85,6 +85,16 @@ absl::Status CheckPoint(absl::string_view name, absl::Span<const double> point,
   return CheckValues(name, point, Rule::kReal);
 }
 
+absl::Status CheckAlpha(double alpha) {
+  if (!(alpha > 0 && alpha <= 1)) {
+    return BadValue("alpha", alpha, "be above 0 and at most 1");
+  }
+  if (alpha < 1e-100) {
+    return BadValue("alpha", alpha, "be at least 1e-100, the limit");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckContext(const Context& context) {
   if (const auto& tolerance = context.relative_tolerance;
       tolerance && !(*tolerance > 0 && *tolerance < 1)) {

@@ -41,6 +41,7 @@ absl::Status CheckValues(absl::string_view name,
 absl::Status CheckPoint(absl::string_view name, absl::Span<const double> point,
                         int64_t dimension);
 
+absl::Status CheckAlpha(double alpha);
 absl::Status CheckContext(const Context& context);
 
 }  // namespace localmass::core

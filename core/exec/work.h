@@ -22,6 +22,7 @@ class Work {
   explicit Work(const Context& context) : context_(context) {}
 
   const Context& context() const { return context_; }
+  double spent() const { return static_cast<double>(spent_.load()); }
 
   // Refuses now what is sure to pass the budget later.
   absl::Status Foresee(double cost) const;

@@ -1,24 +1,20 @@
+#include "core/index/derived_index.h"
+
 #include <algorithm>
 #include <cmath>
 
-#include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/index/regimes.h"
 #include "core/index/scale_rules.h"
-#include "localmass/core/mass_index.h"
 
 namespace localmass::core {
 
-absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
-                                          const Values& center,
-                                          const Context& context) {
-  LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
-  LOCALMASS_RETURN_IF_ERROR(CheckPoint("center", center, measure.dimension()));
-  Work work(context);
+absl::StatusOr<MassIndex> IndexFromStructure(const Measure& measure,
+                                             Broadcast center, Work& work) {
   MassIndex index{.basis = Basis::kDerived, .dimension = measure.dimension()};
   LOCALMASS_ASSIGN_OR_RETURN(
       const LocalScale scale,
-      DeriveScale(measure, Broadcast(center), &index.derivation, work));
+      DeriveScale(measure, center, &index.derivation, work));
   if (scale.kind == LocalScale::kHole) {
     ConcludeDegenerate(Regime::kHole, index);
   } else if (scale.kind == LocalScale::kSuperPolynomial) {
@@ -32,7 +28,6 @@ absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
     ConcludePowerLaw(Exactly(scale.exponent), Exactly(scale.log_exponent),
                      index);
   }
-  index.warnings = work.TakeWarnings();
   return index;
 }
 

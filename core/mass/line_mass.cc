@@ -26,6 +26,7 @@ Scaled TailOf(double log_tail, const ScalarLaw& law) {
 // that does not cancel.
 std::optional<Scaled> TailDifference(const ScalarLaw& law, const Place& inner,
                                      double log_outer_tail, Side side) {
+  if (std::isinf(inner.high)) return std::nullopt;
   const std::optional<double> log_inner_tail = law.LogTail(inner, side);
   if (!log_inner_tail) return std::nullopt;
   if (*log_inner_tail == kLogZero) return Scaled{};
@@ -58,8 +59,10 @@ absl::StatusOr<Scaled> IntegrateDensity(
 
 absl::StatusOr<LogMass> IntervalMass(const ScalarLaw& law, const Place& from,
                                      const Place& to, Work& work) {
-  const std::optional<double> below = law.LogTail(from, Side::kBelow);
-  const std::optional<double> above = law.LogTail(to, Side::kAbove);
+  const std::optional<double> below =
+      std::isinf(from.high) ? kLogZero : law.LogTail(from, Side::kBelow);
+  const std::optional<double> above =
+      std::isinf(to.high) ? kLogZero : law.LogTail(to, Side::kAbove);
   if (below && above) {
     const Scaled outside = TailOf(*below, law) + TailOf(*above, law);
     if (outside.Log() < -kLog2) return LogMass::OfComplement(outside);
@@ -87,6 +90,19 @@ void WarnOfBoundary(Work& work) {
             "An atom or the edge of a support lies within rounding error of a "
             "ball's boundary, so the last digits of the input decide whether "
             "the ball holds it.");
+}
+
+absl::StatusOr<LogMass> MassOfDensities(const LineMeasure& line,
+                                        const Place& from, const Place& to,
+                                        Work& work) {
+  Scaled sum;
+  for (const auto& [log_weight, law] : line.parts()) {
+    LOCALMASS_RETURN_IF_ERROR(work.Spend(kCostOfLineMass));
+    LOCALMASS_ASSIGN_OR_RETURN(const LogMass mass,
+                               IntervalMass(*law, from, to, work));
+    sum += mass.AsScaled().TimesExp(log_weight);
+  }
+  return LogMass::Of(sum);
 }
 
 absl::StatusOr<LogMass> LineMass(const LineMeasure& line, double center,

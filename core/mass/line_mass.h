@@ -15,6 +15,11 @@ inline constexpr double kCostOfLineMass = 10;
 absl::StatusOr<LogMass> LineMass(const LineMeasure& line, double center,
                                  double radius, Work& work);
 
+// The mass between two places, less that of the atoms. Either may be infinite.
+absl::StatusOr<LogMass> MassOfDensities(const LineMeasure& line,
+                                        const Place& from, const Place& to,
+                                        Work& work);
+
 // Whether `location` is in that interval, by exact arithmetic.
 inline bool IsWithin(double location, double center, double radius) {
   return Place::Sum(center, -radius) < Place{location} &&

@@ -1,4 +1,4 @@
-#include "localmass/core/re_kl.h"
+#include "core/divergence/known_re_kl.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,6 @@
 #include "core/divergence/comparison.h"
 #include "core/divergence/gaussian_divergence.h"
 #include "core/divergence/line_divergence.h"
-#include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/index/scale_rules.h"
 #include "core/mass/mass_methods.h"
@@ -127,23 +126,10 @@ absl::StatusOr<std::vector<ReKlAtRadius>> ReportBalls(
 
 }  // namespace
 
-absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
-                                             const Measure& approximation,
-                                             const Balls& balls, double alpha,
-                                             const Context& context) {
-  LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
-  if (!(alpha > 0 && alpha <= 1)) {
-    return BadValue("alpha", alpha, "be above 0 and at most 1");
-  }
-  if (alpha < 1e-100)
-    return BadValue("alpha", alpha, "be at least 1e-100, the limit");
-  if (approximation.dimension() != target.dimension()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "approximation has dimension ", approximation.dimension(),
-        "; it must have the target's, which is ", target.dimension(),
-        " (a measure's `dimension` stretches one-value parameters)"));
-  }
-  Work work(context);
+absl::StatusOr<ReKlBounds> KnownReKlBounds(const Measure& target,
+                                           const Measure& approximation,
+                                           const Balls& balls, double alpha,
+                                           Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<double> radii,
                              RadiiOf(balls, {&target, &approximation}, work));
   const bool identical = AreIdentical(target, approximation);
@@ -170,7 +156,6 @@ absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
   LOCALMASS_ASSIGN_OR_RETURN(answer.balls,
                              ReportBalls(pairing, comparison, work));
   StateLimits(p_scale, q_scale, comparison.local, identical, alpha, answer);
-  answer.warnings = work.TakeWarnings();
   return answer;
 }
 

@@ -1,17 +1,13 @@
-#include "localmass/core/ball_mass.h"
+#include "core/mass/known_mass.h"
 
-#include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/mass/mass_methods.h"
 #include "core/prepare/radii.h"
 
 namespace localmass::core {
 
-absl::StatusOr<BallMasses> ComputeBallMass(const Measure& measure,
-                                           const Balls& balls,
-                                           const Context& context) {
-  LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
-  Work work(context);
+absl::StatusOr<BallMasses> KnownBallMass(const Measure& measure,
+                                         const Balls& balls, Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<double> radii,
                              RadiiOf(balls, {&measure}, work));
   MassSolver solver(radii, balls.norm, work);
@@ -20,7 +16,6 @@ absl::StatusOr<BallMasses> ComputeBallMass(const Measure& measure,
   BallMasses answer;
   LOCALMASS_ASSIGN_OR_RETURN(answer.masses, ReportMasses(radii, masses, work));
   answer.method = solver.Methods();
-  answer.warnings = work.TakeWarnings();
   return answer;
 }
 

@@ -1,0 +1,101 @@
+#include "core/draws/draws_mass.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "core/exec/input_checks.h"
+#include "core/exec/status_macros.h"
+#include "core/numerics/log_math.h"
+#include "core/prepare/radii.h"
+
+namespace localmass::core {
+namespace {
+
+constexpr int64_t kDrawsInSmallestBall = 5;
+constexpr double kFewestEffectiveDraws = 100;
+
+}  // namespace
+
+absl::StatusOr<std::vector<double>> RadiiOfDraws(const Measure& draws,
+                                                 const Balls& balls,
+                                                 Work& work) {
+  // Any measure of this dimension serves for the checks.
+  LOCALMASS_ASSIGN_OR_RETURN(const Measure point,
+                             WithDimension(*Atom({}), draws.dimension()));
+  LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> radii,
+                             RadiiOf(balls, {&point}, work));
+  if (balls.automatic_radii == 0) return radii;
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Series distances, Distances(*As<DrawsNode>(draws),
+                                  Broadcast(balls.center), balls.norm, work));
+  std::vector<double>& away = distances.values;
+  std::erase(away, 0.0);
+  if (away.empty()) return radii;
+  const auto near =
+      away.begin() + std::min(kDrawsInSmallestBall, std::ssize(away) - 1);
+  std::ranges::nth_element(away, near);
+  const double last = std::log(
+      std::clamp(1.05 * std::ranges::max(away), 1e-299, kLargestInput));
+  const double first =
+      std::min(std::log(std::max(*near, kSmallestScale)), last - 0.5);
+  const double steps = std::max(static_cast<double>(radii.size()) - 1, 1.0);
+  for (size_t i = 0; i < radii.size(); ++i) {
+    radii[i] = std::exp(std::lerp(first, last, static_cast<double>(i) / steps));
+  }
+  return radii;
+}
+
+std::vector<BallMass> ReportShares(absl::Span<const double> radii,
+                                   absl::Span<const Share> shares, Work& work) {
+  std::vector<BallMass> masses;
+  masses.reserve(radii.size());
+  for (size_t k = 0; k < radii.size(); ++k) {
+    BallMass& ball = masses.emplace_back(shares[k].InBall(radii[k]));
+    const auto [value, lower, upper] = ball.log_mass;
+    if (value == kLogZero) {
+      work.Warn("EMPTY_BALL",
+                "A ball holds no draw. That does not make its mass 0; read its "
+                "upper bound.");
+    }
+    if (const auto tolerance = work.context().relative_tolerance;
+        tolerance && !(std::max(upper - value, value - lower) <= *tolerance)) {
+      work.Warn("TOLERANCE_NOT_MET",
+                "There are too few draws for the tolerance; the intervals show "
+                "by how much.");
+    }
+    if (k == 0) continue;
+    const double run = std::log(radii[k]) - std::log(radii[k - 1]);
+    const double rise = value - masses[k - 1].log_mass.value;
+    if (std::isfinite(rise) && std::isfinite(run) && run != 0)
+      ball.slope = rise / run;
+  }
+  if (shares[0].tail_effective_draws < kFewestEffectiveDraws) {
+    work.Warn("FEW_EFFECTIVE_DRAWS",
+              absl::StrFormat(
+                  "In their tails, %d draws are worth about %.0f independent "
+                  "ones. A chain so short may have missed a region altogether.",
+                  shares[0].draws, shares[0].tail_effective_draws));
+  }
+  return masses;
+}
+
+absl::StatusOr<BallMasses> DrawsBallMass(const Measure& draws,
+                                         const Balls& balls, Work& work) {
+  const DrawsNode& node = *As<DrawsNode>(draws);
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<double> radii,
+                             RadiiOfDraws(draws, balls, work));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const Series distances,
+      Distances(node, Broadcast(balls.center), balls.norm, work));
+  LOCALMASS_ASSIGN_OR_RETURN(std::vector<Share> shares,
+                             SharesBelow(distances, radii, work));
+  WarnOfWeights(*node.sample, work);
+  return BallMasses{
+      .masses = ReportShares(radii, shares, work),
+      .method =
+          "counts of draws, with Clopper-Pearson intervals at their "
+          "effective size"};
+}
+
+}  // namespace localmass::core

@@ -1,0 +1,27 @@
+#ifndef CORE_DRAWS_DRAWS_MASS_H_
+#define CORE_DRAWS_DRAWS_MASS_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/draws/share.h"
+
+namespace localmass::core {
+
+// Checks the balls and returns their radii. Automatic ones run from the few
+// nearest draws to all of them.
+absl::StatusOr<std::vector<double>> RadiiOfDraws(const Measure& draws,
+                                                 const Balls& balls,
+                                                 Work& work);
+
+// Adds slopes, and warns of what the intervals alone would not show.
+std::vector<BallMass> ReportShares(absl::Span<const double> radii,
+                                   absl::Span<const Share> shares, Work& work);
+
+absl::StatusOr<BallMasses> DrawsBallMass(const Measure& draws,
+                                         const Balls& balls, Work& work);
+
+}  // namespace localmass::core
+
+#endif  // CORE_DRAWS_DRAWS_MASS_H_

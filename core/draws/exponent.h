@@ -1,0 +1,28 @@
+#ifndef CORE_DRAWS_EXPONENT_H_
+#define CORE_DRAWS_EXPONENT_H_
+
+#include <optional>
+
+#include "absl/types/span.h"
+#include "core/draws/window.h"
+#include "localmass/core/answer.h"
+
+namespace localmass::core {
+
+struct ExponentFit {
+  Estimate exponent;
+  size_t window = 0;  // The one that it comes from.
+};
+
+// The a of a mass like r^a, from the widest window that a NearLaw describes.
+// Absent where none does.
+std::optional<ExponentFit> FitExponent(absl::Span<const Window> windows,
+                                       double multiplicity);
+
+// log C, for a mass like C r^a with a known exponent.
+std::optional<Estimate> FitLogConstant(const Window& window, double exponent,
+                                       double multiplicity);
+
+}  // namespace localmass::core
+
+#endif  // CORE_DRAWS_EXPONENT_H_

@@ -1,0 +1,19 @@
+#ifndef CORE_DRAWS_INTERVALS_H_
+#define CORE_DRAWS_INTERVALS_H_
+
+#include <utility>
+
+namespace localmass::core {
+
+// The t that Student's law passes, on either side, with probability `risk`. The
+// degrees of freedom may be infinite.
+double StudentQuantile(double freedom, double risk);
+
+// Clopper and Pearson's interval for a probability. The counts may be
+// fractions.
+std::pair<double, double> BinomialInterval(double hits, double misses,
+                                           double risk);
+
+}  // namespace localmass::core
+
+#endif  // CORE_DRAWS_INTERVALS_H_

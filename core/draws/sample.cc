@@ -1,0 +1,115 @@
+#include "core/draws/sample.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "core/draws/pareto.h"
+#include "core/exec/input_checks.h"
+#include "core/exec/status_macros.h"
+#include "core/measure/node.h"
+#include "core/numerics/log_math.h"
+
+namespace localmass::core {
+namespace {
+
+absl::Status CheckShape(const Matrix& values) {
+  if (values.rows < 1) {
+    return BadValue("values.rows", static_cast<double>(values.rows),
+                    "be at least 1");
+  }
+  if (values.columns < 1) {
+    return BadValue("values.columns", static_cast<double>(values.columns),
+                    "be at least 1");
+  }
+  const int64_t size = std::ssize(values.values);
+  if (size % values.columns != 0 || size / values.columns != values.rows) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("values.values has ", size,
+                     " values; it must have rows x columns, which is ",
+                     values.rows, " x ", values.columns));
+  }
+  return CheckValues("values.values", values.values, Rule::kReal);
+}
+
+absl::Status SetChains(std::vector<int64_t> lengths, Sample& sample) {
+  const int64_t rows = sample.values.rows;
+  if (lengths.empty()) lengths = {rows};
+  int64_t end = 0;
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    if (lengths[i] < 1 || lengths[i] > rows - end) {
+      return BadValue(
+          ElementName("chain_lengths", i), static_cast<double>(lengths[i]),
+          absl::StrCat("be positive, and the lengths must add up to the ", rows,
+                       " rows"));
+    }
+    lengths[i] = end += lengths[i];
+  }
+  if (end < rows) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("chain_lengths adds up to ", end,
+                     "; it must add up to the ", rows, " rows"));
+  }
+  sample.chain_ends = std::move(lengths);
+  return absl::OkStatus();
+}
+
+absl::Status SetWeights(Values logs, Sample& sample) {
+  if (logs.empty()) return absl::OkStatus();
+  if (std::ssize(logs) != sample.values.rows) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("log_weights has ", logs.size(),
+                     " values; it must have none, or one for each of the ",
+                     sample.values.rows, " rows"));
+  }
+  for (size_t i = 0; i < logs.size(); ++i) {
+    if (logs[i] < kInfinity) continue;
+    return BadValue(ElementName("log_weights", i), logs[i],
+                    "be finite or -Infinity");
+  }
+  const auto [least, most] = std::ranges::minmax(logs);
+  if (most == kLogZero) {
+    return absl::InvalidArgumentError(
+        "log_weights is -Infinity throughout; it must give some row a weight");
+  }
+  if (least == most) return absl::OkStatus();
+  sample.pareto_k = ParetoShape(logs);
+  for (double& log : logs) log = std::exp(log - most);
+  const double mean =
+      std::reduce(logs.begin(), logs.end()) / static_cast<double>(logs.size());
+  for (double& weight : logs) weight /= mean;
+  sample.weights = std::move(logs);
+  return absl::OkStatus();
+}
+
+int64_t CountMoves(const Sample& sample) {
+  const int64_t width = sample.values.columns;
+  int64_t moves = 0;
+  int64_t row = 0;
+  for (const int64_t end : sample.chain_ends) {
+    for (++moves, ++row; row < end; ++row) {
+      const double* start = &sample.values.values[row * width];
+      if (!std::equal(start, start + width, start - width)) ++moves;
+    }
+  }
+  return moves;
+}
+
+}  // namespace
+
+absl::StatusOr<Measure> Draws(Matrix values, Values log_weights,
+                              std::vector<int64_t> chain_lengths) {
+  LOCALMASS_RETURN_IF_ERROR(CheckShape(values));
+  auto sample = std::make_shared<Sample>(Sample{.values = std::move(values)});
+  LOCALMASS_RETURN_IF_ERROR(SetChains(std::move(chain_lengths), *sample));
+  LOCALMASS_RETURN_IF_ERROR(SetWeights(std::move(log_weights), *sample));
+  sample->moves = CountMoves(*sample);
+  std::vector<int64_t> columns(sample->values.columns);
+  std::iota(columns.begin(), columns.end(), 0);
+  return MakeMeasure(
+      {.dimension = sample->values.columns,
+       .kind = DrawsNode{std::move(sample), std::move(columns)}});
+}
+
+}  // namespace localmass::core

@@ -1,0 +1,42 @@
+#ifndef CORE_DRAWS_SERIES_H_
+#define CORE_DRAWS_SERIES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/draws/sample.h"
+#include "core/exec/work.h"
+#include "core/measure/node.h"
+#include "localmass/core/ball_mass.h"
+
+namespace localmass::core {
+
+// One number for each draw, in the sample's order. A row of pooled draws holds
+// several draws.
+struct Series {
+  int64_t size() const { return std::ssize(values); }
+  double Weight(int64_t i) const {
+    return sample->weights.empty() ? 1 : sample->weights[i / per_row];
+  }
+  // Up to `most` values, rising, that stand for the whole with equal weights.
+  std::vector<double> Sketch(int64_t most) const;
+
+  const Sample* sample = nullptr;
+  int64_t per_row = 1;
+  std::vector<double> values;
+};
+
+// x - center, for draws on the line.
+absl::StatusOr<Series> Offsets(const DrawsNode& draws, double center,
+                               Work& work);
+
+absl::StatusOr<Series> Distances(const DrawsNode& draws, Broadcast center,
+                                 Norm norm, Work& work);
+
+// Says what makes any answer from these draws doubtful.
+void WarnOfWeights(const Sample& sample, Work& work);
+
+}  // namespace localmass::core
+
+#endif  // CORE_DRAWS_SERIES_H_

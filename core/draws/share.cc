@@ -1,0 +1,210 @@
+#include "core/draws/share.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/draws/batches.h"
+#include "core/draws/intervals.h"
+#include "core/exec/status_macros.h"
+#include "core/numerics/log_math.h"
+
+namespace localmass::core {
+namespace {
+
+constexpr int64_t kMostCells = 1 << 20;
+constexpr int64_t kSketchSize = 1024;
+// A set that the chain seldom visits says little about how long visits last.
+// The tails' effective size stands in, with the weight of this many visits.
+constexpr double kPriorVisits = 4;
+
+// The weight and the number of the draws between one edge and the next.
+struct Histogram {
+  std::vector<double> weights;  // For each gap, one for each batch.
+  std::vector<int64_t> counts;
+};
+
+absl::StatusOr<Histogram> Count(const Series& series, const Batches& batches,
+                                const std::vector<double>& edges, Work& work) {
+  const size_t cells = (edges.size() + 1) * batches.size();
+  Histogram histogram{std::vector<double>(cells), std::vector<int64_t>(cells)};
+  const double cost =
+      0.05 * std::log2(edges.size() + 1) * static_cast<double>(series.size());
+  LOCALMASS_RETURN_IF_ERROR(work.ForEach(
+      batches.size(), cost / static_cast<double>(batches.size()),
+      [&](int64_t batch) {
+        for (int64_t row = batches.Begin(batch); row < batches.End(batch);
+             ++row) {
+          const double weight = series.sample->Weight(row);
+          for (int64_t i = 0; i < series.per_row; ++i) {
+            const double value = series.values[row * series.per_row + i];
+            // A search without branches, which random values would mispredict.
+            size_t gap = 0;
+            for (size_t length = edges.size(); length > 1;
+                 length -= length / 2) {
+              gap += edges[gap + length / 2] <= value ? length / 2 : 0;
+            }
+            gap += edges[gap] <= value ? 1 : 0;
+            histogram.weights[gap * batches.size() + batch] += weight;
+            ++histogram.counts[gap * batches.size() + batch];
+          }
+        }
+        return absl::OkStatus();
+      }));
+  return histogram;
+}
+
+// Each share's effective size is its own alone, and 0 where it has none.
+absl::StatusOr<std::vector<Share>> RawShares(const Series& series,
+                                             const std::vector<double>& edges,
+                                             Work& work) {
+  const Batches batches(
+      *series.sample,
+      std::clamp<int64_t>(kMostCells / std::ssize(edges), 64, 1024));
+  LOCALMASS_ASSIGN_OR_RETURN(const Histogram histogram,
+                             Count(series, batches, edges, work));
+  const int64_t width = batches.size();
+  // Summed from the far end, so that a complement keeps its digits.
+  std::vector<double> above = histogram.weights;
+  for (int64_t i = std::ssize(above) - width - 1; i >= 0; --i)
+    above[i] += above[i + width];
+  const double total = std::reduce(above.begin(), above.begin() + width);
+
+  std::vector<Share> shares;
+  std::vector<double> below(width);
+  std::vector<double> residuals(width);
+  int64_t count = 0;
+  for (int64_t gap = 0; gap < std::ssize(edges); ++gap) {
+    LOCALMASS_RETURN_IF_ERROR(work.Spend(static_cast<double>(width)));
+    const double* rest = &above[(gap + 1) * width];
+    for (int64_t i = 0; i < width; ++i) {
+      below[i] += histogram.weights[gap * width + i];
+      count += histogram.counts[gap * width + i];
+    }
+    Share& share = shares.emplace_back(
+        Share{.inside = std::reduce(below.begin(), below.end()) / total,
+              .outside = std::reduce(rest, rest + width) / total,
+              .draws_inside = count,
+              .draws = series.size()});
+    const double spread = share.inside * share.outside;
+    if (!(spread > 1e-140)) continue;
+    for (int64_t i = 0; i < width; ++i) {
+      residuals[i] =
+          (below[i] * share.outside - rest[i] * share.inside) / total;
+    }
+    const SumVariance variance = batches.VarianceOfSum(residuals);
+    // Weights can make a rare set well sampled, but no draw counts twice.
+    const double most =
+        std::max(static_cast<double>(count) / share.inside,
+                 static_cast<double>(series.size() - count) / share.outside);
+    share.effective_draws = std::min(spread / variance.value, most);
+    share.freedom = variance.freedom;
+  }
+  return shares;
+}
+
+// The most that the sample can be worth, from its weights and its repeats.
+double Ceiling(const Series& series) {
+  const Sample& sample = *series.sample;
+  auto rows = static_cast<double>(sample.moves);
+  if (!sample.weights.empty()) {
+    rows = std::min(rows, Square(static_cast<double>(sample.values.rows)) /
+                              std::transform_reduce(
+                                  sample.weights.begin(), sample.weights.end(),
+                                  sample.weights.begin(), 0.0));
+  }
+  return rows * static_cast<double>(series.per_row);
+}
+
+// Edges that cut off about 5% at each end, moved inwards past any tie.
+std::vector<double> TailEdges(const Series& series) {
+  const std::vector<double> sketch = series.Sketch(kSketchSize);
+  const size_t tail = sketch.size() / 20;
+  return {std::nextafter(sketch[tail], kInfinity),
+          sketch[sketch.size() - 1 - tail]};
+}
+
+}  // namespace
+
+Share Share::Complement() const {
+  Share complement = *this;
+  std::swap(complement.inside, complement.outside);
+  complement.draws_inside = draws - draws_inside;
+  return complement;
+}
+
+Estimate Share::LogMass(double risk) const {
+  // Korn and Graubard's (1998) allowance for the error of the effective size.
+  const double size =
+      effective_draws *
+      Square(StudentQuantile(kInfinity, 0.05) / StudentQuantile(freedom, 0.05));
+  const auto [lower, upper] =
+      BinomialInterval(size * inside, size * outside, risk);
+  const double value = inside < 0.5 ? std::log(inside) : std::log1p(-outside);
+  return {value, std::min(std::log(lower), value),
+          std::max(std::log(upper), value)};
+}
+
+BallMass Share::InBall(double radius) const {
+  return {.radius = radius,
+          .log_mass = LogMass(),
+          .draws_inside = draws_inside,
+          .effective_draws = effective_draws};
+}
+
+absl::StatusOr<std::vector<Share>> SharesBelow(const Series& series,
+                                               absl::Span<const double> bounds,
+                                               Work& work) {
+  const std::vector<double> tail_edges = TailEdges(series);
+  std::vector<double> edges = tail_edges;
+  edges.insert(edges.end(), bounds.begin(), bounds.end());
+  std::ranges::sort(edges);
+  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Share> raw,
+                             RawShares(series, edges, work));
+  const auto at = [&](double edge) {
+    return raw[std::ranges::lower_bound(edges, edge) - edges.begin()];
+  };
+
+  Share tail{.effective_draws = Ceiling(series), .freedom = kInfinity};
+  for (const double edge : tail_edges) {
+    const Share share = at(edge);
+    if (share.effective_draws > 0 &&
+        share.effective_draws < tail.effective_draws)
+      tail = share;
+  }
+  std::vector<Share> shares;
+  shares.reserve(bounds.size());
+  for (const double bound : bounds) {
+    Share& share = shares.emplace_back(at(bound));
+    share.tail_effective_draws = tail.effective_draws;
+    if (share.effective_draws == 0) {
+      share.effective_draws = tail.effective_draws;
+      share.freedom = tail.freedom;
+    } else if (share.effective_draws > tail.effective_draws) {
+      const double visits =
+          share.effective_draws * std::min(share.inside, share.outside);
+      share.effective_draws =
+          (visits + kPriorVisits) / (visits / share.effective_draws +
+                                     kPriorVisits / tail.effective_draws);
+    }
+  }
+  return shares;
+}
+
+// The method of variance estimates recovery (Zou and Donner, 2008).
+std::optional<Estimate> LogRatioOfEstimates(const Estimate& log_p,
+                                            const Estimate& log_q) {
+  if (log_p.value == kLogZero && log_q.value == kLogZero) return std::nullopt;
+  const double ratio = log_q.value - log_p.value;
+  if (ratio == -kInfinity)
+    return Estimate{ratio, ratio, log_q.upper - log_p.lower};
+  if (ratio == kInfinity)
+    return Estimate{ratio, log_q.lower - log_p.upper, ratio};
+  return Estimate{
+      ratio,
+      ratio - std::hypot(log_q.value - log_q.lower, log_p.upper - log_p.value),
+      ratio + std::hypot(log_q.upper - log_q.value, log_p.value - log_p.lower)};
+}
+
+}  // namespace localmass::core

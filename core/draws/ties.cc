@@ -1,0 +1,74 @@
+#include "core/draws/ties.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace localmass::core {
+namespace {
+
+constexpr int64_t kFewestNeighbours = 100;
+constexpr int64_t kFewestMoves = 20;
+
+// A chain that has a density never comes back to a value that it has left.
+int64_t CountReturns(const Series& offsets) {
+  int64_t returns = 0;
+  int64_t begin = 0;
+  for (const int64_t end : offsets.sample->chain_ends) {
+    // Chains of one draw are independent draws, with no common start.
+    const int64_t first = end - begin == 1 ? begin : begin + 1;
+    for (int64_t i = first * offsets.per_row; i < end * offsets.per_row; ++i) {
+      if (offsets.values[i] != 0 || offsets.Weight(i) == 0) continue;
+      if (first == begin || offsets.values[i - offsets.per_row] != 0) ++returns;
+    }
+    begin = end;
+  }
+  return returns;
+}
+
+// Whether some pooled column, or the only one, never leaves the point.
+bool HasFixedColumn(const Series& offsets) {
+  for (int64_t column = 0; column < offsets.per_row; ++column) {
+    int64_t i = column;
+    while (i < offsets.size() && offsets.values[i] == 0) i += offsets.per_row;
+    if (i >= offsets.size()) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Ties FindTies(const Series& offsets) {
+  std::vector<double> near = offsets.values;
+  Ties ties{.hits = static_cast<int64_t>(std::erase(near, 0.0))};
+  const int64_t count =
+      std::min(std::ssize(near), std::max(kFewestNeighbours, 2 * ties.hits));
+  if (count > 0) {
+    std::ranges::nth_element(near, near.begin() + count - 1, {},
+                             [](double x) { return std::abs(x); });
+    near.resize(count);
+    // So many are enough to show ties, and bound the time to sort them.
+    near.resize(std::min<int64_t>(count, 1 << 16));
+    std::ranges::sort(near);
+    near.erase(std::unique(near.begin(), near.end()), near.end());
+    ties.multiplicity = static_cast<double>(std::min<int64_t>(count, 1 << 16)) /
+                        static_cast<double>(near.size());
+  }
+  if (ties.hits == 0) return ties;
+  if (HasFixedColumn(offsets)) {
+    // Constant while the rest of the row moves, so the sampler is not stuck.
+    ties.atom = offsets.sample->moves >= kFewestMoves;
+    return ties;
+  }
+  if (CountReturns(offsets) < 2) return ties;
+  // Rounding and resampling tie the neighbours too. So does a discrete law, but
+  // on few values or on whole numbers.
+  const auto hits = static_cast<double>(ties.hits);
+  const double share = hits / static_cast<double>(offsets.size());
+  const bool whole =
+      std::ranges::all_of(near, [](double x) { return x == std::round(x); });
+  ties.atom = ties.multiplicity == 1 || hits > 8 * ties.multiplicity ||
+              share > (whole ? 0.002 : 0.05);
+  return ties;
+}
+
+}  // namespace localmass::core

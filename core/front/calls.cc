@@ -1,0 +1,71 @@
+// The public calls: each checks what is common, and picks by the kind of
+// evidence.
+
+#include "absl/strings/str_cat.h"
+#include "core/divergence/known_re_kl.h"
+#include "core/draws/center.h"
+#include "core/draws/draws_divergence.h"
+#include "core/draws/draws_mass.h"
+#include "core/exec/input_checks.h"
+#include "core/exec/status_macros.h"
+#include "core/index/derived_index.h"
+#include "core/mass/known_mass.h"
+
+namespace localmass::core {
+namespace {
+
+template <typename Answer>
+absl::StatusOr<Answer> WithWarnings(absl::StatusOr<Answer> answer, Work& work) {
+  if (answer.ok()) answer->warnings = work.TakeWarnings();
+  return answer;
+}
+
+}  // namespace
+
+absl::StatusOr<BallMasses> ComputeBallMass(const Measure& measure,
+                                           const Balls& balls,
+                                           const Context& context) {
+  LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
+  Work work(context);
+  return WithWarnings(As<DrawsNode>(measure)
+                          ? DrawsBallMass(measure, balls, work)
+                          : KnownBallMass(measure, balls, work),
+                      work);
+}
+
+absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
+                                          const Values& center,
+                                          const Context& context) {
+  LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
+  LOCALMASS_RETURN_IF_ERROR(CheckPoint("center", center, measure.dimension()));
+  Work work(context);
+  if (!As<DrawsNode>(measure)) {
+    return WithWarnings(IndexFromStructure(measure, Broadcast(center), work),
+                        work);
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(CenterReading reading,
+                             ReadCenter(measure, Broadcast(center), work));
+  return WithWarnings<MassIndex>(std::move(reading.index), work);
+}
+
+absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
+                                             const Measure& approximation,
+                                             const Balls& balls, double alpha,
+                                             const Context& context) {
+  LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
+  LOCALMASS_RETURN_IF_ERROR(CheckAlpha(alpha));
+  if (approximation.dimension() != target.dimension()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "approximation has dimension ", approximation.dimension(),
+        "; it must have the target's, which is ", target.dimension(),
+        " (a measure's `dimension` stretches one-value parameters)"));
+  }
+  Work work(context);
+  const bool draws = As<DrawsNode>(target) || As<DrawsNode>(approximation);
+  return WithWarnings(
+      draws ? DrawsReKlBounds(target, approximation, balls, alpha, work)
+            : KnownReKlBounds(target, approximation, balls, alpha, work),
+      work);
+}
+
+}  // namespace localmass::core
