@@ -5,3 +5,8 @@ target_link_libraries(bench-gaussian-grid PRIVATE core_cases ${CMAKE_DL_LIBS})
 
 add_executable(bench-dimension dimension.cc)
 target_link_libraries(bench-dimension PRIVATE core_cases)
+
+add_executable(bench-calibration calibration.cc)
+target_link_libraries(bench-calibration PRIVATE core_cases)
+
+add_subdirectory(service)
