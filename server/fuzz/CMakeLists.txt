@@ -8,7 +8,8 @@ add_custom_target(request_seeds DEPENDS ${seeds}/stamp)
 add_dependencies(fuzzers request_seeds)
 
 localmass_fuzzer(request
-  SOURCES request_fuzzer.cc DEPS localmass::server_handlers CORPUS ${seeds})
+  SOURCES number_mutator.cc request_fuzzer.cc
+  DEPS localmass::server_handlers CORPUS ${seeds})
 localmass_fuzzer(wire_scan
   SOURCES wire_scan_fuzzer.cc DEPS localmass::server_admission CORPUS ${seeds})
 localmass_fuzzer(cgroup SOURCES cgroup_fuzzer.cc DEPS localmass::server_runtime)
