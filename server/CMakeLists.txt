@@ -11,8 +11,8 @@ localmass_library(server_convert
 
 localmass_library(server_admission
   SOURCES
-    admission/cost.cc admission/limits.cc admission/memory_budget.cc
-    admission/scheduler.cc admission/wire_scan.cc
+    admission/cost.cc admission/extent.cc admission/limits.cc
+    admission/memory_budget.cc admission/scheduler.cc admission/wire_scan.cc
   PUBLIC localmass::core localmass::proto absl::strings absl::time
   PRIVATE absl::cord absl::inlined_vector absl::str_format)
 

@@ -1,260 +1,30 @@
 #include "server/admission/cost.h"
 
 #include <algorithm>
-#include <initializer_list>
+#include <cmath>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "core/exec/status_macros.h"
+#include "localmass/core/audit.h"
+#include "server/admission/extent.h"
 #include "server/field_path.h"
 
 namespace localmass::server {
 namespace {
-
-// Evaluations for the mass of one interval.
-constexpr double kClosedForm = 10;
-constexpr double kSeries = 50;
-constexpr double kQuadrature = 300;
 
 constexpr double kBytesPerNode = 400;
 constexpr double kBytesPerRadius = 1200;
 constexpr double kBytesPerPiece = 4000;
 constexpr double kBytesPerTerm = 300;
 constexpr double kBytesPerGaussianTerm = 48;
+constexpr double kBytesPerPooledLaw = 200;
+constexpr double kBytesPerDraw = 64;
 constexpr double kMassBytesOnWire = 56;
+constexpr double kDrawCountBytesOnWire = 16;
 constexpr double kComparisonBytesOnWire = 370;
+constexpr double kFindingBytesOnWire =
+    kComparisonBytesOnWire + 2 * kDrawCountBytesOnWire + 30;
+constexpr double kSummaryBytesOnWire = 50;
 constexpr double kTextBytesOnWire = 200;
-
-double FactorisationWork(double long_side, double short_side) {
-  return long_side * short_side * short_side / 15;
-}
-
-// Scalar laws that an operation must visit one by one.
-struct Terms {
-  double count = 0;
-  double interval_work = 0;  // For one interval's mass under each of them.
-
-  Terms& operator+=(const Terms& other) {
-    count += other.count;
-    interval_work += other.interval_work;
-    return *this;
-  }
-  Terms operator*(double factor) const {
-    return {count * factor, interval_work * factor};
-  }
-};
-
-// The size of a measure's tree.
-struct Extent {
-  double dimension = 1;
-  double rank = 1;      // At least that of its covariance, if it is a Gaussian.
-  Terms distinct;       // Coordinates that share every parameter count once.
-  Terms expanded;       // Every coordinate counts.
-  bool one_law = true;  // All coordinates have the same law.
-  double nodes = 1;
-  double listed_values = 0;
-  double matrix_values = 0;
-  double factorisation_work = 0;
-
-  // Takes in everything but the dimension and the rank.
-  void Include(const Extent& part) {
-    distinct += part.distinct;
-    expanded += part.expanded;
-    one_law = one_law && part.one_law;
-    nodes += part.nodes;
-    listed_values += part.listed_values;
-    matrix_values += part.matrix_values;
-    factorisation_work += part.factorisation_work;
-  }
-
-  // Shares one-value parameters among `coordinates`, if they are all it has.
-  void Stretch(double coordinates) {
-    if (dimension != 1 || coordinates <= 1) return;
-    dimension = coordinates;
-    rank *= coordinates;
-    expanded = expanded * coordinates;
-  }
-
-  // A center that differs by coordinate sets equal coordinates apart.
-  const Terms& At(const google::protobuf::RepeatedField<double>& center) const {
-    return center.size() > 1 ? expanded : distinct;
-  }
-};
-
-Extent Coordinatewise(double interval_work, std::initializer_list<int> sizes) {
-  Extent extent;
-  for (const double size : sizes) {
-    extent.dimension = std::max(extent.dimension, size);
-    extent.listed_values += size;
-  }
-  extent.rank = extent.dimension;
-  extent.one_law = extent.dimension == 1;
-  extent.distinct = extent.expanded =
-      Terms{1, interval_work} * extent.dimension;
-  return extent;
-}
-
-Extent Coordinatewise(double interval_work, const v1::LocationScale& family) {
-  return Coordinatewise(interval_work,
-                        {family.loc_size(), family.scale_size()});
-}
-
-absl::Status CheckCount(const FieldPath& path, absl::string_view verb,
-                        double count, absl::string_view unit, int64_t limit,
-                        absl::string_view limit_name) {
-  if (count <= static_cast<double>(limit)) return absl::OkStatus();
-  return OverLimit(
-      absl::StrFormat("%s %s %.0f%s", path.ToString(), verb, count, unit),
-      absl::StrCat(limit), limit_name);
-}
-
-class Surveyor {
- public:
-  explicit Surveyor(const Limits& limits) : limits_(limits) {}
-
-  absl::StatusOr<Extent> Measure(const v1::Measure& measure,
-                                 const FieldPath& path) const {
-    const auto stated = static_cast<double>(measure.dimension());
-    LOCALMASS_RETURN_IF_ERROR(
-        CheckCoordinates(path.Field("dimension"), "is", stated, ""));
-    LOCALMASS_ASSIGN_OR_RETURN(Extent extent, Kind(measure, path));
-    LOCALMASS_RETURN_IF_ERROR(
-        CheckCoordinates(path, "has", extent.dimension, " coordinates"));
-    extent.Stretch(stated);
-    extent.nodes += measure.variables_size();
-    return extent;
-  }
-
- private:
-  absl::Status CheckCoordinates(const FieldPath& path, absl::string_view verb,
-                                double count, absl::string_view unit) const {
-    return CheckCount(path, verb, count, unit, limits_.max_coordinates,
-                      "max-coordinates");
-  }
-
-  absl::StatusOr<Extent> Kind(const v1::Measure& m,
-                              const FieldPath& path) const {
-    switch (m.kind_case()) {
-      case v1::Measure::kNormal:
-        return Coordinatewise(kClosedForm, m.normal());
-      case v1::Measure::kLaplace:
-        return Coordinatewise(kClosedForm, m.laplace());
-      case v1::Measure::kCauchy:
-        return Coordinatewise(kClosedForm, m.cauchy());
-      case v1::Measure::kHorseshoe:
-        return Coordinatewise(kQuadrature, m.horseshoe());
-      case v1::Measure::kLogNormal:
-        return Coordinatewise(kClosedForm, m.log_normal());
-      case v1::Measure::kStudentT:
-        return Coordinatewise(
-            kSeries, {m.student_t().dof_size(), m.student_t().loc_size(),
-                      m.student_t().scale_size()});
-      case v1::Measure::kUniform:
-        return Coordinatewise(
-            kClosedForm, {m.uniform().lower_size(), m.uniform().upper_size()});
-      case v1::Measure::kGamma:
-        return Coordinatewise(kSeries,
-                              {m.gamma().shape_size(), m.gamma().rate_size()});
-      case v1::Measure::kBeta:
-        return Coordinatewise(kSeries,
-                              {m.beta().alpha_size(), m.beta().beta_size()});
-      case v1::Measure::kHardConcrete:
-        return Coordinatewise(kClosedForm, {m.hard_concrete().logit_size(),
-                                            m.hard_concrete().scale_size()});
-      case v1::Measure::kAtom:
-        return Coordinatewise(1, {m.atom().location_size()});
-      case v1::Measure::kRadial:
-        return Coordinatewise(kClosedForm, {m.radial().center_size()});
-      case v1::Measure::kSpikeAndSlab:
-        return SpikeAndSlab(m.spike_and_slab(), path.Field("spike_and_slab"));
-      case v1::Measure::kGaussian:
-        return Gaussian(m.gaussian(), path.Field("gaussian"));
-      case v1::Measure::kMixture:
-        return Mixture(m.mixture(), static_cast<double>(m.dimension()),
-                       path.Field("mixture"));
-      case v1::Measure::kProduct:
-        return Product(m.product(), path.Field("product"));
-      case v1::Measure::KIND_NOT_SET:
-        break;
-    }
-    return Extent();
-  }
-
-  absl::StatusOr<Extent> SpikeAndSlab(const v1::SpikeAndSlab& law,
-                                      const FieldPath& path) const {
-    LOCALMASS_ASSIGN_OR_RETURN(Extent extent,
-                               Measure(law.slab(), path.Field("slab")));
-    const double weights = law.spike_weight_size();
-    if (weights > 1) {
-      extent.Stretch(weights);
-      extent.distinct = extent.expanded;
-      extent.one_law = false;
-    }
-    extent.listed_values += weights;
-    ++extent.nodes;
-    return extent;
-  }
-
-  absl::StatusOr<Extent> Gaussian(const v1::Gaussian& law,
-                                  const FieldPath& path) const {
-    const bool factor = law.has_factor();
-    const v1::Matrix& matrix = factor                ? law.factor()
-                               : law.has_precision() ? law.precision()
-                                                     : law.covariance();
-    const FieldPath place = path.Field(factor                ? "factor"
-                                       : law.has_precision() ? "precision"
-                                                             : "covariance");
-    const auto rows = static_cast<double>(matrix.rows());
-    const auto columns = static_cast<double>(matrix.columns());
-    const double side = std::min(rows, columns);
-    LOCALMASS_RETURN_IF_ERROR(CheckCount(place, "has a side of", side, "",
-                                         limits_.max_matrix_side,
-                                         "max-matrix-side"));
-    const double values = matrix.values_size();
-    // The core names what is wrong with a misshapen matrix, at no cost.
-    const bool shaped = side > 0 && rows * columns == values;
-    Extent extent = Coordinatewise(
-        kClosedForm, {law.mean_size(), shaped ? static_cast<int>(rows) : 0});
-    extent.listed_values += values;
-    if (shaped) {
-      extent.rank = side;
-      extent.matrix_values = values;
-      extent.factorisation_work =
-          FactorisationWork(std::max(rows, columns), side);
-    }
-    return extent;
-  }
-
-  absl::StatusOr<Extent> Mixture(const v1::Mixture& law,
-                                 double stated_dimension,
-                                 const FieldPath& path) const {
-    Extent extent;
-    extent.listed_values = law.weights_size();
-    for (int i = 0; i < law.components_size(); ++i) {
-      LOCALMASS_ASSIGN_OR_RETURN(
-          Extent part, Measure(law.components(i), path.Field("components", i)));
-      part.Stretch(stated_dimension);
-      extent.dimension = std::max(extent.dimension, part.dimension);
-      extent.Include(part);
-    }
-    return extent;
-  }
-
-  absl::StatusOr<Extent> Product(const v1::Product& law,
-                                 const FieldPath& path) const {
-    Extent extent{.dimension = 0, .rank = 0, .one_law = false};
-    for (int i = 0; i < law.factors_size(); ++i) {
-      LOCALMASS_ASSIGN_OR_RETURN(
-          const Extent part, Measure(law.factors(i), path.Field("factors", i)));
-      extent.dimension += part.dimension;
-      extent.rank += part.rank;
-      extent.Include(part);
-    }
-    return extent;
-  }
-
-  const Limits& limits_;
-};
 
 absl::StatusOr<double> CountRadii(const v1::Balls& balls,
                                   const Limits& limits) {
@@ -271,16 +41,49 @@ absl::StatusOr<double> CountRadii(const v1::Balls& balls,
 // The cost of making the measure and copying the center.
 Cost Preparation(const Extent& extent, int center_values) {
   return {.evaluations = 10 * extent.nodes + extent.listed_values / 4 +
-                         extent.factorisation_work,
+                         extent.factorisation_work + extent.pooled_laws +
+                         extent.draws,
           .working_bytes = kBytesPerNode * extent.nodes +
                            8 * (extent.listed_values + center_values) +
-                           8 * 8 * extent.matrix_values,
+                           8 * 8 * extent.matrix_values +
+                           kBytesPerPooledLaw * extent.pooled_laws +
+                           kBytesPerDraw * extent.draws,
           .response_bytes = kTextBytesOnWire};
 }
 
 // A mixture's components take turns, so only one is spread out at a time.
 double SpectrumBytes(const Extent& extent, const Terms& terms) {
   return kBytesPerGaussianTerm * std::min(terms.count, extent.dimension);
+}
+
+// Evaluations for the mass of one ball.
+double MassWork(const Extent& extent, const v1::Balls& balls) {
+  const Terms& terms = extent.At(balls.center());
+  const bool by_intervals =
+      extent.dimension == 1 || balls.norm() == v1::Balls::NORM_MAXIMUM;
+  return (by_intervals ? terms.interval_work : 2 * terms.count) +
+         extent.pooled_laws + extent.draws / 10;
+}
+
+// The longest name of a coordinate, such as w[0,3].
+double LongestName(const v1::Measure& measure) {
+  double longest = 0;
+  for (const v1::Variable& variable : measure.variables()) {
+    auto length = static_cast<double>(variable.name().size());
+    for (const int64_t size : variable.shape()) {
+      length += 2 + std::log10(static_cast<double>(std::max<int64_t>(size, 1)));
+    }
+    longest = std::max(longest, length);
+  }
+  return longest;
+}
+
+double SummaryBytes(const v1::Measure& measure) {
+  double bytes = 0;
+  for (const v1::Variable& variable : measure.variables()) {
+    bytes += kSummaryBytesOnWire + static_cast<double>(variable.name().size());
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -290,17 +93,15 @@ absl::StatusOr<Cost> EstimateCost(const v1::ComputeBallMassRequest& request,
   const v1::Balls& balls = request.balls();
   LOCALMASS_ASSIGN_OR_RETURN(
       const Extent extent,
-      Surveyor(limits).Measure(request.measure(), FieldPath("measure")));
+      Survey(request.measure(), FieldPath("measure"), limits));
   LOCALMASS_ASSIGN_OR_RETURN(const double radii, CountRadii(balls, limits));
   const Terms& terms = extent.At(balls.center());
   Cost cost = Preparation(extent, balls.center_size());
-  if (extent.dimension == 1 || balls.norm() == v1::Balls::NORM_MAXIMUM) {
-    cost.evaluations += terms.interval_work * radii;
-  } else {
-    cost.evaluations += 2 * terms.count * radii;
-  }
+  cost.evaluations += MassWork(extent, balls) * radii;
   cost.working_bytes += SpectrumBytes(extent, terms) + kBytesPerRadius * radii;
-  cost.response_bytes += kMassBytesOnWire * radii;
+  cost.response_bytes +=
+      (kMassBytesOnWire + (extent.draws > 0 ? kDrawCountBytesOnWire : 0)) *
+      radii;
   return cost;
 }
 
@@ -319,7 +120,7 @@ absl::StatusOr<Cost> EstimateCost(const v1::EstimateMassIndexRequest& request,
   }
   LOCALMASS_ASSIGN_OR_RETURN(
       const Extent extent,
-      Surveyor(limits).Measure(request.measure(), FieldPath("measure")));
+      Survey(request.measure(), FieldPath("measure"), limits));
   const Terms& terms = extent.At(request.center());
   Cost cost = Preparation(extent, request.center_size());
   cost.evaluations += 10 * terms.count;
@@ -330,12 +131,11 @@ absl::StatusOr<Cost> EstimateCost(const v1::EstimateMassIndexRequest& request,
 absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
                                   const Limits& limits) {
   const v1::Balls& balls = request.balls();
-  const Surveyor surveyor(limits);
   LOCALMASS_ASSIGN_OR_RETURN(
-      const Extent p, surveyor.Measure(request.target(), FieldPath("target")));
+      const Extent p, Survey(request.target(), FieldPath("target"), limits));
   LOCALMASS_ASSIGN_OR_RETURN(
       const Extent q,
-      surveyor.Measure(request.approximation(), FieldPath("approximation")));
+      Survey(request.approximation(), FieldPath("approximation"), limits));
   LOCALMASS_ASSIGN_OR_RETURN(const double radii, CountRadii(balls, limits));
   Extent both = p;
   both.Include(q);
@@ -346,6 +146,16 @@ absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
   // The core refuses this at once, and says why.
   if (p.dimension != q.dimension) return cost;
 
+  if (both.draws > 0) {
+    // Each ball is cut into a few cells, of which only the masses are needed.
+    cost.evaluations += 4 * (MassWork(p, balls) + MassWork(q, balls)) * radii;
+    cost.working_bytes += SpectrumBytes(p, p.At(balls.center())) +
+                          SpectrumBytes(q, q.At(balls.center()));
+    cost.response_bytes += 2 * kDrawCountBytesOnWire * radii;
+    return cost;
+  }
+
+  cost.evaluations += both.pooled_laws * (50 + 2 * radii);
   if (p.dimension == 1 || balls.norm() == v1::Balls::NORM_MAXIMUM) {
     // Each line is cut at every radius and component, and every component's
     // density is needed on every piece.
@@ -371,6 +181,44 @@ absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
     cost.evaluations += 3 * FactorisationWork(p.dimension, side);
     cost.working_bytes += 20 * 8 * p.dimension * side;
   }
+  return cost;
+}
+
+absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
+                                  const Limits& limits) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const Extent p, Survey(request.target(), FieldPath("target"), limits));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const Extent q,
+      Survey(request.approximation(), FieldPath("approximation"), limits));
+  Extent both = p;
+  both.Include(q);
+  const double dimension = std::max(p.dimension, q.dimension);
+  const int ball_values = request.center_size() + request.radius_size();
+  Cost cost = Preparation(both, ball_values);
+
+  const bool alike = both.one_law && ball_values <= 2;
+  const double components = p.expanded.count / std::max(p.dimension, 1.0) +
+                            q.expanded.count / std::max(q.dimension, 1.0);
+  const double lines = alike ? 1 : dimension;
+  cost.evaluations +=
+      10 * (components + both.pooled_laws) * lines + 4 * both.drawn_values;
+  // Several threads hold a coordinate's laws or draws at a time.
+  cost.working_bytes += std::min(lines, 8.0) * (kBytesPerPiece * components +
+                                                kBytesPerDraw * both.draws);
+
+  const double wanted = request.has_max_findings()
+                            ? request.max_findings()
+                            : core::AuditOptions().max_findings;
+  const double findings = request.every_coordinate()
+                              ? dimension
+                              : std::clamp(wanted, 0.0, dimension);
+  const double name = std::max(LongestName(request.target()),
+                               LongestName(request.approximation()));
+  cost.evaluations += 1000 * findings;
+  cost.response_bytes += (kFindingBytesOnWire + name) * findings +
+                         SummaryBytes(request.target()) +
+                         SummaryBytes(request.approximation());
   return cost;
 }
 

@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
 #include "localmass/v1/mass_index.pb.h"
 #include "localmass/v1/re_kl.pb.h"
@@ -30,6 +31,8 @@ absl::StatusOr<Cost> EstimateCost(const v1::ComputeBallMassRequest& request,
 absl::StatusOr<Cost> EstimateCost(const v1::EstimateMassIndexRequest& request,
                                   const Limits& limits);
 absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
+                                  const Limits& limits);
+absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
                                   const Limits& limits);
 
 // Refuses a cost that the server could not meet even if it were idle.

@@ -43,6 +43,15 @@ absl::Status OverLimit(absl::string_view what, absl::string_view limit,
                  name);
 }
 
+absl::Status CheckCount(const FieldPath& path, absl::string_view verb,
+                        double count, absl::string_view unit, int64_t limit,
+                        absl::string_view limit_name) {
+  if (count <= static_cast<double>(limit)) return absl::OkStatus();
+  return OverLimit(
+      absl::StrFormat("%s %s %.0f%s", path.ToString(), verb, count, unit),
+      absl::StrCat(limit), limit_name);
+}
+
 absl::Status CheckRequestSize(double bytes, const Limits& limits) {
   return CheckBytes("the request's size is", bytes, limits.max_request_bytes,
                     "max-request-size");

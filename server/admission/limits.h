@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "server/field_path.h"
 
 namespace localmass::server {
 
@@ -45,6 +46,11 @@ std::string RefusalReason(const absl::Status& status);
 // INVALID_ARGUMENT: "<what>; the server's limit is <limit> (<name>)".
 absl::Status OverLimit(absl::string_view what, absl::string_view limit,
                        absl::string_view name);
+
+// Refuses with "<path> <verb> <count><unit>", as in "radii has 9 values".
+absl::Status CheckCount(const FieldPath& path, absl::string_view verb,
+                        double count, absl::string_view unit, int64_t limit,
+                        absl::string_view limit_name);
 
 // Each refuses what passes its limit. Sizes are doubles, because an estimate
 // for a wild request does not fit in an integer.

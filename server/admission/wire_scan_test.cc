@@ -82,11 +82,11 @@ TEST(ScanRequest, NamesAnUnknownField) {
   EXPECT_THAT(Scan(WireField(99, "")),
               IsUnimplemented("the request has field number 99"));
   const std::string components =
-      WireField(2, "") + WireField(2, WireField(23, ""));
+      WireField(2, "") + WireField(2, WireField(98, ""));
   EXPECT_THAT(
       Scan(WireField(1,
                      WireField(v1::Measure::kMixtureFieldNumber, components))),
-      IsUnimplemented("measure.mixture.components[1] has field number 23"));
+      IsUnimplemented("measure.mixture.components[1] has field number 98"));
 }
 
 TEST(ScanRequest, NamesAnUnknownEnumValue) {

@@ -149,6 +149,13 @@ Made Product(const v1::Product& law, const FieldPath& path,
   return Placed<v1::Product>(path, core::Product(std::move(factors)));
 }
 
+Made Draws(const v1::Draws& draws, const FieldPath& path) {
+  const auto& lengths = draws.chain_lengths();
+  return Placed<v1::Draws>(
+      path, core::Draws(ToCore(draws.values()), ToCore(draws.log_weights()),
+                        {lengths.begin(), lengths.end()}));
+}
+
 Made Kind(const v1::Measure& m, const FieldPath& path,
           const core::Context& context) {
   switch (m.kind_case()) {
@@ -187,6 +194,11 @@ Made Kind(const v1::Measure& m, const FieldPath& path,
       return Mixture(m, path, context);
     case v1::Measure::kProduct:
       return Product(m.product(), path.Field("product"), context);
+    case v1::Measure::kDraws:
+      return Draws(m.draws(), path.Field("draws"));
+    case v1::Measure::kPooled:
+    case v1::Measure::kMarginal:
+      return absl::UnimplementedError("pooled and marginal are not served yet");
     case v1::Measure::KIND_NOT_SET:
       break;
   }

@@ -1,10 +1,25 @@
 #include "server/convert/request.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 
 namespace localmass::server {
+namespace {
+
+std::vector<core::Variable> VariablesOf(const v1::Measure& measure) {
+  std::vector<core::Variable> variables;
+  variables.reserve(measure.variables_size());
+  for (const v1::Variable& variable : measure.variables()) {
+    variables.push_back(
+        {.name = variable.name(),
+         .shape = {variable.shape().begin(), variable.shape().end()}});
+  }
+  return variables;
+}
+
+}  // namespace
 
 core::Values ToCore(const google::protobuf::RepeatedField<double>& values) {
   return {values.begin(), values.end()};
@@ -29,6 +44,21 @@ core::MassCurve ToCore(const v1::MassCurve& curve) {
   return {.dimension = curve.dimension(),
           .log_radii = ToCore(curve.log_radii()),
           .log_masses = ToCore(curve.log_masses())};
+}
+
+core::AuditOptions AuditOptionsOf(const v1::AuditCoordinatesRequest& request) {
+  core::AuditOptions options = {
+      .target_variables = VariablesOf(request.target()),
+      .approximation_variables = VariablesOf(request.approximation()),
+      .center = ToCore(request.center()),
+      .radius = ToCore(request.radius()),
+      .every_coordinate = request.every_coordinate()};
+  if (request.has_alpha()) options.alpha = request.alpha();
+  if (request.has_tolerated_factor()) {
+    options.tolerated_factor = request.tolerated_factor();
+  }
+  if (request.has_max_findings()) options.max_findings = request.max_findings();
+  return options;
 }
 
 absl::StatusOr<core::Context> WithAccuracy(core::Context context,

@@ -13,6 +13,8 @@ v1::Basis ToProto(core::Basis basis) {
       return v1::BASIS_DERIVED;
     case core::Basis::kNumerical:
       return v1::BASIS_NUMERICAL;
+    case core::Basis::kStatistical:
+      return v1::BASIS_STATISTICAL;
   }
   return v1::BASIS_UNSPECIFIED;
 }
@@ -52,6 +54,20 @@ v1::ScaleOrder ToProto(core::ScaleOrder order) {
   return v1::SCALE_ORDER_UNSPECIFIED;
 }
 
+v1::Verdict ToProto(core::Verdict verdict) {
+  switch (verdict) {
+    case core::Verdict::kKept:
+      return v1::VERDICT_KEPT;
+    case core::Verdict::kLost:
+      return v1::VERDICT_LOST;
+    case core::Verdict::kGained:
+      return v1::VERDICT_GAINED;
+    case core::Verdict::kInconclusive:
+      return v1::VERDICT_INCONCLUSIVE;
+  }
+  return v1::VERDICT_UNSPECIFIED;
+}
+
 void ToProto(const core::Estimate& from, v1::Estimate& to) {
   to.set_value(from.value);
   to.set_lower(from.lower);
@@ -74,6 +90,8 @@ void ToProto(const core::BallMass& from, v1::BallMass& to) {
   to.set_log_mass_lower(from.log_mass.lower);
   to.set_log_mass_upper(from.log_mass.upper);
   if (from.slope) to.set_slope(*from.slope);
+  if (from.draws_inside) to.set_draws_inside(*from.draws_inside);
+  if (from.effective_draws) to.set_effective_draws(*from.effective_draws);
 }
 
 void ToProto(const core::DirectedReKl& from, v1::DirectedReKl& to) {
@@ -83,6 +101,7 @@ void ToProto(const core::DirectedReKl& from, v1::DirectedReKl& to) {
   to.set_relative_error(from.relative_error);
   to.set_absolute_bound(std::exp(from.log_absolute_bound));
   to.set_log_absolute_bound(from.log_absolute_bound);
+  to.set_from_cells(from.from_cells);
   if (!from.normalized) return;
   to.set_normalized(std::exp(from.normalized->log_divergence));
   to.set_log_normalized(from.normalized->log_divergence);
@@ -100,6 +119,25 @@ void ToProto(const core::ReKlAtRadius& from, v1::ReKlAtRadius& to) {
   if (from.log_mass_ratio) {
     ToProto(*from.log_mass_ratio, *to.mutable_log_mass_ratio());
   }
+}
+
+void ToProto(const core::Finding& from, v1::Finding& to) {
+  to.set_coordinate(from.coordinate);
+  to.set_name(from.name);
+  to.set_center(from.center);
+  ToProto(from.ball, *to.mutable_ball());
+  to.set_order(ToProto(from.order));
+  to.set_verdict(ToProto(from.verdict));
+}
+
+void ToProto(const core::VariableSummary& from, v1::VariableSummary& to) {
+  to.set_name(from.name);
+  to.set_kept(from.kept);
+  to.set_lost(from.lost);
+  to.set_gained(from.gained);
+  to.set_inconclusive(from.inconclusive);
+  to.set_target_mean_mass(from.target_mean_mass);
+  to.set_approximation_mean_mass(from.approximation_mean_mass);
 }
 
 }  // namespace
@@ -143,6 +181,23 @@ void ToProto(const core::ReKlBounds& from, v1::ComputeReKlBoundsResponse& to) {
     ToProto(*from.log_density_ratio, *to.mutable_log_density_ratio());
   }
   for (const std::string& step : from.derivation) to.add_derivation(step);
+  to.set_method(from.method);
+  ToProto(from.warnings, *to.mutable_warnings());
+}
+
+void ToProto(const core::Audit& from, v1::AuditCoordinatesResponse& to) {
+  to.set_verdict(ToProto(from.verdict));
+  for (const core::Finding& finding : from.findings) {
+    ToProto(finding, *to.add_findings());
+  }
+  for (const core::VariableSummary& summary : from.variables) {
+    ToProto(summary, *to.add_variables());
+  }
+  for (const std::string& name : from.target_only) to.add_target_only(name);
+  for (const std::string& name : from.approximation_only) {
+    to.add_approximation_only(name);
+  }
+  if (from.pareto_k) to.set_pareto_k(*from.pareto_k);
   to.set_method(from.method);
   ToProto(from.warnings, *to.mutable_warnings());
 }

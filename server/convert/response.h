@@ -2,9 +2,11 @@
 #ifndef LOCALMASS_SERVER_CONVERT_RESPONSE_H_
 #define LOCALMASS_SERVER_CONVERT_RESPONSE_H_
 
+#include "localmass/core/audit.h"
 #include "localmass/core/ball_mass.h"
 #include "localmass/core/mass_index.h"
 #include "localmass/core/re_kl.h"
+#include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
 #include "localmass/v1/mass_index.pb.h"
 #include "localmass/v1/re_kl.pb.h"
@@ -14,6 +16,7 @@ namespace localmass::server {
 void ToProto(const core::BallMasses& from, v1::ComputeBallMassResponse& to);
 void ToProto(const core::MassIndex& from, v1::EstimateMassIndexResponse& to);
 void ToProto(const core::ReKlBounds& from, v1::ComputeReKlBoundsResponse& to);
+void ToProto(const core::Audit& from, v1::AuditCoordinatesResponse& to);
 
 }  // namespace localmass::server
 

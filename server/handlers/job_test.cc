@@ -105,6 +105,7 @@ TEST(Conversion, EveryKindReachesTheCoreWithItsParameters) {
        "{location: 5}}}",
        0.25},
       {"product {factors {normal {}} factors {normal {}}}", 1 - std::exp(-0.5)},
+      {"draws {values {rows: 4 columns: 1 values: [0.5, 2, 3, 4]}}", 0.25},
       {"normal {} dimension: 2", 1 - std::exp(-0.5)},
       {"mixture {components {normal {}} components {atom {location: [5, 6]}}} "
        "dimension: 2",
@@ -192,6 +193,37 @@ TEST(Conversion, AComparisonKeepsItsDirections) {
   EXPECT_EQ(hole.order(), v1::SCALE_ORDER_THICKER);
 }
 
+// 0.005, 0.015, ..., 1.995, out of order.
+std::string EvenDraws() {
+  std::string values;
+  for (int i = 0; i < 200; ++i) {
+    absl::StrAppend(&values, " values: ", (i * 77 % 200 + 0.5) / 100);
+  }
+  return "values {rows: 200 columns: 1" + values + "}";
+}
+
+TEST(Conversion, DrawsKeepTheirCountsAndWeights) {
+  const std::string draws = "draws {" + EvenDraws() + "}";
+  const v1::BallMass mass = MassOf(draws).value().masses(0);
+  EXPECT_EQ(mass.draws_inside(), 100);
+  EXPECT_GT(mass.effective_draws(), 0);
+  EXPECT_FALSE(MassOf("normal {}").value().masses(0).has_draws_inside());
+  EXPECT_EQ(Index("measure {" + draws + "}").value().basis(),
+            v1::BASIS_STATISTICAL);
+  EXPECT_TRUE(Compare("target {normal {}} approximation {" + draws +
+                      "} balls {radii: 1}")
+                  .value()
+                  .balls(0)
+                  .approximation_to_target()
+                  .from_cells());
+  EXPECT_NEAR(MassOf("draws {values {rows: 4 columns: 1 values: [0, 2, 0.5, "
+                     "3]} log_weights: [0, 0, -inf, -inf]}")
+                  .value()
+                  .masses(0)
+                  .mass(),
+              0.5, 1e-14);
+}
+
 TEST(BadInput, NamesThePathTheValueAndTheRule) {
   const std::vector<std::pair<std::string, std::string>> errors = {
       {"", "measure is missing or empty"},
@@ -215,6 +247,9 @@ TEST(BadInput, NamesThePathTheValueAndTheRule) {
        "measure.gaussian.precision has"},
       {"gaussian {factor {rows: -1 columns: -1 values: 1}}",
        "measure.gaussian.factor has"},
+      {"draws {}", "measure.draws.values.rows is 0"},
+      {"draws {values {rows: 2 columns: 1 values: [1, 2]} chain_lengths: 3}",
+       "measure.draws.chain_lengths"},
       {"normal {} dimension: -3", "measure.dimension is -3"},
       {"normal {loc: [1, 2]} dimension: 3", "measure.dimension is 3"},
       {"normal {} variables {}", "measure.variables[0].name is empty"},
@@ -318,8 +353,8 @@ TEST(Batch, GivesEachItemWhatItWouldGetAlone) {
                              Item("estimate_mass_index {" + index + "}") +
                              Item("compute_re_kl_bounds {" + pair + "}") +
                              Item("") + MassItem(NestedRequest(200)) +
-                             MassItem(WireField(1, WireField(23, ""))) +
-                             WireField(1, WireField(4, "")))
+                             MassItem(WireField(1, WireField(99, ""))) +
+                             WireField(1, WireField(98, "")))
                            .value()
                            .results();
   ASSERT_EQ(results.size(), 9);
@@ -339,8 +374,8 @@ TEST(Batch, GivesEachItemWhatItWouldGetAlone) {
   EXPECT_THAT(status(5), IsRefused("the call is empty"));
   EXPECT_THAT(status(6), IsRefused("(max-depth)"));
   EXPECT_THAT(results[7].message(),
-              testing::StartsWith("measure has field number 23"));
-  EXPECT_THAT(status(8), IsUnimplemented("field number 4"));
+              testing::StartsWith("measure has field number 99"));
+  EXPECT_THAT(status(8), IsUnimplemented("field number 98"));
 }
 
 TEST(Batch, MayBeEmpty) { EXPECT_EQ(Batch("").value().results_size(), 0); }

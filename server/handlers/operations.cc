@@ -55,6 +55,11 @@ absl::StatusOr<core::ReKlBounds> Compute(
                                  context);
 }
 
+absl::StatusOr<core::Audit> Compute(const v1::AuditCoordinatesRequest&,
+                                    const core::Context&) {
+  return absl::UnimplementedError("audits are not served yet");
+}
+
 template <typename Request>
 absl::StatusOr<Cost> Estimate(const Message& request, const Limits& limits) {
   return EstimateCost(static_cast<const Request&>(request), limits);
@@ -99,6 +104,8 @@ const Operation* FindOperation(
       MakeOperation<v1::ComputeReKlBoundsRequest,
                     v1::ComputeReKlBoundsResponse>(
           v1::Result::kComputeReKlBoundsFieldNumber),
+      MakeOperation<v1::AuditCoordinatesRequest, v1::AuditCoordinatesResponse>(
+          v1::Result::kAuditCoordinatesFieldNumber),
   };
   for (const Operation& operation : kOperations) {
     if (operation.prototype->GetDescriptor() == &request_type) {

@@ -50,6 +50,8 @@ std::vector<Method> Methods() {
        &RawService::RequestEstimateMassIndex},
       {service.FindMethodByName("ComputeReKlBounds"),
        &RawService::RequestComputeReKlBounds},
+      {service.FindMethodByName("AuditCoordinates"),
+       &RawService::RequestAuditCoordinates},
       {service.FindMethodByName("RunBatch"), &RawService::RequestRunBatch},
   };
 }

@@ -17,8 +17,9 @@ namespace localmass::server {
 using RawService = v1::LocalMassService::WithRawMethod_ComputeBallMass<
     v1::LocalMassService::WithRawMethod_EstimateMassIndex<
         v1::LocalMassService::WithRawMethod_ComputeReKlBounds<
-            v1::LocalMassService::WithRawMethod_RunBatch<
-                v1::LocalMassService::Service>>>>;
+            v1::LocalMassService::WithRawMethod_AuditCoordinates<
+                v1::LocalMassService::WithRawMethod_RunBatch<
+                    v1::LocalMassService::Service>>>>>;
 
 // What a server's calls share.
 struct CallEnvironment {

@@ -1,0 +1,245 @@
+#include "server/admission/extent.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "core/exec/status_macros.h"
+
+namespace localmass::server {
+namespace {
+
+// Evaluations for the mass of one interval.
+constexpr double kClosedForm = 10;
+constexpr double kSeries = 50;
+constexpr double kQuadrature = 300;
+
+Extent Coordinatewise(double interval_work, std::initializer_list<int> sizes) {
+  Extent extent;
+  for (const double size : sizes) {
+    extent.dimension = std::max(extent.dimension, size);
+    extent.listed_values += size;
+  }
+  extent.rank = extent.dimension;
+  extent.one_law = extent.dimension == 1;
+  extent.distinct = extent.expanded =
+      Terms{1, interval_work} * extent.dimension;
+  return extent;
+}
+
+Extent Coordinatewise(double interval_work, const v1::LocationScale& family) {
+  return Coordinatewise(interval_work,
+                        {family.loc_size(), family.scale_size()});
+}
+
+Extent Draws(const v1::Draws& draws) {
+  const v1::Matrix& matrix = draws.values();
+  const auto rows = static_cast<double>(matrix.rows());
+  const auto columns = static_cast<double>(matrix.columns());
+  const double values = matrix.values_size();
+  Extent extent{.one_law = false,
+                .listed_values = values + draws.log_weights_size() +
+                                 draws.chain_lengths_size()};
+  // The core names what is wrong with a misshapen matrix, at no cost.
+  if (rows > 0 && columns > 0 && rows * columns == values) {
+    extent.dimension = columns;
+    extent.draws = rows;
+    extent.drawn_values = values;
+  }
+  return extent;
+}
+
+Extent Pooled(Extent extent) {
+  extent.pooled_laws += extent.distinct.count;
+  extent.distinct = extent.expanded = {1, kClosedForm};
+  extent.dimension = extent.rank = 1;
+  extent.one_law = true;
+  extent.draws = extent.drawn_values;
+  ++extent.nodes;
+  return extent;
+}
+
+Extent Marginal(Extent extent, double coordinates) {
+  const double share =
+      std::min(1.0, coordinates / std::max(extent.dimension, 1.0));
+  // The kept values are copied, and the kept rows factorised again.
+  extent.listed_values += coordinates + share * extent.listed_values;
+  extent.factorisation_work += share * extent.factorisation_work;
+  extent.drawn_values *= share;
+  // Picking from a product's factors in turn makes a factor of each pick.
+  extent.nodes += 1 + extent.products * coordinates;
+  extent.expanded = extent.expanded * share;
+  if (!extent.one_law) extent.distinct = extent.expanded;
+  extent.dimension = std::max(coordinates, 1.0);
+  extent.rank = std::min(extent.rank, extent.dimension);
+  return extent;
+}
+
+class Surveyor {
+ public:
+  explicit Surveyor(const Limits& limits) : limits_(limits) {}
+
+  absl::StatusOr<Extent> Measure(const v1::Measure& measure,
+                                 const FieldPath& path) const {
+    const auto stated = static_cast<double>(measure.dimension());
+    LOCALMASS_RETURN_IF_ERROR(
+        CheckCoordinates(path.Field("dimension"), "is", stated, ""));
+    LOCALMASS_ASSIGN_OR_RETURN(Extent extent, Kind(measure, path));
+    LOCALMASS_RETURN_IF_ERROR(
+        CheckCoordinates(path, "has", extent.dimension, " coordinates"));
+    extent.Stretch(stated);
+    extent.nodes += measure.variables_size();
+    return extent;
+  }
+
+ private:
+  absl::Status CheckCoordinates(const FieldPath& path, absl::string_view verb,
+                                double count, absl::string_view unit) const {
+    return CheckCount(path, verb, count, unit, limits_.max_coordinates,
+                      "max-coordinates");
+  }
+
+  absl::StatusOr<Extent> Kind(const v1::Measure& m,
+                              const FieldPath& path) const {
+    switch (m.kind_case()) {
+      case v1::Measure::kNormal:
+        return Coordinatewise(kClosedForm, m.normal());
+      case v1::Measure::kLaplace:
+        return Coordinatewise(kClosedForm, m.laplace());
+      case v1::Measure::kCauchy:
+        return Coordinatewise(kClosedForm, m.cauchy());
+      case v1::Measure::kHorseshoe:
+        return Coordinatewise(kQuadrature, m.horseshoe());
+      case v1::Measure::kLogNormal:
+        return Coordinatewise(kClosedForm, m.log_normal());
+      case v1::Measure::kStudentT:
+        return Coordinatewise(
+            kSeries, {m.student_t().dof_size(), m.student_t().loc_size(),
+                      m.student_t().scale_size()});
+      case v1::Measure::kUniform:
+        return Coordinatewise(
+            kClosedForm, {m.uniform().lower_size(), m.uniform().upper_size()});
+      case v1::Measure::kGamma:
+        return Coordinatewise(kSeries,
+                              {m.gamma().shape_size(), m.gamma().rate_size()});
+      case v1::Measure::kBeta:
+        return Coordinatewise(kSeries,
+                              {m.beta().alpha_size(), m.beta().beta_size()});
+      case v1::Measure::kHardConcrete:
+        return Coordinatewise(kClosedForm, {m.hard_concrete().logit_size(),
+                                            m.hard_concrete().scale_size()});
+      case v1::Measure::kAtom:
+        return Coordinatewise(1, {m.atom().location_size()});
+      case v1::Measure::kRadial:
+        return Coordinatewise(kClosedForm, {m.radial().center_size()});
+      case v1::Measure::kSpikeAndSlab:
+        return SpikeAndSlab(m.spike_and_slab(), path.Field("spike_and_slab"));
+      case v1::Measure::kGaussian:
+        return Gaussian(m.gaussian(), path.Field("gaussian"));
+      case v1::Measure::kMixture:
+        return Mixture(m.mixture(), static_cast<double>(m.dimension()),
+                       path.Field("mixture"));
+      case v1::Measure::kProduct:
+        return Product(m.product(), path.Field("product"));
+      case v1::Measure::kDraws:
+        return Draws(m.draws());
+      case v1::Measure::kPooled: {
+        LOCALMASS_ASSIGN_OR_RETURN(const Extent whole,
+                                   Measure(m.pooled(), path.Field("pooled")));
+        return Pooled(whole);
+      }
+      case v1::Measure::kMarginal: {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            const Extent whole,
+            Measure(m.marginal().measure(), path.Field("marginal.measure")));
+        return Marginal(whole, m.marginal().coordinates_size());
+      }
+      case v1::Measure::KIND_NOT_SET:
+        break;
+    }
+    return Extent();
+  }
+
+  absl::StatusOr<Extent> SpikeAndSlab(const v1::SpikeAndSlab& law,
+                                      const FieldPath& path) const {
+    LOCALMASS_ASSIGN_OR_RETURN(Extent extent,
+                               Measure(law.slab(), path.Field("slab")));
+    const double weights = law.spike_weight_size();
+    if (weights > 1) {
+      extent.Stretch(weights);
+      extent.distinct = extent.expanded;
+      extent.one_law = false;
+    }
+    extent.listed_values += weights;
+    ++extent.nodes;
+    return extent;
+  }
+
+  absl::StatusOr<Extent> Gaussian(const v1::Gaussian& law,
+                                  const FieldPath& path) const {
+    const bool factor = law.has_factor();
+    const v1::Matrix& matrix = factor                ? law.factor()
+                               : law.has_precision() ? law.precision()
+                                                     : law.covariance();
+    const FieldPath place = path.Field(factor                ? "factor"
+                                       : law.has_precision() ? "precision"
+                                                             : "covariance");
+    const auto rows = static_cast<double>(matrix.rows());
+    const auto columns = static_cast<double>(matrix.columns());
+    const double side = std::min(rows, columns);
+    LOCALMASS_RETURN_IF_ERROR(CheckCount(place, "has a side of", side, "",
+                                         limits_.max_matrix_side,
+                                         "max-matrix-side"));
+    const double values = matrix.values_size();
+    // The core names what is wrong with a misshapen matrix, at no cost.
+    const bool shaped = side > 0 && rows * columns == values;
+    Extent extent = Coordinatewise(
+        kClosedForm, {law.mean_size(), shaped ? static_cast<int>(rows) : 0});
+    extent.listed_values += values;
+    if (shaped) {
+      extent.rank = side;
+      extent.matrix_values = values;
+      extent.factorisation_work =
+          FactorisationWork(std::max(rows, columns), side);
+    }
+    return extent;
+  }
+
+  absl::StatusOr<Extent> Mixture(const v1::Mixture& law,
+                                 double stated_dimension,
+                                 const FieldPath& path) const {
+    Extent extent;
+    extent.listed_values = law.weights_size();
+    for (int i = 0; i < law.components_size(); ++i) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          Extent part, Measure(law.components(i), path.Field("components", i)));
+      part.Stretch(stated_dimension);
+      extent.dimension = std::max(extent.dimension, part.dimension);
+      extent.Include(part);
+    }
+    return extent;
+  }
+
+  absl::StatusOr<Extent> Product(const v1::Product& law,
+                                 const FieldPath& path) const {
+    Extent extent{.dimension = 0, .rank = 0, .one_law = false, .products = 1};
+    for (int i = 0; i < law.factors_size(); ++i) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          const Extent part, Measure(law.factors(i), path.Field("factors", i)));
+      extent.dimension += part.dimension;
+      extent.rank += part.rank;
+      extent.Include(part);
+    }
+    return extent;
+  }
+
+  const Limits& limits_;
+};
+
+}  // namespace
+
+absl::StatusOr<Extent> Survey(const v1::Measure& measure, const FieldPath& path,
+                              const Limits& limits) {
+  return Surveyor(limits).Measure(measure, path);
+}
+
+}  // namespace localmass::server
