@@ -26,20 +26,20 @@ set(boost $<BUILD_INTERFACE:Boost::headers>)
 set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 localmass_core_layer(numerics
-  SOURCES contour_kernels.cc line_partition.cc principal_axes.cc quadrature.cc
-          special_functions.cc
+  SOURCES contour_kernels.cc line_partition.cc normal_kernels.cc
+          principal_axes.cc quadrature.cc special_functions.cc
   PUBLIC localmass::core_exec
   PRIVATE hwy::hwy ${boost} ${eigen})
 
 localmass_core_layer(family
   SOURCES beta.cc cauchy.cc gamma.cc hard_concrete.cc horseshoe.cc laplace.cc
-          line_measure.cc log_normal.cc normal.cc radial.cc student_t.cc
-          uniform.cc
+          line_measure.cc log_normal.cc normal.cc normal_band.cc
+          normal_pool.cc radial.cc student_t.cc uniform.cc
   PUBLIC localmass::core_numerics)
 
 localmass_core_layer(measure
   SOURCES basic_measures.cc composite_measures.cc gaussian_measures.cc
-          structure.cc
+          marginal.cc pooled.cc structure.cc
   PUBLIC localmass::core_family
   PRIVATE ${eigen})
 

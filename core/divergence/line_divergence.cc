@@ -26,8 +26,7 @@ class DensityPair {
       : sides_{&p, &q},
         gains_{p.line.RoundingGain(), q.line.RoundingGain()},
         alpha_(alpha),
-        cost_(3 + static_cast<double>(p.line.parts().size() +
-                                      q.line.parts().size())) {
+        cost_(3 + p.line.Cost() + q.line.Cost()) {
     Landmarks landmarks;
     p.line.AddLandmarks(landmarks);
     q.line.AddLandmarks(landmarks);

@@ -1,8 +1,37 @@
 #include "core/family/line_measure.h"
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
 
 namespace localmass::core {
+
+void LineMeasure::Add(double log_weight, const LineMeasure& other) {
+  for (const PointMass& atom : other.atoms_) {
+    AddAtom(log_weight + atom.log_mass, atom.location);
+  }
+  for (const Part& part : other.parts_) {
+    AddPart({log_weight + part.log_weight, part.law});
+  }
+}
+
+void LineMeasure::MergeAtoms() {
+  // The heaviest comes first at each location.
+  std::ranges::sort(atoms_, [](const PointMass& a, const PointMass& b) {
+    return std::tie(a.location, b.log_mass) < std::tie(b.location, a.log_mass);
+  });
+  size_t kept = 0;
+  for (size_t i = 0; i < atoms_.size();) {
+    PointMass merged = atoms_[i];
+    long double others = 0;
+    while (++i < atoms_.size() && atoms_[i].location == merged.location) {
+      others += std::exp(atoms_[i].log_mass - merged.log_mass);
+    }
+    merged.log_mass += std::log1p(static_cast<double>(others));
+    atoms_[kept++] = merged;
+  }
+  atoms_.resize(kept);
+}
 
 double LineMeasure::LogDensity(const LinePoint& x) const {
   if (parts_.size() == 1) {
@@ -25,6 +54,12 @@ double LineMeasure::RoundingGain() const {
     gain = std::max(gain, part.law->RoundingGain());
   }
   return gain;
+}
+
+double LineMeasure::Cost() const {
+  double cost = 0;
+  for (const Part& part : parts_) cost += part.law->Cost();
+  return cost;
 }
 
 LineMeasure::LocalScales LineMeasure::ScalesAt(double x) const {

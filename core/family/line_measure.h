@@ -18,7 +18,7 @@ class LineMeasure {
   };
   struct Part {
     double log_weight = 0;
-    std::unique_ptr<const ScalarLaw> law;
+    std::shared_ptr<const ScalarLaw> law;
   };
 
   // How mass vanishes at a point, in the three cells that make up a small ball.
@@ -39,8 +39,16 @@ class LineMeasure {
   template <typename Law, typename... Arguments>
   void AddLaw(double log_weight, const Arguments&... arguments) {
     if (log_weight == kLogZero) return;
-    parts_.push_back({log_weight, std::make_unique<Law>(arguments...)});
+    parts_.push_back({log_weight, std::make_shared<Law>(arguments...)});
   }
+
+  void AddPart(Part part) { parts_.push_back(std::move(part)); }
+
+  // Adds all of another measure, times a weight, and shares its laws.
+  void Add(double log_weight, const LineMeasure& other);
+
+  // Leaves one atom at each location, in rising order.
+  void MergeAtoms();
 
   const auto& atoms() const { return atoms_; }
   const auto& parts() const { return parts_; }
@@ -49,6 +57,7 @@ class LineMeasure {
   double LogDensity(const LinePoint& x) const;
   void AddLandmarks(Landmarks& landmarks) const;
   double RoundingGain() const;
+  double Cost() const;
 
   LocalScales ScalesAt(double x) const;
 

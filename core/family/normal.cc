@@ -19,6 +19,18 @@ class NormalLaw final : public SymmetricLaw {
                     kLogFloor);
   }
 
+  std::optional<Scaled> MassBetween(const Place& from,
+                                    const Place& to) const override {
+    const double low = from.Minus({loc()}) / scale();
+    const double high = to.Minus({loc()}) / scale();
+    const double gap = std::max({low, -high, 0.0});
+    if (gap > 30) return std::nullopt;
+    const double mass = NormalMassBetween(low, high, to.Minus(from) / scale());
+    if (!(mass > 1e-280)) return std::nullopt;
+    const double log_mass = std::log(mass);
+    return Scaled::FromLog(log_mass, 16 * RoundingError(log_mass, 1));
+  }
+
   std::optional<LogValue> LogRatioTo(const ScalarLaw& other,
                                      const LinePoint& x) const override {
     const auto* base = dynamic_cast<const NormalLaw*>(&other);

@@ -29,6 +29,13 @@ class ScalarLaw {
     return std::nullopt;
   }
 
+  // The mass between two finite places, where there is a quick form for it that
+  // does not cancel.
+  virtual std::optional<Scaled> MassBetween(const Place& /*from*/,
+                                            const Place& /*to*/) const {
+    return std::nullopt;
+  }
+
   // How the mass between x and x +- r vanishes. A law overrides this at its
   // poles.
   virtual LocalScale ScaleAt(double x, Side side) const {
@@ -46,6 +53,9 @@ class ScalarLaw {
 
   // How many of the law's own widths one relative rounding of x can amount to.
   virtual double RoundingGain() const { return 1; }
+
+  // What LogDensity takes, in the evaluations of the work budget.
+  virtual double Cost() const { return 1; }
 };
 
 // The rounding error of a log density or a log tail.

@@ -182,6 +182,13 @@ class Deriver {
         tallies.push_back({scale, i, alike});
       }
     }
+    if (const auto* pooled = As<PooledNode>(measure);
+        pooled && dimension == 1) {
+      return Step(product.scale(), path, "The pool of ",
+                  pooled->source.dimension(),
+                  " coordinates takes the scale of the thickest, which ",
+                  Reason(product.scale()));
+    }
     if (dimension == 1) {
       return Step(product.scale(), path, "The ", KindName(measure), " law ",
                   Reason(product.scale()));

@@ -125,16 +125,19 @@ absl::StatusOr<Measure> Product(std::vector<Measure> factors) {
   LOCALMASS_ASSIGN_OR_RETURN(const int depth, DepthAbove("factors", factors));
   if (factors.size() == 1) return factors[0];
   int64_t dimension = 0;
+  std::vector<int64_t> starts;
   for (const Measure& factor : factors) {
+    starts.push_back(dimension);
     dimension += factor.dimension();
     if (dimension > kMaxDimension) {
       return absl::InvalidArgumentError(
           "factors have more coordinates than the limit of 2^48");
     }
   }
-  return MakeMeasure({.dimension = dimension,
-                      .depth = depth,
-                      .kind = ProductNode{std::move(factors)}});
+  return MakeMeasure(
+      {.dimension = dimension,
+       .depth = depth,
+       .kind = ProductNode{std::move(factors), std::move(starts)}});
 }
 
 absl::StatusOr<Measure> WithDimension(const Measure& measure,

@@ -1,6 +1,7 @@
 #ifndef CORE_MEASURE_NODE_H_
 #define CORE_MEASURE_NODE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -59,6 +60,8 @@ struct AtomNode {
 // A Gaussian that is correlated or singular. The others are FamilyNodes.
 struct GaussianNode {
   int64_t rank() const { return static_cast<int64_t>(scales.size()); }
+  // One coordinate's standard deviation.
+  double ScaleOf(int64_t coordinate) const;
 
   Values mean;
   std::vector<double> basis;   // The principal axes, one after another.
@@ -79,7 +82,18 @@ struct MixtureNode {
 };
 
 struct ProductNode {
+  size_t FactorOf(int64_t coordinate) const {
+    return std::ranges::upper_bound(starts, coordinate) - starts.begin() - 1;
+  }
+
   std::vector<Measure> factors;  // At least two.
+  std::vector<int64_t> starts;   // Each factor's first coordinate.
+};
+
+// The law of a random coordinate of `source`, which is not draws.
+struct PooledNode {
+  Measure source;
+  LineMeasure law;
 };
 
 struct Sample;
@@ -94,7 +108,7 @@ struct DrawsNode {
 struct MeasureNode {
   using Kind =
       std::variant<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
-                   RadialNode, MixtureNode, ProductNode, DrawsNode>;
+                   RadialNode, MixtureNode, ProductNode, PooledNode, DrawsNode>;
 
   int64_t dimension = 0;
   int depth = 1;

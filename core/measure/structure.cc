@@ -27,7 +27,7 @@ void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
       },
       [&](const GaussianNode& node) {
         const double mean = Broadcast(node.mean)[i];
-        if (const double scale = node.independent_scales[i]; scale > 0) {
+        if (const double scale = node.ScaleOf(i); scale > 0) {
           kNormalFamily.add({mean, scale}, log_weight, line);
         } else {
           line.AddAtom(log_weight, mean);
@@ -38,11 +38,31 @@ void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
       },
       [&](const MixtureNode& node) {
         for (size_t k = 0; k < node.components.size(); ++k) {
-          AddCoordinate(node.components[k], 0, log_weight + node.log_weights[k],
+          AddCoordinate(node.components[k], i, log_weight + node.log_weights[k],
                         line);
         }
       },
-      [](const auto&) {});  // Never coordinatewise.
+      [&](const ProductNode& node) {
+        const size_t k = node.FactorOf(i);
+        AddCoordinate(node.factors[k], i - node.starts[k], log_weight, line);
+      },
+      [&](const PooledNode& node) { line.Add(log_weight, node.law); },
+      [](const DrawsNode&) {});
+}
+
+// The first part of the measure whose coordinates have no known law, or null.
+const Measure* PartWithoutLaws(const Measure& measure) {
+  if (As<DrawsNode>(measure) ||
+      (As<RadialNode>(measure) && measure.dimension() > 1)) {
+    return &measure;
+  }
+  absl::Span<const Measure> parts;
+  if (const auto* node = As<MixtureNode>(measure)) parts = node->components;
+  if (const auto* node = As<ProductNode>(measure)) parts = node->factors;
+  for (const Measure& part : parts) {
+    if (const Measure* found = PartWithoutLaws(part)) return found;
+  }
+  return nullptr;
 }
 
 bool SameValues(const Values& a, const Values& b) {
@@ -56,6 +76,17 @@ bool SameValues(const Values& a, const Values& b) {
 
 }  // namespace
 
+double GaussianNode::ScaleOf(int64_t coordinate) const {
+  if (!independent_scales.empty()) return independent_scales[coordinate];
+  long double variance = 0;  // Wide enough for the square of any double.
+  for (size_t k = 0; k < scales.size(); ++k) {
+    const long double term =
+        scales[k] * basis[k * (basis.size() / scales.size()) + coordinate];
+    variance += term * term;
+  }
+  return static_cast<double>(std::sqrt(variance));
+}
+
 const char* KindName(const Measure& measure) {
   return Visit(
       measure, [](const FamilyNode& node) { return node.family->name; },
@@ -65,6 +96,7 @@ const char* KindName(const Measure& measure) {
       [](const RadialNode&) { return "radial"; },
       [](const MixtureNode&) { return "mixture"; },
       [](const ProductNode&) { return "product"; },
+      [](const PooledNode&) { return "pooled"; },
       [](const DrawsNode&) { return "draws"; });
 }
 
@@ -80,7 +112,8 @@ bool IsCoordinatewise(const Measure& measure) {
     return !gaussian->independent_scales.empty();
   }
   return measure.dimension() == 1 || As<FamilyNode>(measure) ||
-         As<SpikeAndSlabNode>(measure) || As<AtomNode>(measure);
+         As<SpikeAndSlabNode>(measure) || As<AtomNode>(measure) ||
+         As<PooledNode>(measure);
 }
 
 bool HasOneLaw(const Measure& measure) {
@@ -96,7 +129,17 @@ bool HasOneLaw(const Measure& measure) {
         return node.spike_weight.size() == 1 && HasOneLaw(node.slab);
       },
       [](const AtomNode& node) { return node.location.size() <= 1; },
+      [](const PooledNode&) { return true; },
       [](const auto&) { return false; });
+}
+
+absl::Status CheckCoordinateLaws(absl::string_view name,
+                                 const Measure& measure) {
+  const Measure* part = PartWithoutLaws(measure);
+  if (part == nullptr) return absl::OkStatus();
+  return absl::UnimplementedError(
+      absl::StrCat(name, part == &measure ? " is " : " holds ", Describe(*part),
+                   ", and no method gives the laws of its coordinates"));
 }
 
 LineMeasure CoordinateLaw(const Measure& measure, int64_t coordinate) {
@@ -145,6 +188,9 @@ bool AreIdentical(const Measure& a, const Measure& b) {
       [&](const ProductNode& node) {
         return std::ranges::equal(node.factors, As<ProductNode>(b)->factors,
                                   AreIdentical);
+      },
+      [&](const PooledNode& node) {
+        return AreIdentical(node.source, As<PooledNode>(b)->source);
       },
       // Equal samples need not come from equal measures.
       [](const DrawsNode&) { return false; });

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
 #include "core/family/line_measure.h"
 #include "core/measure/node.h"
 
@@ -19,10 +21,15 @@ std::string Describe(const Measure& measure);
 // Products are not counted: operations take them factor by factor.
 bool IsCoordinatewise(const Measure& measure);
 
-// Whether every coordinate of a coordinatewise measure has the same law.
+// Whether the measure is coordinatewise, with the same law in every coordinate.
 bool HasOneLaw(const Measure& measure);
 
-// The law of one coordinate of a coordinatewise measure.
+// UNIMPLEMENTED unless CoordinateLaw serves the measure, as it does all but
+// draws and radial laws off the line. The message starts with `name`.
+absl::Status CheckCoordinateLaws(absl::string_view name,
+                                 const Measure& measure);
+
+// The marginal law of one coordinate.
 LineMeasure CoordinateLaw(const Measure& measure, int64_t coordinate);
 
 // Whether the two are built alike, from equal numbers.

@@ -30,11 +30,11 @@ std::optional<double> LogIfInRange(double tail) {
   return std::log(tail);
 }
 
-// 1 - factor(1) (1 - factor(2) (1 - ...)): an asymptotic series, to 20 terms.
+// 1 - factor(1) (1 - factor(2) (1 - ...)): an asymptotic series.
 template <typename Factor>
-double AlternatingSeries(Factor factor) {
+double AlternatingSeries(int terms, Factor factor) {
   double sum = 1;
-  for (int n = 20; n > 0; --n) sum = 1 - factor(n) * sum;
+  for (int n = terms; n > 0; --n) sum = 1 - factor(n) * sum;
   return sum;
 }
 
@@ -89,10 +89,32 @@ double LogUnitGammaKernel(double shape, double x, double log_x) {
 double LogNormalTail(double z) {
   if (z < 0) return std::log1p(-std::erfc(-z / std::numbers::sqrt2) / 2);
   if (z < 20) return std::log(std::erfc(z / std::numbers::sqrt2) / 2);
+  const double step = 1 / Square(z);
   const double series =
-      AlternatingSeries([z](int n) { return (2 * n - 1) / Square(z); });
+      AlternatingSeries(10, [step](int n) { return (2 * n - 1) * step; });
   return std::max(-Square(z) / 2 - kLogSqrt2Pi + std::log(series / z),
                   kLogFloor);
+}
+
+double NormalMassBetween(double low, double high, double length) {
+  const double middle = (low + high) / 2;
+  const double half = length / 2;
+  if (half * (1 + std::abs(middle)) < 0.25) {
+    // The density's Taylor series at the middle: term n is He_n half^n / n!.
+    double even = 1;
+    double odd = middle * half;
+    double sum = 1;
+    for (int n = 2; std::abs(even) + std::abs(odd) > kEpsilon / 8; n += 2) {
+      even = half * (middle * odd - half * even) / n;
+      odd = half * (middle * even - half * odd) / (n + 1);
+      sum += even / (n + 1);
+    }
+    return length * sum * std::exp(-Square(middle) / 2 - kLogSqrt2Pi);
+  }
+  const auto tail = [](double z) {
+    return std::erfc(z / std::numbers::sqrt2) / 2;
+  };
+  return middle > 0 ? tail(low) - tail(high) : tail(-high) - tail(-low);
 }
 
 double LogScaledExponentialIntegral(double log_x, double x) {
@@ -100,7 +122,7 @@ double LogScaledExponentialIntegral(double log_x, double x) {
   if (x < 100) {
     return std::log(std::exp(x) * boost::math::expint(1, x, kPolicy));
   }
-  return std::log(AlternatingSeries([x](int n) { return n / x; })) - log_x;
+  return std::log(AlternatingSeries(20, [x](int n) { return n / x; })) - log_x;
 }
 
 std::optional<double> LogGammaTail(double shape, double x, Side side) {

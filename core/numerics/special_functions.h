@@ -23,6 +23,10 @@ double LogUnitGammaKernel(double shape, double x, double log_x);
 // log P(Z > z) for a standard normal; at least kLogFloor.
 double LogNormalTail(double z);
 
+// P(low < Z < high) for a standard normal, to some tens of roundings of the
+// nearer end's density. `length` is high - low, without its cancellation.
+double NormalMassBetween(double low, double high, double length);
+
 // log(e^x E1(x)). The logarithm of x serves where x is out of range.
 double LogScaledExponentialIntegral(double log_x, double x);
 

@@ -1,0 +1,135 @@
+// The law of a coordinate picked at random.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/exec/status_macros.h"
+#include "core/family/normal_pool.h"
+#include "core/measure/node.h"
+#include "core/measure/structure.h"
+
+namespace localmass::core {
+namespace {
+
+// Each takes about 100 bytes, and every operation visits them all.
+constexpr size_t kMostSeparateTerms = 4'000'000;
+
+// Gathers coordinates' laws into one measure on the line.
+class Pool {
+ public:
+  // Adds each coordinate i with the weight e^log_weight * shares[i].
+  absl::Status Add(const Measure& measure, double log_weight,
+                   const Values& shares = {1}) {
+    const int64_t dimension = measure.dimension();
+    const Broadcast share(shares);
+    const auto* family = As<FamilyNode>(measure);
+    const bool normal = family && family->family == &kNormalFamily;
+    if (const auto* node = As<MixtureNode>(measure)) {
+      for (size_t k = 0; k < node->components.size(); ++k) {
+        LOCALMASS_RETURN_IF_ERROR(Add(
+            node->components[k], log_weight + node->log_weights[k], shares));
+      }
+    } else if (const auto* node = As<ProductNode>(measure)) {
+      for (const Measure& factor : node->factors) {
+        LOCALMASS_RETURN_IF_ERROR(Add(factor, log_weight));
+      }
+    } else if (const auto* node = As<SpikeAndSlabNode>(measure)) {
+      return AddSpikeAndSlab(*node, dimension, log_weight, shares);
+    } else if (normal) {
+      return AddNormals(*family, dimension, log_weight, shares);
+    } else if (HasOneLaw(measure)) {
+      return AddLine(CoordinateLaw(measure, 0),
+                     log_weight + std::log(Total(shares, dimension)));
+    } else {
+      for (int64_t i = 0; i < dimension; ++i) {
+        LOCALMASS_RETURN_IF_ERROR(AddLine(CoordinateLaw(measure, i),
+                                          log_weight + std::log(share[i])));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  LineMeasure Finish() && {
+    std::move(normals_).AddTo(line_);
+    line_.MergeAtoms();
+    return std::move(line_);
+  }
+
+ private:
+  static double Total(const Values& shares, int64_t dimension) {
+    if (shares.size() == 1) return shares[0] * static_cast<double>(dimension);
+    long double total = 0;
+    for (const double share : shares) total += share;
+    return static_cast<double>(total);
+  }
+
+  absl::Status CheckSize() const {
+    if (line_.parts().size() + line_.atoms().size() <= kMostSeparateTerms) {
+      return absl::OkStatus();
+    }
+    return absl::InvalidArgumentError(absl::StrCat(
+        "measure has more atoms and laws to pool than the limit of ",
+        kMostSeparateTerms, ", which does not count normal laws"));
+  }
+
+  absl::Status AddLine(const LineMeasure& line, double log_weight) {
+    if (log_weight > kLogZero) line_.Add(log_weight, line);
+    return CheckSize();
+  }
+
+  absl::Status AddNormals(const FamilyNode& node, int64_t dimension,
+                          double log_weight, const Values& shares) {
+    const Broadcast locs(node.parameters[0]);
+    const Broadcast scales(node.parameters[1]);
+    const bool alike = locs.IsConstant() && scales.IsConstant();
+    const double weight = std::exp(log_weight);
+    for (int64_t i = 0; i < (alike ? 1 : dimension); ++i) {
+      const double share =
+          alike ? Total(shares, dimension) : Broadcast(shares)[i];
+      if (normals_.TryAdd(locs[i], scales[i], weight * share)) continue;
+      kNormalFamily.add({locs[i], scales[i]}, log_weight + std::log(share),
+                        line_);
+      LOCALMASS_RETURN_IF_ERROR(CheckSize());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddSpikeAndSlab(const SpikeAndSlabNode& node, int64_t dimension,
+                               double log_weight, const Values& shares) {
+    const Broadcast spike(node.spike_weight);
+    const Broadcast share(shares);
+    Values parts(std::max(shares.size(), node.spike_weight.size()));
+    const int64_t count = std::ssize(parts);
+    for (int64_t i = 0; i < count; ++i) parts[i] = share[i] * spike[i];
+    line_.AddAtom(log_weight + std::log(Total(parts, dimension)), 0);
+    for (int64_t i = 0; i < count; ++i) parts[i] = share[i] * (1 - spike[i]);
+    if (node.slab.dimension() == 1) parts = {Total(parts, dimension)};
+    return Add(node.slab, log_weight, parts);
+  }
+
+  LineMeasure line_;
+  NormalPool normals_;
+};
+
+}  // namespace
+
+absl::StatusOr<Measure> Pooled(const Measure& measure) {
+  if (measure.dimension() == 1) return measure;
+  if (const auto* draws = As<DrawsNode>(measure)) {
+    return MakeMeasure(
+        {.dimension = 1,
+         .kind = DrawsNode{draws->sample, draws->columns, /*pooled=*/true}});
+  }
+  LOCALMASS_RETURN_IF_ERROR(CheckCoordinateLaws("measure", measure));
+  if (HasOneLaw(measure)) return Marginal(measure, {0});
+  Pool pool;
+  LOCALMASS_RETURN_IF_ERROR(
+      pool.Add(measure, -std::log(static_cast<double>(measure.dimension()))));
+  return MakeMeasure({.dimension = 1,
+                      .depth = measure.node().depth + 1,
+                      .kind = PooledNode{measure, std::move(pool).Finish()}});
+}
+
+}  // namespace localmass::core
