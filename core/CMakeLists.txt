@@ -77,11 +77,17 @@ localmass_core_layer(draws
 
 localmass_core_layer(front SOURCES calls.cc PUBLIC localmass::core_draws)
 
+localmass_core_layer(audit
+  SOURCES audit.cc coordinate_side.cc exact_judge.cc known_audit.cc matching.cc
+          sampled_audit.cc survey.cc
+  PUBLIC localmass::core_front
+  PRIVATE absl::str_format)
+
 # What users link.
 add_library(localmass_core INTERFACE)
 add_library(localmass::core ALIAS localmass_core)
 set_target_properties(localmass_core PROPERTIES EXPORT_NAME core)
-target_link_libraries(localmass_core INTERFACE localmass::core_front)
+target_link_libraries(localmass_core INTERFACE localmass::core_audit)
 set_property(GLOBAL APPEND PROPERTY LOCALMASS_LIBRARIES localmass_core)
 
 localmass_test(thread_pool LABELS core

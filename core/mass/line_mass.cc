@@ -54,11 +54,18 @@ absl::StatusOr<Scaled> IntegrateDensity(
         if (log_density == kLogZero) return Scaled{};
         return Scaled::FromLog(log_density, RoundingError(log_density, gain));
       },
-      2, work);
+      1 + law.Cost(), work);
 }
 
 absl::StatusOr<LogMass> IntervalMass(const ScalarLaw& law, const Place& from,
                                      const Place& to, Work& work) {
+  if (std::isfinite(from.high) && std::isfinite(to.high)) {
+    // Past one half, the complement is the accurate one.
+    if (const std::optional<Scaled> inside = law.MassBetween(from, to)) {
+      const LogMass mass = LogMass::Of(*inside);
+      if (mass.value < -kLog2) return mass;
+    }
+  }
   const std::optional<double> below =
       std::isinf(from.high) ? kLogZero : law.LogTail(from, Side::kBelow);
   const std::optional<double> above =
@@ -97,7 +104,7 @@ absl::StatusOr<LogMass> MassOfDensities(const LineMeasure& line,
                                         Work& work) {
   Scaled sum;
   for (const auto& [log_weight, law] : line.parts()) {
-    LOCALMASS_RETURN_IF_ERROR(work.Spend(kCostOfLineMass));
+    LOCALMASS_RETURN_IF_ERROR(work.Spend(kCostOfLineMass * law->Cost()));
     LOCALMASS_ASSIGN_OR_RETURN(const LogMass mass,
                                IntervalMass(*law, from, to, work));
     sum += mass.AsScaled().TimesExp(log_weight);
@@ -125,7 +132,7 @@ absl::StatusOr<LogMass> LineMass(const LineMeasure& line, double center,
     }
   }
   for (const auto& [log_weight, law] : line.parts()) {
-    LOCALMASS_RETURN_IF_ERROR(work.Spend(kCostOfLineMass));
+    LOCALMASS_RETURN_IF_ERROR(work.Spend(kCostOfLineMass * law->Cost()));
     LOCALMASS_ASSIGN_OR_RETURN(const LogMass mass,
                                IntervalMass(*law, from, to, work));
     sum.Add(log_weight, mass);

@@ -63,8 +63,7 @@ absl::StatusOr<LogMasses> MassSolver::ByCoordinate(const Measure& measure,
   LogMasses masses(radii_.size(), {.value = 0});
   if (HasOneLaw(measure) && center.IsConstant()) {
     const LineMeasure line = CoordinateLaw(measure, 0);
-    const auto terms =
-        static_cast<double>(line.parts().size() + line.atoms().size());
+    const double terms = line.Cost() + static_cast<double>(line.atoms().size());
     LOCALMASS_RETURN_IF_ERROR(work_.ForEach(
         std::ssize(radii_), kCostOfLineMass * terms,
         [&](int64_t k) -> absl::Status {
