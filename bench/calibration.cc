@@ -19,6 +19,7 @@ namespace localmass::core {
 namespace {
 
 constexpr double kSlow = 0.9;
+constexpr int64_t kParameters = 1000;
 
 bool Holds(const Estimate& interval, double truth) {
   return interval.lower <= truth && truth <= interval.upper;
@@ -26,18 +27,27 @@ bool Holds(const Estimate& interval, double truth) {
 
 double Percent(int count, int of) { return 100.0 * count / of; }
 
-const char* Kind(double correlation) { return correlation == 0 ? "independent" : "AR(0.9)"; }
+const char* Kind(double correlation) {
+  return correlation == 0 ? "independent" : "AR(0.9)";
+}
 
 double NormalMass(double center, double radius) {
   return (std::erf((center + radius) / std::numbers::sqrt2) -
-          std::erf((center - radius) / std::numbers::sqrt2)) / 2;
+          std::erf((center - radius) / std::numbers::sqrt2)) /
+         2;
 }
 
 void StudyMass(int seeds) {
-  std::cout << "| Ball | Chains | Effective draws in it | Covers | Width over need |\n"
+  std::cout << "| Ball | Chains | Effective draws in it | Covers | Width over "
+               "need |\n"
                "|---|---|---|---|---|\n";
-  for (const auto& [center, radius] : {std::pair(0.0, 0.002), {0, 0.02}, {0, 0.1}, {0, 1},
-                                       {2, 1}, {2.5, 0.5}, {3.5, 0.5}}) {
+  for (const auto& [center, radius] : {std::pair(0.0, 0.002),
+                                       {0, 0.02},
+                                       {0, 0.1},
+                                       {0, 1},
+                                       {2, 1},
+                                       {2.5, 0.5},
+                                       {3.5, 0.5}}) {
     for (const double correlation : {0.0, kSlow}) {
       const double truth = NormalMass(center, radius);
       int covered = 0;
@@ -45,15 +55,20 @@ void StudyMass(int seeds) {
       double width = 0;
       for (int seed = 0; seed < seeds; ++seed) {
         std::mt19937_64 engine(seed);
-        const Measure draws = AsChains(RunChains({.correlation = correlation}, engine));
-        const Estimate log =
-            ComputeBallMass(draws, {{center}, {radius}}).value().masses[0].log_mass;
+        const Measure draws =
+            AsChains(RunChains({.correlation = correlation}, engine));
+        const Estimate log = ComputeBallMass(draws, {{center}, {radius}})
+                                 .value()
+                                 .masses[0]
+                                 .log_mass;
         covered += Holds(log, std::log(truth)) ? 1 : 0;
         square_error += std::pow(std::exp(log.value) - truth, 2) / seeds;
         width += (std::exp(log.upper) - std::exp(log.lower)) / seeds;
       }
-      absl::PrintF("| %g ± %g | %s | %.0f | %.1f%% | %.2f |\n", center, radius, Kind(correlation),
-                   truth * truth * (1 - truth) / square_error, Percent(covered, seeds),
+      absl::PrintF("| %g ± %g | %s | %.0f | %.1f%% | %.2f |\n", center, radius,
+                   Kind(correlation),
+                   truth * truth * (1 - truth) / square_error,
+                   Percent(covered, seeds),
                    width / (2 * 1.96 * std::sqrt(square_error)));
     }
   }
@@ -73,66 +88,116 @@ std::vector<Subject> Subjects() {
       {"normal", {}, 1, peak},
       {"gamma(2)", GammaOfShapeTwo(), 2},
       {"normal in 5 dimensions", {}, 5, std::pow(peak, 5), 5},
-      {"normal, 1.5 sd out", {1, [](const double* z) { return z[0] + 1.5; }}, 1,
+      {"normal, 1.5 sd out",
+       {1, [](const double* z) { return z[0] + 1.5; }},
+       1,
        peak * std::exp(-1.125)},
-      {"Laplace", {4, [](const double* z) { return z[0] * z[1] + z[2] * z[3]; }}, 1, 0.5},
-      {"Cauchy", {2, [](const double* z) { return z[0] / z[1]; }}, 1, 1 / std::numbers::pi},
+      {"normal, 3 sd out", {1, [](const double* z) { return z[0] + 3; }}, 1},
+      {"Laplace",
+       {4, [](const double* z) { return z[0] * z[1] + z[2] * z[3]; }},
+       1,
+       0.5},
+      {"Cauchy",
+       {2, [](const double* z) { return z[0] / z[1]; }},
+       1,
+       1 / std::numbers::pi},
       {"horseshoe", UnitHorseshoe()},
   };
 }
 
 void StudyExponent(int seeds) {
-  std::cout << "| Law | Draws | Chains | Determined | RMSE | Covers | Log factor warning |\n"
+  std::cout << "| Law | Draws | Chains | Determined | RMSE | Covers | Log "
+               "factor warning |\n"
                "|---|---|---|---|---|---|---|\n";
   for (const Subject& subject : Subjects()) {
-    for (const auto& [rows, correlation] : {std::pair(4000, 0.0), {4000, kSlow}, {100'000, 0}}) {
+    for (const auto& [rows, correlation] :
+         {std::pair(4000, 0.0), {4000, kSlow}, {100'000, 0}}) {
       int determined = 0;
       int covered = 0;
       int warned = 0;
       double square_error = 0;
       for (int seed = 0; seed < seeds; ++seed) {
         std::mt19937_64 engine(seed);
-        const Measure draws =
-            AsChains(RunChains({rows, subject.columns, correlation, subject.law}, engine));
+        const Measure draws = AsChains(RunChains(
+            {rows, subject.columns, correlation, subject.law}, engine));
         const MassIndex index = DeriveMassIndex(draws, {}).value();
         if (!index.exponent) continue;
         ++determined;
         covered += Holds(*index.exponent, subject.exponent) ? 1 : 0;
-        warned += static_cast<int>(std::ranges::count(index.warnings, "LOG_FACTOR_POSSIBLE", &Warning::code));
+        warned += static_cast<int>(std::ranges::count(
+            index.warnings, "LOG_FACTOR_POSSIBLE", &Warning::code));
         square_error += std::pow(index.exponent->value - subject.exponent, 2);
       }
-      absl::PrintF("| %s | %d | %s | %.1f%% | %.3f | %.1f%% | %.1f%% |\n", subject.name, rows,
-                   Kind(correlation), Percent(determined, seeds),
-                   std::sqrt(square_error / determined), Percent(covered, seeds),
-                   Percent(warned, seeds));
+      absl::PrintF("| %s | %d | %s | %.1f%% | %.3f | %.1f%% | %.1f%% |\n",
+                   subject.name, rows, Kind(correlation),
+                   Percent(determined, seeds),
+                   std::sqrt(square_error / determined),
+                   Percent(covered, seeds), Percent(warned, seeds));
     }
   }
 }
 
 void StudyDensity(int seeds) {
-  std::cout << "| Law | Chains | Given | RMSE of its log | Covers |\n|---|---|---|---|---|\n";
+  std::cout << "| Law | Chains | Given | RMSE of its log | Covers "
+               "|\n|---|---|---|---|---|\n";
   for (const Subject& subject : Subjects()) {
     for (const double correlation : {0.0, kSlow}) {
       if (subject.density == 0) continue;
-      const Measure unit = WithDimension(Uniform({-0.5}, {0.5}).value(), subject.columns).value();
+      const Measure unit =
+          WithDimension(Uniform({-0.5}, {0.5}).value(), subject.columns)
+              .value();
       int given = 0;
       int covered = 0;
       double square_error = 0;
       for (int seed = 0; seed < seeds; ++seed) {
         std::mt19937_64 engine(seed);
-        const Measure draws =
-            AsChains(RunChains({4000, subject.columns, correlation, subject.law}, engine));
+        const Measure draws = AsChains(RunChains(
+            {4000, subject.columns, correlation, subject.law}, engine));
         const auto ratio =
-            ComputeReKlBounds(unit, draws, {{}, {0.1}, Norm::kMaximum}).value().log_density_ratio;
+            ComputeReKlBounds(unit, draws, {{}, {0.1}, Norm::kMaximum})
+                .value()
+                .log_density_ratio;
         if (!ratio) continue;
         ++given;
         covered += Holds(*ratio, std::log(subject.density)) ? 1 : 0;
         square_error += std::pow(ratio->value - std::log(subject.density), 2);
       }
-      absl::PrintF("| %s | %s | %.1f%% | %.3f | %.1f%% |\n", subject.name, Kind(correlation),
-                   Percent(given, seeds), std::sqrt(square_error / given), Percent(covered, given));
+      absl::PrintF("| %s | %s | %.1f%% | %.3f | %.1f%% |\n", subject.name,
+                   Kind(correlation), Percent(given, seeds),
+                   std::sqrt(square_error / given), Percent(covered, given));
     }
   }
+}
+
+// The two runs differ only in the first parameter's spread, by `shrink`.
+Audit AuditRuns(int seed, double correlation, double shrink) {
+  std::mt19937_64 engine(seed);
+  const Measure target = AsChains(RunChains({.columns = kParameters}, engine));
+  Matrix other =
+      RunChains({.columns = kParameters, .correlation = correlation}, engine);
+  for (int64_t row = 0; row < other.rows; ++row)
+    other.values[row * kParameters] *= shrink;
+  return AuditCoordinates(target, AsChains(std::move(other)),
+                          {.max_findings = 1})
+      .value();
+}
+
+void StudyAudit(int seeds) {
+  int quiet = 0;
+  int found = 0;
+  for (int seed = 0; seed < seeds; ++seed) {
+    const Verdict null = AuditRuns(seed, kSlow, 1).verdict;
+    quiet += null != Verdict::kLost && null != Verdict::kGained ? 1 : 0;
+    const Finding first = AuditRuns(seeds + seed, 0, 0.6).findings[0];
+    found += first.coordinate == 0 && first.verdict == Verdict::kLost ? 1 : 0;
+  }
+  absl::PrintF(
+      "| Two runs of 1,000 parameters | Outcome | Seeds |\n|---|---|---|\n"
+      "| one law; one run independent, one AR(0.9) | nothing lost or gained | "
+      "%.0f%% |\n"
+      "| independent; one parameter at 0.6 of its spread | ranked first, and "
+      "lost | %.0f%% |\n",
+      Percent(quiet, seeds), Percent(found, seeds));
 }
 
 }  // namespace
@@ -142,10 +207,12 @@ int main(int argc, char** argv) {
   namespace core = localmass::core;
   const std::string study = argc > 1 ? argv[1] : "";
   int seeds = study == "audit" ? 100 : 500;
-  const bool readable = argc < 3 || (absl::SimpleAtoi(argv[2], &seeds) && seeds > 0);
+  const bool readable =
+      argc < 3 || (absl::SimpleAtoi(argv[2], &seeds) && seeds > 0);
   for (const auto& [name, run] : {std::pair("mass", &core::StudyMass),
                                   {"exponent", &core::StudyExponent},
-                                  {"density", &core::StudyDensity}}) {
+                                  {"density", &core::StudyDensity},
+                                  {"audit", &core::StudyAudit}}) {
     if (!readable || study != name) continue;
     run(seeds);
     return 0;

@@ -105,6 +105,7 @@ endif()
 
 localmass_test(family LABELS core SOURCES family/family_test.cc DEPS core_cases)
 localmass_test(index LABELS core SOURCES index/index_test.cc DEPS core_cases)
+localmass_test(draws LABELS core SOURCES draws/draws_test.cc DEPS core_cases)
 localmass_test(mass LABELS core
   SOURCES mass/ball_mass_test.cc mass/property_test.cc mass/reference_test.cc
   DEPS core_cases hwy::hwy)

@@ -20,6 +20,8 @@ constexpr int64_t kMostDimensions = 32;
 constexpr double kFewestInWindow = 20;
 // A power must be seen over at least this factor of radii.
 constexpr double kLeastSpan = 2.5;
+// A far tail looks like a high power, until draws come this close.
+constexpr double kLeastSpanOfThin = 50;
 constexpr double kWidestInterval = 2.2;  // upper / lower
 constexpr int64_t kBatches = 256;
 
@@ -48,6 +50,12 @@ absl::StatusOr<CenterReading> ReadAtom(Series offsets, int64_t dimension,
   return CenterReading{index};
 }
 
+bool IsSettled(const Estimate& exponent, double span, int64_t dimension) {
+  const bool thin = exponent.lower > static_cast<double>(dimension);
+  return exponent.upper <= kWidestInterval * exponent.lower &&
+         span >= (thin ? kLeastSpanOfThin : kLeastSpan);
+}
+
 // Over the radii that draws reach, r^m log(1 / r)^b passes for a lower power.
 void WarnOfLogFactor(const Estimate& exponent, const Window& window,
                      int64_t dimension, Work& work) {
@@ -65,8 +73,7 @@ void WarnOfLogFactor(const Estimate& exponent, const Window& window,
           exponent.value, whole));
 }
 
-// Whether draws lie on both sides of the point in every coordinate. At a corner
-// of the support, whitening would change the share of a ball that is inside.
+// Whether draws lie on both sides of the point in every coordinate.
 bool Surround(const DrawsNode& draws, Broadcast center) {
   const Matrix& matrix = draws.sample->values;
   for (size_t j = 0; j < draws.columns.size(); ++j) {
@@ -135,11 +142,11 @@ absl::StatusOr<CenterReading> ReadCenter(const Measure& draws, Broadcast center,
     return Undetermined(
         dimension, "There are too few distinct draws to show a power.", work);
   }
-  const std::optional<ExponentFit> fit =
-      FitExponent(windows, ties.multiplicity);
-  if (!fit || fit->exponent.upper > kWidestInterval * fit->exponent.lower ||
-      windows[fit->window].radius <
-          kLeastSpan * std::ranges::min(near.distances.values)) {
+  const Surroundings around{ties.multiplicity, !Surround(node, center)};
+  const std::optional<ExponentFit> fit = FitExponent(windows, around);
+  const double nearest = std::ranges::min(near.distances.values);
+  if (!fit || !IsSettled(fit->exponent, windows[fit->window].radius / nearest,
+                         dimension)) {
     return Undetermined(dimension,
                         "Too few draws come near the point for their distances "
                         "to settle on a power.",
@@ -157,16 +164,17 @@ absl::StatusOr<CenterReading> ReadCenter(const Measure& draws, Broadcast center,
   ConcludePowerLaw(fit->exponent, std::nullopt, reading.index);
   WarnOfLogFactor(fit->exponent, window, dimension, work);
 
-  // A density needs a = d. The wider interval seldom turns a real one away.
+  // A density needs a = d. The wider interval seldom turns a real one away. At
+  // a corner of the support, whitening would change the share of a ball inside
+  // it.
   const auto d = static_cast<double>(dimension);
   const auto [a, lower, upper] = fit->exponent;
   if (d < a - 1.5 * (a - lower) || d > a + 1.5 * (upper - a) ||
-      (dimension > 1 && !Surround(node, center))) {
+      (dimension > 1 && around.at_edge)) {
     return reading;
   }
-  reading.log_density =
-      FitLogConstant(windows[fit->window - std::min<size_t>(fit->window, 1)], d,
-                     ties.multiplicity);
+  reading.log_density = FitLogConstant(
+      windows[fit->window - std::min<size_t>(fit->window, 1)], d, around);
   if (reading.log_density) {
     const double log_volume =
         d / 2 * kLogPi - LogGamma(d / 2 + 1) + near.log_determinant;

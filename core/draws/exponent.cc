@@ -35,25 +35,25 @@ struct Model {
   NearLaw::Freedom free;
 };
 
-// The better of the two models first, and the other if it is nearly as good.
+// The model that the surroundings suggest comes first, and the other follows.
+// Either is left out if it fits clearly worse.
 std::vector<Model> FitModels(const Window& window,
                              std::optional<double> exponent,
-                             double multiplicity) {
+                             const Surroundings& around) {
   std::vector<Model> models;
-  for (const bool linear : {false, true}) {
+  for (const bool linear : {around.at_edge, !around.at_edge}) {
     const NearLaw::Freedom free = {!exponent, linear, !linear};
     const auto law = NearLaw::Fit(window.means, free,
                                   exponent.value_or(1 / window.means[0]));
     if (law) models.push_back({*law, free});
   }
   if (models.size() < 2) return models;
-  const double gain = models[1].law.LogLikelihood(window.means) -
-                      models[0].law.LogLikelihood(window.means);
-  if (gain > 0) std::swap(models[0], models[1]);
-  if (2 * window.size * std::abs(gain) >
-      kRivalMisfit * DesignEffect(window, models[0].law, multiplicity)) {
-    models.pop_back();
-  }
+  const double gain = 2 * window.size *
+                      (models[1].law.LogLikelihood(window.means) -
+                       models[0].law.LogLikelihood(window.means)) /
+                      DesignEffect(window, models[0].law, around.multiplicity);
+  if (std::abs(gain) > kRivalMisfit)
+    models.erase(models.begin() + (gain > 0 ? 0 : 1));
   return models;
 }
 
@@ -89,73 +89,81 @@ double HalfWidth(double model_variance, const SumVariance& chain) {
       StudentQuantile(chain.freedom, 0.05) * std::sqrt(chain.value));
 }
 
-// The first estimate, with an interval that covers those of all.
+void Widen(Estimate& estimate, const Estimate& rival) {
+  estimate.lower = std::min(estimate.lower, rival.lower);
+  estimate.upper = std::max(estimate.upper, rival.upper);
+}
+
+// The first model's estimate, with an interval that covers the other's too.
 template <typename Estimator>
 std::optional<Estimate> Cover(const std::vector<Model>& models,
                               Estimator estimator) {
   if (models.empty()) return std::nullopt;
   Estimate cover = estimator(models[0]);
-  for (size_t i = 1; i < models.size(); ++i) {
-    const Estimate rival = estimator(models[i]);
-    cover.lower = std::min(cover.lower, rival.lower);
-    cover.upper = std::max(cover.upper, rival.upper);
-  }
+  if (models.size() > 1) Widen(cover, estimator(models[1]));
   return cover;
+}
+
+std::optional<Estimate> ExponentIn(const Window& window,
+                                   const Surroundings& around) {
+  return Cover(
+      FitModels(window, std::nullopt, around), [&](const Model& model) {
+        const Statistics influence = model.law.Solve(model.free, {1, 0, 0});
+        const double a = model.law.exponent();
+        // In logarithms, since the error grows with the exponent.
+        const double reach =
+            HalfWidth(influence[0] * around.multiplicity / window.size,
+                      window.VarianceOf(influence)) /
+            a;
+        return Estimate{a, a * std::exp(-reach), a * std::exp(reach)};
+      });
 }
 
 }  // namespace
 
 std::optional<ExponentFit> FitExponent(absl::Span<const Window> windows,
-                                       double multiplicity) {
+                                       const Surroundings& around) {
   std::vector<double> design_effects;
   for (const Window& window : windows) {
     const std::optional<NearLaw> power =
         NearLaw::Of({-1 / window.means[0], 0, 0});
     if (!power) return std::nullopt;
-    design_effects.push_back(DesignEffect(window, *power, multiplicity));
+    design_effects.push_back(DesignEffect(window, *power, around.multiplicity));
   }
   size_t count = windows.size();
   for (; count > 0; --count) {
     const std::vector<Model> models =
-        FitModels(windows[count - 1], std::nullopt, multiplicity);
-    if (!models.empty() &&
-        Describes(models[0].law, windows.first(count), design_effects))
-      break;
+        FitModels(windows[count - 1], std::nullopt, around);
+    const auto describes = [&](const Model& model) {
+      return Describes(model.law, windows.first(count), design_effects);
+    };
+    if (std::ranges::any_of(models, describes)) break;
   }
   if (count == 0) return std::nullopt;
-  const size_t back = count == windows.size() ? 1 : kStepsBack;
+  const size_t back = count == windows.size() ? 0 : kStepsBack;
   const size_t chosen = count - 1 - std::min(count - 1, back);
-  const Window& window = windows[chosen];
-  const std::optional<Estimate> exponent = Cover(
-      FitModels(window, std::nullopt, multiplicity), [&](const Model& model) {
-        const Statistics influence = model.law.Solve(model.free, {1, 0, 0});
-        const double a = model.law.exponent();
-        // In logarithms, since the error grows with the exponent.
-        const double reach =
-            HalfWidth(influence[0] * multiplicity / window.size,
-                      window.VarianceOf(influence)) /
-            a;
-        return Estimate{a, a * std::exp(-reach), a * std::exp(reach)};
-      });
+  std::optional<Estimate> exponent = ExponentIn(windows[chosen], around);
   if (!exponent) return std::nullopt;
+  // The next smaller window shows what bias is left.
+  if (const auto inner =
+          ExponentIn(windows[std::max<size_t>(chosen, 1) - 1], around)) {
+    Widen(*exponent, *inner);
+  }
   return ExponentFit{*exponent, chosen};
 }
 
 std::optional<Estimate> FitLogConstant(const Window& window, double exponent,
-                                       double multiplicity) {
-  return Cover(
-      FitModels(window, exponent, multiplicity), [&](const Model& model) {
-        const double value = std::log(window.share / exponent) -
-                             model.law.log_normaliser -
-                             exponent * std::log(window.radius);
-        const Statistics influence =
-            model.law.Solve(model.free, model.law.means);
-        const double variance =
-            1 - window.share + Dot(influence, model.law.means);
-        const double reach = HalfWidth(variance * multiplicity / window.size,
-                                       window.VarianceOf(influence, -1));
-        return Estimate{value, value - reach, value + reach};
-      });
+                                       const Surroundings& around) {
+  return Cover(FitModels(window, exponent, around), [&](const Model& model) {
+    const double value = std::log(window.share / exponent) -
+                         model.law.log_normaliser -
+                         exponent * std::log(window.radius);
+    const Statistics influence = model.law.Solve(model.free, model.law.means);
+    const double variance = 1 - window.share + Dot(influence, model.law.means);
+    const double reach = HalfWidth(variance * around.multiplicity / window.size,
+                                   window.VarianceOf(influence, -1));
+    return Estimate{value, value - reach, value + reach};
+  });
 }
 
 }  // namespace localmass::core

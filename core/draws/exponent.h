@@ -9,6 +9,11 @@
 
 namespace localmass::core {
 
+struct Surroundings {
+  double multiplicity = 1;  // How many draws share each distance.
+  bool at_edge = false;     // Of the draws' range.
+};
+
 struct ExponentFit {
   Estimate exponent;
   size_t window = 0;  // The one that it comes from.
@@ -17,11 +22,11 @@ struct ExponentFit {
 // The a of a mass like r^a, from the widest window that a NearLaw describes.
 // Absent where none does.
 std::optional<ExponentFit> FitExponent(absl::Span<const Window> windows,
-                                       double multiplicity);
+                                       const Surroundings& around);
 
 // log C, for a mass like C r^a with a known exponent.
 std::optional<Estimate> FitLogConstant(const Window& window, double exponent,
-                                       double multiplicity);
+                                       const Surroundings& around);
 
 }  // namespace localmass::core
 

@@ -14,7 +14,9 @@ namespace localmass::core {
 // A law on the line, as a function of independent standard normals.
 struct Transform {
   int inputs = 1;
-  std::function<double(const double*)> apply = [](const double* z) { return z[0]; };
+  std::function<double(const double*)> apply = [](const double* z) {
+    return z[0];
+  };
 };
 
 inline Transform GammaOfShapeTwo() {
