@@ -9,4 +9,10 @@ target_link_libraries(bench-dimension PRIVATE core_cases)
 add_executable(bench-calibration calibration.cc)
 target_link_libraries(bench-calibration PRIVATE core_cases)
 
+if(TARGET server_process)
+  find_package(absl CONFIG REQUIRED)
+  add_executable(bench-curve curve.cc)
+  target_link_libraries(bench-curve PRIVATE server_process absl::str_format)
+endif()
+
 add_subdirectory(service)

@@ -128,6 +128,11 @@ void StudyExponent(int seeds) {
             index.warnings, "LOG_FACTOR_POSSIBLE", &Warning::code));
         square_error += std::pow(index.exponent->value - subject.exponent, 2);
       }
+      if (determined == 0) {
+        absl::PrintF("| %s | %d | %s | 0%% | | | |\n", subject.name, rows,
+                     Kind(correlation));
+        continue;
+      }
       absl::PrintF("| %s | %d | %s | %.1f%% | %.3f | %.1f%% | %.1f%% |\n",
                    subject.name, rows, Kind(correlation),
                    Percent(determined, seeds),
