@@ -124,6 +124,31 @@ void Threads() {
   }
 }
 
+void Audit() {
+  absl::PrintF(
+      "audit of normal weights against one prior\n%9s %12s %8s %12s %17s\n",
+      "weights", "request MiB", "seconds", "ns a weight", "memory / request");
+  for (const int weights : {1'000'000, 5'000'000, 25'000'000}) {
+    v1::AuditCoordinatesRequest request;
+    request.mutable_target()->mutable_normal();
+    *request.mutable_approximation() =
+        server::NormalRequest(weights, 0).measure();
+    request.add_radius(0.1);
+    const server::ServerProcess server;
+    Stub stub(server::Connect(server.address()));
+    grpc::ClientContext context;
+    v1::AuditCoordinatesResponse response;
+    grpc::Status status;
+    const double seconds = SecondsOf(
+        [&] { status = stub.AuditCoordinates(&context, request, &response); });
+    Require(status.ok(), "an audit, not " + status.error_message());
+    const auto bytes = static_cast<double>(request.ByteSizeLong());
+    absl::PrintF("%9d %12.0f %8.2f %12.0f %17.2f\n", weights, bytes / (1 << 20),
+                 seconds, 1e9 * seconds / weights,
+                 static_cast<double>(server.MemoryBytes("VmHWM")) / bytes);
+  }
+}
+
 }  // namespace
 }  // namespace localmass::bench
 
@@ -131,6 +156,7 @@ int main(int argc, char** argv) {
   namespace bench = localmass::bench;
   return bench::RunSections({{"call", bench::SmallCall},
                              {"batch", bench::Batch},
-                             {"threads", bench::Threads}},
+                             {"threads", bench::Threads},
+                             {"audit", bench::Audit}},
                             argc, argv);
 }

@@ -42,9 +42,7 @@ double AnswersPerSecond(const CrowdOutcome& outcome) {
 double PeakRate(const Channel& channel, const std::string& request) {
   for (int64_t calls = 16;; calls *= 2) {
     const CrowdOutcome outcome = server::SendCrowd(
-        channel, {.request = request,
-                  .calls = calls,
-                  .most_in_flight = 4 * server::UsableCpus()});
+        channel, {.request = request, .calls = calls, .most_in_flight = 8});
     if (outcome.elapsed > absl::Seconds(2)) return AnswersPerSecond(outcome);
   }
 }
@@ -59,12 +57,14 @@ Crowd TenTimes(double rate, const std::string& request, int64_t calls) {
 
 void Overload() {
   absl::PrintF(
-      "ten times the peak rate for 10 s, with deadlines of 5 s\n%6s %8s %8s "
+      "one CPU at ten times its peak rate for 10 s, with deadlines of 5 s\n%6s "
+      "%8s %8s "
       "%9s %12s %6s %15s\n",
       "radii", "peak /s", "useful", "answered", "unavailable", "other",
       "slowest health");
   for (const int radii : {100, 1000, 10'000}) {
-    const ServerProcess server;
+    // Otherwise the cost of making the load would count against the server.
+    const ServerProcess server({.on_one_cpu = true});
     const Channel channel = Connect(server.address());
     const Channel probe = Connect(server.address());
     const std::string request =
@@ -90,7 +90,7 @@ void Overload() {
 
 void Memory() {
   constexpr int64_t kStep = 20'000;
-  const ServerProcess server;
+  const ServerProcess server({.on_one_cpu = true});
   const Channel channel = Connect(server.address());
   const std::string request =
       server::NormalRequest(200, 100).SerializeAsString();

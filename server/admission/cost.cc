@@ -16,7 +16,7 @@ constexpr double kBytesPerRadius = 1200;
 constexpr double kBytesPerPiece = 4000;
 constexpr double kBytesPerTerm = 300;
 constexpr double kBytesPerGaussianTerm = 48;
-constexpr double kBytesPerPooledLaw = 200;
+constexpr double kMostAuditTallyBytes = 16 * kMiB;
 constexpr double kBytesPerDraw = 64;
 constexpr double kMassBytesOnWire = 56;
 constexpr double kDrawCountBytesOnWire = 16;
@@ -45,8 +45,7 @@ Cost Preparation(const Extent& extent, int center_values) {
                          extent.draws,
           .working_bytes = kBytesPerNode * extent.nodes +
                            8 * (extent.listed_values + center_values) +
-                           8 * 8 * extent.matrix_values +
-                           kBytesPerPooledLaw * extent.pooled_laws +
+                           8 * 8 * extent.matrix_values + extent.pooled_bytes +
                            kBytesPerDraw * extent.draws,
           .response_bytes = kTextBytesOnWire};
 }
@@ -202,7 +201,9 @@ absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
                             q.expanded.count / std::max(q.dimension, 1.0);
   const double lines = alike ? 1 : dimension;
   cost.evaluations +=
-      10 * (components + both.pooled_laws) * lines + 4 * both.drawn_values;
+      (request.radius().empty() ? 50 : 10) * components * lines +
+      4 * both.drawn_values;
+  cost.working_bytes += std::min(kMostAuditTallyBytes, kBytesPerTerm * lines);
   // Several threads hold a coordinate's laws or draws at a time.
   cost.working_bytes += std::min(lines, 8.0) * (kBytesPerPiece * components +
                                                 kBytesPerDraw * both.draws);

@@ -13,6 +13,9 @@ constexpr double kClosedForm = 10;
 constexpr double kSeries = 50;
 constexpr double kQuadrature = 300;
 
+constexpr double kBytesPerPooledNormal = 100;
+constexpr double kBytesPerPooledLaw = 300;
+
 Extent Coordinatewise(double interval_work, std::initializer_list<int> sizes) {
   Extent extent;
   for (const double size : sizes) {
@@ -29,6 +32,12 @@ Extent Coordinatewise(double interval_work, std::initializer_list<int> sizes) {
 Extent Coordinatewise(double interval_work, const v1::LocationScale& family) {
   return Coordinatewise(interval_work,
                         {family.loc_size(), family.scale_size()});
+}
+
+Extent Normal(const v1::LocationScale& family) {
+  Extent extent = Coordinatewise(kClosedForm, family);
+  extent.normal = true;
+  return extent;
 }
 
 Extent Draws(const v1::Draws& draws) {
@@ -50,6 +59,9 @@ Extent Draws(const v1::Draws& draws) {
 
 Extent Pooled(Extent extent) {
   extent.pooled_laws += extent.distinct.count;
+  extent.pooled_bytes +=
+      extent.distinct.count *
+      (extent.normal ? kBytesPerPooledNormal : kBytesPerPooledLaw);
   extent.distinct = extent.expanded = {1, kClosedForm};
   extent.dimension = extent.rank = 1;
   extent.one_law = true;
@@ -102,7 +114,7 @@ class Surveyor {
                               const FieldPath& path) const {
     switch (m.kind_case()) {
       case v1::Measure::kNormal:
-        return Coordinatewise(kClosedForm, m.normal());
+        return Normal(m.normal());
       case v1::Measure::kLaplace:
         return Coordinatewise(kClosedForm, m.laplace());
       case v1::Measure::kCauchy:
@@ -207,7 +219,7 @@ class Surveyor {
   absl::StatusOr<Extent> Mixture(const v1::Mixture& law,
                                  double stated_dimension,
                                  const FieldPath& path) const {
-    Extent extent;
+    Extent extent{.normal = true};
     extent.listed_values = law.weights_size();
     for (int i = 0; i < law.components_size(); ++i) {
       LOCALMASS_ASSIGN_OR_RETURN(
@@ -221,7 +233,11 @@ class Surveyor {
 
   absl::StatusOr<Extent> Product(const v1::Product& law,
                                  const FieldPath& path) const {
-    Extent extent{.dimension = 0, .rank = 0, .one_law = false, .products = 1};
+    Extent extent{.dimension = 0,
+                  .rank = 0,
+                  .one_law = false,
+                  .normal = true,
+                  .products = 1};
     for (int i = 0; i < law.factors_size(); ++i) {
       LOCALMASS_ASSIGN_OR_RETURN(
           const Extent part, Measure(law.factors(i), path.Field("factors", i)));

@@ -36,13 +36,15 @@ struct Extent {
   Terms distinct;       // Coordinates that share every parameter count once.
   Terms expanded;       // Every coordinate counts.
   bool one_law = true;  // All coordinates have the same law.
+  bool normal = false;  // Every law is normal, apart from spikes.
   double nodes = 1;
   double listed_values = 0;
   double matrix_values = 0;
   double factorisation_work = 0;
   double products = 0;
   double pooled_laws = 0;  // Each pool also counts as one term.
-  double draws = 0;        // Points that an operation must visit.
+  double pooled_bytes = 0;
+  double draws = 0;  // Points that an operation must visit.
   double drawn_values = 0;
 
   // Takes in everything but the dimension and the rank.
@@ -50,12 +52,14 @@ struct Extent {
     distinct += part.distinct;
     expanded += part.expanded;
     one_law = one_law && part.one_law;
+    normal = normal && part.normal;
     nodes += part.nodes;
     listed_values += part.listed_values;
     matrix_values += part.matrix_values;
     factorisation_work += part.factorisation_work;
     products += part.products;
     pooled_laws += part.pooled_laws;
+    pooled_bytes += part.pooled_bytes;
     draws += part.draws;
     drawn_values += part.drawn_values;
   }

@@ -156,6 +156,23 @@ Made Draws(const v1::Draws& draws, const FieldPath& path) {
                         {lengths.begin(), lengths.end()}));
 }
 
+Made Pooled(const v1::Measure& law, const FieldPath& path,
+            const core::Context& context) {
+  LOCALMASS_ASSIGN_OR_RETURN(const core::Measure whole,
+                             ToCore(law, path, context));
+  return Placed<v1::Measure>(path, core::Pooled(whole));
+}
+
+Made Marginal(const v1::Marginal& law, const FieldPath& path,
+              const core::Context& context) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure whole,
+      ToCore(law.measure(), path.Field("measure"), context));
+  const auto& kept = law.coordinates();
+  return Placed<v1::Marginal>(
+      path, core::Marginal(whole, {kept.begin(), kept.end()}, context));
+}
+
 Made Kind(const v1::Measure& m, const FieldPath& path,
           const core::Context& context) {
   switch (m.kind_case()) {
@@ -197,8 +214,9 @@ Made Kind(const v1::Measure& m, const FieldPath& path,
     case v1::Measure::kDraws:
       return Draws(m.draws(), path.Field("draws"));
     case v1::Measure::kPooled:
+      return Pooled(m.pooled(), path.Field("pooled"), context);
     case v1::Measure::kMarginal:
-      return absl::UnimplementedError("pooled and marginal are not served yet");
+      return Marginal(m.marginal(), path.Field("marginal"), context);
     case v1::Measure::KIND_NOT_SET:
       break;
   }

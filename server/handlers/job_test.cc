@@ -55,6 +55,11 @@ auto Compare(const std::string& text, const Limits& limits = {}) {
       text, limits);
 }
 
+auto Audit(const std::string& text) {
+  return Serve<v1::AuditCoordinatesRequest, v1::AuditCoordinatesResponse>(text,
+                                                                          {});
+}
+
 auto Batch(const std::string& bytes, const Limits& limits = {},
            const core::Context& context = {}) {
   return ServeBytes<v1::RunBatchResponse>(*v1::RunBatchRequest::descriptor(),
@@ -105,6 +110,9 @@ TEST(Conversion, EveryKindReachesTheCoreWithItsParameters) {
        "{location: 5}}}",
        0.25},
       {"product {factors {normal {}} factors {normal {}}}", 1 - std::exp(-0.5)},
+      {"pooled {atom {location: [0, 2, 3, 4]}}", 0.25},
+      {"marginal {measure {normal {loc: [9, 0.5] scale: 2}} coordinates: 1}",
+       normal},
       {"draws {values {rows: 4 columns: 1 values: [0.5, 2, 3, 4]}}", 0.25},
       {"normal {} dimension: 2", 1 - std::exp(-0.5)},
       {"mixture {components {normal {}} components {atom {location: [5, 6]}}} "
@@ -224,6 +232,45 @@ TEST(Conversion, DrawsKeepTheirCountsAndWeights) {
               0.5, 1e-14);
 }
 
+TEST(Conversion, AnAuditKeepsItsOptionsAndNames) {
+  // Next to 0.5, w[1] has a tenth of the target's density.
+  const std::string request = R"(center: 0.5 radius: 0.25
+      target {uniform {lower: 0 upper: 1} dimension: 3
+              variables {name: "w" shape: 2} variables {name: "old"}}
+      approximation {uniform {lower: 0 upper: [1, 1, 10]}
+                     variables {name: "new"} variables {name: "w" shape: 2}})";
+  const auto audit = Audit(request + "max_findings: 1").value();
+  EXPECT_EQ(audit.verdict(), v1::VERDICT_LOST);
+  ASSERT_EQ(audit.findings_size(), 1);
+  const v1::Finding& finding = audit.findings(0);
+  EXPECT_EQ(finding.name(), "w[1]");
+  EXPECT_EQ(finding.coordinate(), 1);
+  EXPECT_EQ(finding.center(), 0.5);
+  EXPECT_EQ(finding.order(), v1::SCALE_ORDER_SAME);
+  EXPECT_EQ(finding.verdict(), v1::VERDICT_LOST);
+  EXPECT_NEAR(finding.ball().approximation().mass(), 0.05, 1e-14);
+  ASSERT_EQ(audit.variables_size(), 1);
+  EXPECT_EQ(audit.variables(0).kept(), 1);
+  EXPECT_EQ(audit.variables(0).lost(), 1);
+  EXPECT_NEAR(audit.variables(0).target_mean_mass(), 0.5, 1e-14);
+  EXPECT_NEAR(audit.variables(0).approximation_mean_mass(), 0.275, 1e-14);
+  EXPECT_THAT(audit.target_only(), testing::ElementsAre("old"));
+  EXPECT_THAT(audit.approximation_only(), testing::ElementsAre("new"));
+
+  EXPECT_EQ(Audit(request + "tolerated_factor: 11").value().verdict(),
+            v1::VERDICT_KEPT);
+  EXPECT_EQ(
+      Audit(request + "every_coordinate: true").value().findings(0).name(),
+      "w[0]");
+  EXPECT_THAT(Audit(request + "alpha: 2"), IsRefused("alpha is 2"));
+  EXPECT_EQ(Batch(Item("audit_coordinates {" + request + "max_findings: 1}"))
+                .value()
+                .results(0)
+                .audit_coordinates()
+                .SerializeAsString(),
+            audit.SerializeAsString());
+}
+
 TEST(BadInput, NamesThePathTheValueAndTheRule) {
   const std::vector<std::pair<std::string, std::string>> errors = {
       {"", "measure is missing or empty"},
@@ -250,6 +297,10 @@ TEST(BadInput, NamesThePathTheValueAndTheRule) {
       {"draws {}", "measure.draws.values.rows is 0"},
       {"draws {values {rows: 2 columns: 1 values: [1, 2]} chain_lengths: 3}",
        "measure.draws.chain_lengths"},
+      {"pooled {normal {scale: 0}}", "measure.pooled.normal.scale[0] is 0"},
+      {"marginal {coordinates: 0}", "measure.marginal.measure is missing"},
+      {"marginal {measure {normal {}} coordinates: 1}",
+       "measure.marginal.coordinates[0] is 1"},
       {"normal {} dimension: -3", "measure.dimension is -3"},
       {"normal {loc: [1, 2]} dimension: 3", "measure.dimension is 3"},
       {"normal {} variables {}", "measure.variables[0].name is empty"},

@@ -55,9 +55,16 @@ absl::StatusOr<core::ReKlBounds> Compute(
                                  context);
 }
 
-absl::StatusOr<core::Audit> Compute(const v1::AuditCoordinatesRequest&,
-                                    const core::Context&) {
-  return absl::UnimplementedError("audits are not served yet");
+absl::StatusOr<core::Audit> Compute(const v1::AuditCoordinatesRequest& request,
+                                    const core::Context& context) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure target,
+      ToCore(request.target(), FieldPath("target"), context));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure approximation,
+      ToCore(request.approximation(), FieldPath("approximation"), context));
+  return core::AuditCoordinates(target, approximation, AuditOptionsOf(request),
+                                context);
 }
 
 template <typename Request>

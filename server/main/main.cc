@@ -57,7 +57,7 @@ class Program {
 
   absl::Status Start() {
     // Reflection can describe only the schemas that are linked in.
-    grpc::health::v1::HealthCheckRequest::descriptor();
+    static_cast<void>(grpc::health::v1::HealthCheckRequest::descriptor());
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
     std::shared_ptr<grpc::ServerCredentials> credentials;

@@ -87,6 +87,12 @@ TEST(Program, CountsCallsForPrometheus) {
   }
 }
 
+TEST(Program, HasAThreadForEachCpuThatItMayUse) {
+  const ServerProcess server(
+      {.flags = {"--metrics-listen=127.0.0.1:0"}, .on_one_cpu = true});
+  EXPECT_TRUE(Shows(server, "localmass_threads 1"));
+}
+
 TEST(Program, OnSigtermReportsNotServingYetAnswersDuringTheDelay) {
   ServerProcess server(
       {.flags = {"--drain-delay=1h", "--health-listen=127.0.0.1:0"}});

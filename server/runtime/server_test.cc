@@ -94,6 +94,12 @@ TEST_F(ServerTest, AnswersEveryMethod) {
            v1::ComputeReKlBoundsResponse())
           .order(),
       v1::SCALE_ORDER_THINNER);
+  EXPECT_EQ(send(kAudit,
+                 FromText<v1::AuditCoordinatesRequest>(
+                     "target {atom {}} approximation {normal {}} radius: 0.1"),
+                 v1::AuditCoordinatesResponse())
+                .verdict(),
+            v1::VERDICT_LOST);
   v1::RunBatchRequest batch;
   *batch.add_calls()->mutable_compute_ball_mass() = SmallRequest();
   EXPECT_NEAR(send(kBatch, batch, v1::RunBatchResponse())

@@ -23,6 +23,8 @@ inline constexpr char kMassIndex[] =
     "/localmass.v1.LocalMassService/EstimateMassIndex";
 inline constexpr char kReKl[] =
     "/localmass.v1.LocalMassService/ComputeReKlBounds";
+inline constexpr char kAudit[] =
+    "/localmass.v1.LocalMassService/AuditCoordinates";
 inline constexpr char kBatch[] = "/localmass.v1.LocalMassService/RunBatch";
 
 // Long enough that only a hang reaches it.

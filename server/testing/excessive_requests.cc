@@ -24,6 +24,7 @@ std::string MixtureOf(const std::string& component, int count) {
 std::vector<ExcessiveRequest> ExcessiveRequests() {
   const auto mass = Text<v1::ComputeBallMassRequest>;
   const auto compare = Text<v1::ComputeReKlBoundsRequest>;
+  const auto audit = Text<v1::AuditCoordinatesRequest>;
   const std::string wide_pair =
       "target {normal {} dimension: 50000000} "
       "approximation {normal {scale: 2} dimension: 50000000} ";
@@ -50,6 +51,24 @@ std::vector<ExcessiveRequest> ExcessiveRequests() {
       {"mixture_comparison_work", "max-evaluations", kReKl,
        compare("target {normal {}} approximation {" +
                MixtureOf("normal {}", 20'000) + "}" + many_radii)},
+      {"every_coordinate", "max-response-size", kAudit,
+       audit(wide_pair + "every_coordinate: true")},
+      {"many_findings", "max-response-size", kAudit,
+       audit(wide_pair + "max_findings: 2000000000")},
+      {"long_names", "max-response-size", kAudit,
+       audit("every_coordinate: true target {normal {}} approximation {normal "
+             "{} dimension: 5000 "
+             "variables {shape: 5000 name: '" +
+             Repeated("w", 50'000) + "'}}")},
+      {"pooled_dimension", "max-coordinates", kBallMass,
+       mass("measure {pooled {normal {} dimension: 1125899906842624}}")},
+      {"marginal_of_products", "max-memory", kBallMass,
+       mass("measure {marginal {" + Repeated("coordinates: 0 ", 5000) +
+            "measure {" +
+            MixtureOf("product {factors {normal {} dimension: 5000} factors "
+                      "{cauchy {} dimension: 5000}}",
+                      2000) +
+            "}}}")},
       {"batch_response", "max-response-size", kBatch,
        BatchOf("compute_ball_mass {measure {normal {}}" + many_radii + "}",
                200)},

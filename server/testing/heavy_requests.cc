@@ -42,6 +42,11 @@ std::string Gaussian(const std::string& spread, int rows, int columns) {
                       " columns: ", columns, " values: [", values, "]}}");
 }
 
+std::string Draws(int rows, int columns) {
+  return absl::StrCat("draws {values {rows: ", rows, " columns: ", columns,
+                      " values: ", Ramp(rows * columns), "}}");
+}
+
 }  // namespace
 
 std::vector<HeavyRequest> HeavyRequests(int radii) {
@@ -59,6 +64,13 @@ std::vector<HeavyRequest> HeavyRequests(int radii) {
     return BytesOf<v1::ComputeReKlBoundsRequest>(
         "target {" + target + "} approximation {" + approximation + "}" +
         balls(extra));
+  };
+  const auto audit = [](const std::string& target,
+                        const std::string& approximation,
+                        const std::string& extra = "") {
+    return BytesOf<v1::AuditCoordinatesRequest>("target {" + target +
+                                                "} approximation {" +
+                                                approximation + "}" + extra);
   };
   const std::string box = "norm: NORM_MAXIMUM";
   return {
@@ -80,6 +92,19 @@ std::vector<HeavyRequest> HeavyRequests(int radii) {
        compare(Scaled("normal", 200'000), "normal {} dimension: 200000")},
       {"dense comparison", kReKl,
        compare(Gaussian("covariance", 300, 300), Scaled("normal", 300))},
+      {"draws", kBallMass, mass(Draws(400'000, 1))},
+      {"comparison of draws", kReKl,
+       compare("normal {}", "pooled {" + Draws(1000, 400) + "}")},
+      {"pooled mass", kBallMass,
+       mass("pooled {" + Scaled("laplace", 100'000) + "}")},
+      {"pooled comparison", kReKl,
+       compare("normal {}", "pooled {" + Scaled("normal", 100'000) + "}")},
+      {"audit of weights", kAudit,
+       audit("normal {}", Scaled("normal", 500'000), "radius: 0.1")},
+      {"audit of draws", kAudit, audit(Draws(100'000, 4), Draws(50'000, 4))},
+      {"audit in full", kAudit,
+       audit("normal {}", Scaled("normal", 10'000),
+             "radius: 0.1 every_coordinate: true")},
       {"batch", kBatch,
        Repeated(WireField(1, WireField(1, mass(Scaled("normal", 50)))),
                 100'000 / radii)},

@@ -48,7 +48,7 @@ std::string WireField(int number, absl::string_view contents) {
   google::protobuf::UnknownFieldSet fields;
   fields.AddLengthDelimited(number, std::string(contents));
   std::string bytes;
-  fields.SerializeToString(&bytes);
+  if (!fields.SerializeToString(&bytes)) std::abort();
   return bytes;
 }
 

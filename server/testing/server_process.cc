@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -36,6 +37,13 @@ std::string After(const std::string& label, const std::string& text) {
   if (found == std::string::npos) return "";
   const size_t start = found + label.size();
   return text.substr(start, text.find('\n', start) - start);
+}
+
+void StayOnThisCpu() {
+  cpu_set_t cpus;
+  CPU_ZERO(&cpus);
+  CPU_SET(sched_getcpu(), &cpus);
+  sched_setaffinity(0, sizeof(cpus), &cpus);
 }
 
 }  // namespace
@@ -80,6 +88,7 @@ ServerProcess::ServerProcess(const Launch& launch) {
     const auto bytes = static_cast<rlim_t>(launch.address_space_limit);
     const rlimit limit = {bytes, bytes};
     if (bytes > 0) setrlimit(RLIMIT_AS, &limit);
+    if (launch.on_one_cpu) StayOnThisCpu();
     execve(argv[0], argv.data(), envp.data());
     _exit(127);
   }

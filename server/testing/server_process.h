@@ -33,6 +33,7 @@ struct Launch {
   std::vector<std::string> flags;
   std::vector<std::string> environment;  // NAME=value
   int64_t address_space_limit = 0;       // In bytes; 0 for none.
+  bool on_one_cpu = false;
 };
 
 // The real localmass-server, on a free loopback port. It is killed with this
