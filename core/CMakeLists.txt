@@ -97,7 +97,6 @@ if(LOCALMASS_BUILD_TESTS)
   find_package(nlohmann_json CONFIG REQUIRED)
   add_library(core_cases STATIC testing/cases.cc testing/chance.cc)
   target_include_directories(core_cases PUBLIC ${PROJECT_SOURCE_DIR})
-  target_compile_options(core_cases PRIVATE -O0)
   target_link_libraries(core_cases
     PUBLIC localmass::core absl::str_format
     PRIVATE GTest::gtest nlohmann_json::nlohmann_json)
