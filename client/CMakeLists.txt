@@ -6,6 +6,7 @@ if(LOCALMASS_BUILD_PROGRAMS)
 
   add_subdirectory(io)
   add_subdirectory(report)
+  add_subdirectory(report/html)
   add_subdirectory(cli)
   if(LOCALMASS_BUILD_TESTS)
     add_subdirectory(python/tests)

@@ -24,8 +24,10 @@ std::string Page(const Subject& subject,
                  const v1::ComputeBallMassResponse& response);
 std::string Page(const Subject& subject,
                  const v1::ComputeReKlBoundsResponse& response);
+// Findings are ranked, unless the request asked for every coordinate.
 std::string Page(const Subject& subject,
-                 const v1::AuditCoordinatesResponse& response);
+                 const v1::AuditCoordinatesResponse& response,
+                 bool ranked = true);
 
 // An index beside the masses around the same center. Without any, the page has
 // no plot.

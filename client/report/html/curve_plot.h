@@ -1,0 +1,47 @@
+#ifndef LOCALMASS_CLIENT_REPORT_HTML_CURVE_PLOT_H_
+#define LOCALMASS_CLIENT_REPORT_HTML_CURVE_PLOT_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/report/html/drawing.h"
+#include "client/report/html/log_axis.h"
+#include "client/report/html/markup.h"
+
+namespace localmass::report::html {
+
+struct CurvePoint {
+  double log_radius;
+  Reading reading;
+};
+
+struct Curve {
+  Role role;  // Of kAllowed, only the intervals are drawn.
+  std::string name;
+  std::vector<CurvePoint> points;  // In any order.
+};
+
+// A straight line to hold the curves against.
+struct Guide {
+  std::string name;
+  double log_value = 0;  // At `log_radius`.
+  double log_radius = 0;
+  double slope = 0;
+};
+
+// Values against the radius, both on logarithmic scales.
+struct CurvePlot {
+  std::string title;
+  std::string caption;
+  std::string quantity;  // Names the upright axis.
+  bool is_probability = false;
+  std::vector<Curve> curves;
+  std::optional<Guide> guide;
+};
+
+Markup Figure(CurvePlot plot);
+
+}  // namespace localmass::report::html
+
+#endif  // LOCALMASS_CLIENT_REPORT_HTML_CURVE_PLOT_H_

@@ -1,0 +1,50 @@
+#ifndef LOCALMASS_CLIENT_REPORT_HTML_DRAWING_H_
+#define LOCALMASS_CLIENT_REPORT_HTML_DRAWING_H_
+
+// The SVG strokes that all plots are made of.
+
+#include <string>
+#include <vector>
+
+#include "client/report/html/log_axis.h"
+#include "client/report/html/markup.h"
+
+namespace localmass::report::html {
+
+// What a series stands for. Each has its own shape as well as its own colour.
+enum class Role { kTarget, kApproximation, kRatio, kAllowed, kGuide };
+
+struct Pixel {
+  double x;
+  double y;
+};
+
+// The pixel at `along` on an axis, and at `across` in the other direction.
+Pixel At(const LogAxis& axis, double along, double across);
+
+// A picture that scales with its box. Without a description, screen readers
+// pass over it.
+Markup Svg(double width, double height, const std::string& description,
+           const Markup& content);
+Markup Group(Role role, const Markup& content);
+Markup Path(const char* style, const std::vector<Pixel>& pixels);
+Markup Label(const char* style, Pixel pixel, const Markup& text);
+
+// A dot for the value, on a line for the interval. An end that is 0 or infinite
+// becomes an arrow, and a mere bound has no dot.
+Markup Mark(Role role, const Reading& reading, const LogAxis& axis,
+            double across);
+
+// Lines across a plot, between two pixels, at the axis's ticks and breaks.
+Markup Grid(const LogAxis& axis, double from, double to);
+Markup TickLabels(const LogAxis& axis, double across);
+
+// An item of a legend.
+Markup Key(Role role, const std::string& name);
+
+// Sentences that explain those of the marks that are not plain dots.
+std::string ExplainMarks(const std::vector<Reading>& readings);
+
+}  // namespace localmass::report::html
+
+#endif  // LOCALMASS_CLIENT_REPORT_HTML_DRAWING_H_

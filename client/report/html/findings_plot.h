@@ -1,0 +1,28 @@
+#ifndef LOCALMASS_CLIENT_REPORT_HTML_FINDINGS_PLOT_H_
+#define LOCALMASS_CLIENT_REPORT_HTML_FINDINGS_PLOT_H_
+
+#include <string>
+#include <vector>
+
+#include "client/report/html/log_axis.h"
+#include "client/report/html/markup.h"
+
+namespace localmass::report::html {
+
+struct PlottedFinding {
+  std::string name;
+  std::string verdict;
+  std::string ball;
+  Reading target;
+  Reading approximation;
+  Reading ratio;
+};
+
+// A row for each finding, with its two masses and their ratio on logarithmic
+// scales that all rows share.
+Markup FindingsFigure(const std::string& title, const std::string& caption,
+                      const std::vector<PlottedFinding>& findings);
+
+}  // namespace localmass::report::html
+
+#endif  // LOCALMASS_CLIENT_REPORT_HTML_FINDINGS_PLOT_H_

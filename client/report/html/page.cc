@@ -1,0 +1,140 @@
+#include "client/report/html/page.h"
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "client/report/ball_text.h"
+#include "client/report/html/blocks.h"
+#include "client/report/html/plots.h"
+#include "client/report/layout.h"
+#include "client/report/report.h"
+
+namespace localmass::report::html {
+namespace {
+
+constexpr int kMostPlottedFindings = 20;
+
+Markup Header(const std::string& title, const Subject& subject) {
+  const bool has_two = !subject.approximation.empty();
+  return Element(
+      "header", {},
+      Element("h1", {}, Element("small", {}, "localmass "), title),
+      Definitions({{has_two ? "Target p" : "Measure", subject.measure},
+                   {"Approximation q", subject.approximation},
+                   {"Options", subject.options}}));
+}
+
+template <typename Response>
+Markup Warnings(const Response& response) {
+  std::vector<Markup> items;
+  for (const v1::Warning& warning : response.warnings()) {
+    items.push_back(
+        Join(Element("code", {}, warning.code()), ": ", warning.message()));
+  }
+  return ListSection("Warnings", "warnings", items);
+}
+
+// The answer and the reasons to doubt it come before the evidence.
+template <typename Response>
+std::string Assemble(const std::string& title, const Subject& subject,
+                     const Response& response, const Markup& evidence,
+                     const std::string& verdict = "") {
+  std::vector<Markup> notes;
+  for (const std::string& note : Notes(response)) notes.push_back(Join(note));
+  const Markup conclusion =
+      Element("p", {{"class", "conclusion " + verdict}},
+              verdict.empty() ? Markup() : Join(Badge(verdict), " "),
+              Conclusion(response));
+  return Document(absl::StrCat(title, ": ", subject.measure),
+                  Join(Header(title, subject), conclusion, Warnings(response),
+                       evidence, ListSection("Notes", "notes", notes)));
+}
+
+Markup SideBySide(const Markup& parts) {
+  return Element("div", {{"class", "plots"}}, parts);
+}
+
+std::string IndexPage(const Subject& subject,
+                      const v1::EstimateMassIndexResponse& response,
+                      CurvePlot masses) {
+  Markup parts;
+  if (!masses.curves.front().points.empty())
+    parts = Figure(WithExponent(std::move(masses), response));
+  parts += Element("section", {}, Element("h2", {}, "The index"),
+                   Definitions(Rows(response)));
+  return Assemble("Mass Index", subject, response, SideBySide(parts));
+}
+
+Markup Findings(const v1::AuditCoordinatesResponse& response, bool ranked) {
+  if (response.findings().empty()) return {};
+  const std::string title = ranked ? "Findings, the strongest evidence first"
+                                   : "Findings, in the target's order";
+  std::string caption =
+      "Each parameter is shown at the ball where the measures differ most "
+      "clearly.";
+  if (IsFromDraws(response.findings(0).ball())) {
+    caption +=
+        " Bars are 95% intervals for that ball alone; a verdict of lost or "
+        "gained also allows for all the balls that were tried.";
+  }
+  if (response.findings_size() > kMostPlottedFindings) {
+    absl::StrAppend(&caption, " These are the first ", kMostPlottedFindings,
+                    " of the ", response.findings_size(), " in the table.");
+  }
+  return Join(FindingsFigure(title, caption,
+                             PlottedFindings(response, kMostPlottedFindings)),
+              TableSection("The findings in numbers", Rows(response)));
+}
+
+}  // namespace
+
+std::string Page(const Subject& subject,
+                 const v1::ComputeBallMassResponse& response) {
+  return Assemble("Small-ball mass", subject, response,
+                  Join(Figure(MassPlot(response)),
+                       TableSection("The balls in numbers", Rows(response))));
+}
+
+std::string Page(const Subject& subject,
+                 const v1::ComputeReKlBoundsResponse& response) {
+  Markup figures;
+  for (CurvePlot& plot : ComparisonPlots(response))
+    figures += Figure(std::move(plot));
+  return Assemble("Comparison of local mass", subject, response,
+                  Join(SideBySide(figures),
+                       TableSection("The balls in numbers", Rows(response))));
+}
+
+std::string Page(const Subject& subject,
+                 const v1::AuditCoordinatesResponse& response, bool ranked) {
+  const Markup findings = Findings(response, ranked);
+  const Markup summary =
+      TableSection("Summary by variable", VariableRows(response));
+  int64_t coordinates = 0;
+  for (const v1::VariableSummary& variable : response.variables())
+    coordinates += Coordinates(variable);
+  // Of a network, the plot can show only a few weights.
+  return Assemble("Audit of local mass", subject, response,
+                  coordinates > kMostPlottedFindings ? Join(summary, findings)
+                                                     : Join(findings, summary),
+                  EnumWord(v1::Verdict_Name(response.verdict())));
+}
+
+std::string Page(const Subject& subject,
+                 const v1::EstimateMassIndexResponse& response,
+                 const v1::ComputeBallMassResponse& masses) {
+  CurvePlot plot = MassPlot(masses);
+  for (const v1::Warning& warning : masses.warnings())
+    absl::StrAppend(&plot.caption, " Warning: ", Sentence(warning.message()));
+  return IndexPage(subject, response, std::move(plot));
+}
+
+std::string Page(const Subject& subject,
+                 const v1::EstimateMassIndexResponse& response,
+                 const v1::MassCurve& curve) {
+  return IndexPage(subject, response, MassPlot(curve));
+}
+
+}  // namespace localmass::report::html
