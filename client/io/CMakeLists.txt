@@ -4,9 +4,9 @@ find_path(LIBCSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(LIBCSV_LIBRARY csv REQUIRED)
 
 localmass_library(io
-  SOURCES curve.cc json.cc measure_argument.cc message_file.cc numbers.cc
-    table.cc text.cc
-  PUBLIC localmass::client absl::function_ref absl::strings
+  SOURCES cell.cc csv_rows.cc curve.cc json.cc measure_argument.cc
+    message_file.cc numbers.cc table.cc table_layout.cc text.cc
+  PUBLIC localmass::client absl::function_ref absl::span absl::strings
   PRIVATE nlohmann_json::nlohmann_json ${LIBCSV_LIBRARY})
 target_include_directories(localmass_io SYSTEM PRIVATE ${LIBCSV_INCLUDE_DIR})
 
@@ -21,3 +21,5 @@ foreach(parser IN ITEMS curve json measure radii)
     DEPS localmass::io
     CORPUS fuzz/${parser}_seeds)
 endforeach()
+
+add_subdirectory(draws)

@@ -3,8 +3,9 @@
 #include <cmath>
 #include <vector>
 
-#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "client/io/message_file.h"
 #include "client/io/table.h"
 #include "client/io/text.h"
@@ -12,20 +13,41 @@
 namespace localmass::io {
 namespace {
 
-bool Has(const Table::Cells& names, const std::string& name) {
-  return absl::c_linear_search(names, name);
+// The columns with this name, whatever its case and with spaces for
+// underscores.
+std::vector<size_t> ColumnsNamed(const Table& table, const std::string& name) {
+  std::vector<size_t> columns;
+  for (size_t column = 0; column < table.names().size(); ++column) {
+    if (absl::EqualsIgnoreCase(
+            absl::StrReplaceAll(table.names()[column], {{" ", "_"}}), name)) {
+      columns.push_back(column);
+    }
+  }
+  return columns;
 }
 
-bool IsCurveHeader(const Table::Cells& names) {
-  return (Has(names, "radius") || Has(names, "log_radius")) &&
-         (Has(names, "mass") || Has(names, "log_mass"));
+absl::StatusOr<std::vector<double>> Numbers(const Table& table,
+                                            const std::string& name) {
+  const std::vector<size_t> columns = ColumnsNamed(table, name);
+  if (columns.empty()) {
+    return absl::InvalidArgumentError(
+        "it needs a header that names radius or log_radius, and mass or "
+        "log_mass, separated by commas, semicolons or tabs");
+  }
+  if (columns.size() > 1) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        columns.size(), " columns are named ", name, "; there must be one"));
+  }
+  return table.Numbers(columns[0]);
 }
 
 // Prefers the column of logarithms, since the plain one may have underflowed.
 absl::StatusOr<std::vector<double>> Logarithms(const Table& table,
                                                const std::string& name) {
-  if (Has(table.names(), "log_" + name)) return table.Numbers("log_" + name);
-  absl::StatusOr<std::vector<double>> values = table.Numbers(name);
+  if (!ColumnsNamed(table, "log_" + name).empty()) {
+    return Numbers(table, "log_" + name);
+  }
+  absl::StatusOr<std::vector<double>> values = Numbers(table, name);
   if (!values.ok()) return values;
   for (double& value : *values) {
     if (value < 0) {
@@ -41,12 +63,7 @@ absl::StatusOr<std::vector<double>> Logarithms(const Table& table,
 }  // namespace
 
 absl::StatusOr<v1::MassCurve> ParseCurveTable(absl::string_view text) {
-  const absl::StatusOr<Table> table = Table::Parse(text, IsCurveHeader);
-  if (absl::IsNotFound(table.status())) {
-    return absl::InvalidArgumentError(
-        "it needs a header that names radius or log_radius, and mass or "
-        "log_mass, separated by commas, semicolons or tabs");
-  }
+  const absl::StatusOr<Table> table = Table::Parse(text);
   if (!table.ok()) return table.status();
   const auto log_radii = Logarithms(*table, "radius");
   if (!log_radii.ok()) return log_radii.status();

@@ -1,157 +1,180 @@
 #include "client/io/table.h"
 
-#include <csv.h>
-
 #include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+#include <optional>
 #include <utility>
 
-#include "absl/strings/ascii.h"
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
-#include "client/io/numbers.h"
+#include "client/io/cell.h"
+#include "client/io/table_layout.h"
 #include "client/io/text.h"
 
 namespace localmass::io {
 namespace {
 
-struct RowCollector {
-  static void OnCell(void* bytes, size_t size, void* self) {
-    const absl::string_view cell(static_cast<const char*>(bytes), size);
-    static_cast<RowCollector*>(self)->row.cells.emplace_back(
-        absl::StripAsciiWhitespace(cell));
-  }
-  static void OnRowEnd(int /*terminator*/, void* self) {
-    auto& [rows, row] = *static_cast<RowCollector*>(self);
-    // Spreadsheets pad rows with empty cells, and keep empty rows.
-    while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
-    if (!row.cells.empty()) rows.push_back(row);
-    row.cells.clear();
-  }
-
-  std::vector<Table::Row> rows;
-  Table::Row row;
-};
-
-absl::StatusOr<std::vector<Table::Row>> SplitRows(absl::string_view text,
-                                                  char separator) {
-  csv_parser parser;
-  csv_init(&parser, 0);
-  csv_set_delim(&parser, separator);
-  RowCollector collector;
-  // A line at a time, because libcsv does not count lines.
-  while (!text.empty()) {
-    size_t size = std::min(text.find_first_of("\r\n"), text.size() - 1) + 1;
-    if (text.substr(size - 1, 2) == "\r\n") ++size;
-    ++collector.row.line;
-    csv_parse(&parser, text.data(), size, RowCollector::OnCell,
-              RowCollector::OnRowEnd, &collector);
-    text.remove_prefix(size);
-  }
-  // A quote left open would swallow the rows after it.
-  csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
-  const bool complete = csv_error(&parser) == CSV_SUCCESS &&
-                        csv_fini(&parser, RowCollector::OnCell,
-                                 RowCollector::OnRowEnd, &collector) == 0;
-  csv_free(&parser);
-  if (!complete) return absl::InvalidArgumentError("a quote is never closed");
-  return std::move(collector.rows);
-}
-
-Table::Cells AsNames(Table::Cells cells) {
-  for (std::string& cell : cells) {
-    absl::AsciiStrToLower(&cell);
-    std::replace(cell.begin(), cell.end(), ' ', '_');
-  }
-  return cells;
-}
-
-// Whether the comma in a number such as "-1,234" could be grouping thousands.
-bool CouldGroupThousands(absl::string_view number) {
-  absl::ConsumePrefix(&number, "-");
-  const std::pair<absl::string_view, absl::string_view> parts =
-      absl::StrSplit(number, absl::MaxSplits(',', 1));
-  return !parts.first.empty() && parts.first.size() <= 3 &&
-         parts.first[0] != '0' && parts.second.size() == 3 &&
-         std::all_of(parts.second.begin(), parts.second.end(),
-                     absl::ascii_isdigit);
+// Nearly every cell is a plain number, and is read with no copy and no status.
+bool ParsePlainNumber(absl::string_view cell, double& value) {
+  const char* end = cell.data() + cell.size();
+  const auto [stop, error] = std::from_chars(cell.data(), end, value);
+  return error == std::errc() && stop == end && !std::isnan(value);
 }
 
 }  // namespace
 
-absl::StatusOr<Table> Table::Parse(
-    absl::string_view text, absl::FunctionRef<bool(const Cells&)> is_header) {
-  absl::Status failure;
-  for (const char separator : {',', ';', '\t'}) {
-    absl::StatusOr<std::vector<Row>> rows = SplitRows(text, separator);
-    if (!rows.ok()) {
-      failure = rows.status();
-      continue;
-    }
-    const auto header = std::find_if(
-        rows->begin(), rows->end(),
-        [&](const Row& row) { return is_header(AsNames(row.cells)); });
-    if (header == rows->end()) continue;
+absl::StatusOr<Table> Table::Parse(absl::string_view text) {
+  const absl::StatusOr<TableLayout> layout = FindLayout(text);
+  if (!layout.ok()) return layout.status();
+  absl::StatusOr<CsvRows> cells = CsvRows::Split(text, layout->separator);
+  if (!cells.ok()) return cells.status();
 
-    Table table;
-    table.names_ = AsNames(header->cells);
-    rows->erase(rows->begin(), header + 1);
-    table.rows_ = *std::move(rows);
-    for (const Row& row : table.rows_) {
-      if (row.cells.size() <= table.names_.size()) continue;
-      return absl::InvalidArgumentError(absl::StrCat(
-          "line ", row.line, " has ", row.cells.size(),
-          " values, and the header only ", table.names_.size(), " names"));
-    }
-    return table;
+  Table table;
+  table.cells_ = *std::move(cells);
+  // With another separator than it was found with, a row may have gone.
+  if (layout->header && *layout->header < table.cells_.size()) {
+    table.first_row_ = *layout->header + 1;
   }
-  failure.Update(absl::NotFoundError("no row is a header"));
-  return failure;
+  table.ReadNames();
+  for (size_t row = 0; row < table.rows(); ++row) {
+    if (table.cells_.Width(table.first_row_ + row) > table.names_.size()) {
+      return table.WrongWidth(row);
+    }
+  }
+  return table;
+}
+
+void Table::ReadNames() {
+  if (!has_header()) {
+    size_t width = 0;
+    for (size_t row = 0; row < rows(); ++row) {
+      width = std::max(width, cells_.Width(row));
+    }
+    names_.resize(width);
+    return;
+  }
+  const size_t header = first_row_ - 1;
+  const size_t width = cells_.Width(header);
+  if (HasUnheadedRowNames()) names_.emplace_back();
+  for (size_t column = 0; column < width; ++column) {
+    names_.emplace_back(cells_.Cell(header, column));
+  }
+}
+
+// R's write.table puts no cell above its row names. A header that merely lost a
+// name looks the same, but for the first column: words, or rising row numbers.
+bool Table::HasUnheadedRowNames() const {
+  const size_t cells = cells_.CellCount(first_row_ - 1) + 1;
+  int64_t previous = -1;
+  for (size_t row = 0; row < rows(); ++row) {
+    if (CellCount(row) != cells) return false;
+    const absl::string_view name = Cell(row, 0);
+    int64_t number = 0;
+    if (absl::SimpleAtoi(name, &number) && number > previous) {
+      previous = number;
+    } else if (IsMissing(name) || ParseCell(name).ok()) {
+      return false;
+    }
+  }
+  // Rows that end in a separator are not wider for it.
+  return rows() > 0 && cells_.Width(first_row_) == cells;
+}
+
+absl::Status Table::WrongWidth(size_t row) const {
+  return absl::InvalidArgumentError(absl::StrCat(
+      "line ", cells_.Line(first_row_ + row), " has ",
+      cells_.Width(first_row_ + row), " values, but ",
+      has_header() ? "the header has " : "another has ", names_.size()));
+}
+
+std::vector<CsvRows::Comment> Table::Comments() const {
+  std::vector<CsvRows::Comment> comments = cells_.comments();
+  for (CsvRows::Comment& comment : comments) {
+    comment.rows_before -= std::min(comment.rows_before, first_row_);
+  }
+  return comments;
+}
+
+size_t Table::Gaps() const {
+  return absl::c_count_if(cells_.gaps(), [&](size_t rows_before) {
+    return rows_before > first_row_ && rows_before < cells_.size();
+  });
+}
+
+std::string Table::Place(size_t row, size_t column) const {
+  return absl::StrCat(
+      "line ", cells_.Line(first_row_ + row), ", column ",
+      names_[column].empty() ? absl::StrCat(column + 1) : names_[column]);
 }
 
 absl::StatusOr<std::vector<double>> Table::Numbers(
-    absl::string_view name) const {
-  const auto matches = std::count(names_.begin(), names_.end(), name);
-  if (matches != 1) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        matches, " columns are named ", name, "; there must be one"));
-  }
-  const size_t column =
-      std::find(names_.begin(), names_.end(), name) - names_.begin();
-  const auto place = [&](const Row& row) {
-    return absl::StrCat("line ", row.line, ", column ", name);
-  };
-
+    absl::Span<const size_t> rows, absl::Span<const size_t> columns,
+    Missing missing) const {
   std::vector<double> values;
-  const Row* with_comma = nullptr;
-  bool has_point = false;
-  bool comma_is_decimal = false;
-  for (const Row& row : rows_) {
-    if (column >= row.cells.size() || row.cells[column].empty()) {
-      return absl::InvalidArgumentError(place(row) + ": the value is missing");
+  values.reserve(rows.size() * columns.size());
+  bool any_comma = false;
+  for (const size_t row : rows) {
+    if (IsShort(row)) {
+      if (missing == Missing::kRefuse) return WrongWidth(row);
+      values.resize(values.size() + columns.size(), NAN);
+      continue;
     }
-    const std::string& cell = row.cells[column];
-    has_point |= absl::StrContains(cell, '.');
-    if (absl::StrContains(cell, ',')) {
-      if (with_comma == nullptr) with_comma = &row;
-      comma_is_decimal |= !CouldGroupThousands(cell);
+    for (const size_t column : columns) {
+      const absl::string_view cell = Cell(row, column);
+      double& value = values.emplace_back();
+      if (ParsePlainNumber(cell, value)) continue;
+      if (const absl::StatusOr<double> number = ParseCell(cell); number.ok()) {
+        value = *number;
+        any_comma = any_comma || absl::StrContains(cell, ',');
+      } else if (!IsMissing(cell)) {
+        return At(Place(row, column), number.status());
+      } else if (missing == Missing::kRefuse) {
+        return absl::InvalidArgumentError(Place(row, column) +
+                                          ": the value is missing");
+      } else {
+        value = NAN;
+      }
     }
-    const absl::StatusOr<double> value =
-        ParseNumber(absl::StrReplaceAll(cell, {{",", "."}, {"\u2212", "-"}}));
-    // Parsed again as written, so that the message quotes the file.
-    if (!value.ok()) return At(place(row), ParseNumber(cell).status());
-    values.push_back(*value);
   }
-  if (with_comma != nullptr && (has_point || !comma_is_decimal)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        place(*with_comma), ": the comma in ",
-        Quoted(with_comma->cells[column]),
-        " could mark decimals or thousands; save the table with decimal points "
-        "and no thousands marks"));
+  if (any_comma) {
+    const absl::Status status = CheckDecimalCommas(rows, columns);
+    if (!status.ok()) return status;
   }
   return values;
+}
+
+absl::StatusOr<std::vector<double>> Table::Numbers(size_t column) const {
+  std::vector<size_t> all(rows());
+  std::iota(all.begin(), all.end(), 0);
+  return Numbers(all, {column}, Missing::kRefuse);
+}
+
+// Commas mark decimals if one of them must, and no number has a point.
+absl::Status Table::CheckDecimalCommas(absl::Span<const size_t> rows,
+                                       absl::Span<const size_t> columns) const {
+  std::optional<std::pair<size_t, size_t>> first_comma;
+  bool any_point = false;
+  bool must_be_decimal = false;
+  for (const size_t row : rows) {
+    if (IsShort(row)) continue;
+    for (const size_t column : columns) {
+      const absl::string_view cell = Cell(row, column);
+      any_point = any_point || absl::StrContains(cell, '.');
+      if (must_be_decimal || !absl::StrContains(cell, ',')) continue;
+      if (!first_comma) first_comma = {row, column};
+      must_be_decimal = !CouldGroupThousands(cell);
+    }
+  }
+  if (!first_comma || (must_be_decimal && !any_point)) return absl::OkStatus();
+  const auto [row, column] = *first_comma;
+  return absl::InvalidArgumentError(absl::StrCat(
+      Place(row, column), ": the comma in ", Quoted(Cell(row, column)),
+      " could mark decimals or thousands; save the table with decimal points "
+      "and no thousands marks"));
 }
 
 }  // namespace localmass::io

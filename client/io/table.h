@@ -4,35 +4,59 @@
 #include <string>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "client/io/csv_rows.h"
 
 namespace localmass::io {
 
-// A table of text, separated by commas, semicolons or tabs.
+// A table of text, separated by commas, semicolons or tabs, as R, pandas or a
+// spreadsheet saves it. Only the cells that are asked for must be numbers.
 class Table {
  public:
-  using Cells = std::vector<std::string>;
-  struct Row {
-    size_t line = 0;  // Where it ends in the file, from 1.
-    Cells cells;
-  };
+  enum class Missing { kRefuse, kNan };
 
-  // The header is the first row that `is_header` accepts, which settles the
-  // separator and passes over a title. Names are in lower case, with
-  // underscores for spaces. NOT_FOUND where no row is accepted.
-  static absl::StatusOr<Table> Parse(
-      absl::string_view text, absl::FunctionRef<bool(const Cells&)> is_header);
+  static absl::StatusOr<Table> Parse(absl::string_view text);
 
-  const Cells& names() const { return names_; }
+  // One a column, as written. Empty for row names, or if there is no header.
+  const std::vector<std::string>& names() const { return names_; }
+  bool has_header() const { return first_row_ > 0; }
+  bool has_title() const { return first_row_ > 1; }
+  // Rows count from the first below the header, here and in the comments.
+  size_t rows() const { return cells_.size() - first_row_; }
+  std::vector<CsvRows::Comment> Comments() const;
+  // How many empty rows were passed over between the others.
+  size_t Gaps() const;
 
-  // A column of numbers, with decimal points or decimal commas.
-  absl::StatusOr<std::vector<double>> Numbers(absl::string_view name) const;
+  absl::string_view Cell(size_t row, size_t column) const {
+    return cells_.Cell(first_row_ + row, column);
+  }
+  size_t CellCount(size_t row) const {
+    return cells_.CellCount(first_row_ + row);
+  }
+  bool IsShort(size_t row) const { return CellCount(row) < names_.size(); }
+  // "line 4, column mass"
+  std::string Place(size_t row, size_t column) const;
+
+  // These cells, one row after another, with decimal points or decimal commas.
+  // All of a short row is missing, since its cells may have shifted.
+  absl::StatusOr<std::vector<double>> Numbers(absl::Span<const size_t> rows,
+                                              absl::Span<const size_t> columns,
+                                              Missing missing) const;
+  // All of one column.
+  absl::StatusOr<std::vector<double>> Numbers(size_t column) const;
 
  private:
-  Cells names_;
-  std::vector<Row> rows_;
+  void ReadNames();
+  bool HasUnheadedRowNames() const;
+  absl::Status WrongWidth(size_t row) const;
+  absl::Status CheckDecimalCommas(absl::Span<const size_t> rows,
+                                  absl::Span<const size_t> columns) const;
+
+  CsvRows cells_;
+  size_t first_row_ = 0;
+  std::vector<std::string> names_;
 };
 
 }  // namespace localmass::io

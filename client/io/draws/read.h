@@ -6,22 +6,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "client/io/draws/options.h"
 #include "localmass/v1/measure.pb.h"
 
 // Measures from the files that samplers and networks save. The formats and
 // their rules are in docs/draws-files.md.
 namespace localmass::io {
-
-struct DrawsOptions {
-  // Comma-separated variables ("theta", "layer1.*") or elements ("w[0,3]", or
-  // Stan's "w.1.4"), kept in this order. Empty: every variable.
-  std::string select;
-  // Leaves out the rows that lack a selected value, and says so in a note.
-  bool drop_missing = false;
-  // Gives ADVI or Laplace draws their importance weights. The result is then an
-  // audit's target, and its approximation is the same without `log_weights`.
-  bool reweight = false;
-};
 
 struct FileMeasure {
   // `draws`, or from safetensors a `normal`; `variables` names its coordinates.

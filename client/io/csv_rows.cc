@@ -1,0 +1,155 @@
+#include "client/io/csv_rows.h"
+
+#include <csv.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+
+namespace localmass::io {
+namespace {
+
+bool IsComment(absl::string_view text) {
+  return text == "#" || absl::StartsWith(text, "# ");
+}
+
+// Yields lines with their ends, which may be LF, CRLF or CR.
+class Lines {
+ public:
+  explicit Lines(absl::string_view text) : text_(text) {}
+
+  bool done() const { return start_ == text_.size(); }
+  absl::string_view Next() {
+    if (start_ == past_feed_) {
+      past_feed_ = std::min(text_.find('\n', start_), text_.size() - 1) + 1;
+    }
+    absl::string_view line = text_.substr(start_, past_feed_ - start_);
+    const size_t carriage = line.find('\r');
+    if (carriage != line.npos && line.substr(carriage) != "\r\n") {
+      line = line.substr(0, carriage + 1);
+    }
+    start_ += line.size();
+    return line;
+  }
+
+ private:
+  absl::string_view text_;
+  size_t start_ = 0;
+  size_t past_feed_ = 0;
+};
+
+}  // namespace
+
+// Feeds libcsv a line at a time, because it knows neither lines nor comments.
+class CsvRows::Builder {
+ public:
+  Builder(char separator, CsvRows& rows) : rows_(rows) {
+    csv_init(&parser_, 0);
+    csv_set_delim(&parser_, separator);
+  }
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  ~Builder() { csv_free(&parser_); }
+
+  absl::Status Add(absl::string_view line) {
+    ++line_;
+    if (!in_row_) {
+      first_line_ = line_;
+      const absl::string_view words = absl::StripTrailingAsciiWhitespace(line);
+      if (IsComment(words)) {
+        AddComment(words);
+        return absl::OkStatus();
+      }
+      if (words.empty()) {
+        rows_.gaps_.push_back(rows_.size());
+        return absl::OkStatus();
+      }
+    }
+    // A stray quote is harmless within a line, but not once it swallows others.
+    csv_set_opts(&parser_, in_row_ ? CSV_STRICT : 0);
+    in_row_ = true;
+    csv_parse(&parser_, line.data(), line.size(), OnCell, OnRowEnd, this);
+    return csv_error(&parser_) == CSV_SUCCESS ? absl::OkStatus() : OpenQuote();
+  }
+
+  absl::Status Finish() {
+    csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);
+    return csv_fini(&parser_, OnCell, OnRowEnd, this) == 0 ? absl::OkStatus()
+                                                           : OpenQuote();
+  }
+
+ private:
+  static void OnCell(void* bytes, size_t size, void* self) {
+    CsvRows& rows = static_cast<Builder*>(self)->rows_;
+    const absl::string_view cell = absl::StripAsciiWhitespace(
+        absl::string_view(static_cast<const char*>(bytes), size));
+    rows.bytes_.append(cell.data(), cell.size());
+    rows.cell_starts_.push_back(rows.bytes_.size());
+  }
+
+  static void OnRowEnd(int /*terminator*/, void* self) {
+    static_cast<Builder*>(self)->EndRow();
+  }
+
+  void EndRow() {
+    in_row_ = false;
+    const size_t row = rows_.size();
+    rows_.row_starts_.push_back(rows_.cell_starts_.size() - 1);
+    const size_t width = rows_.Width(row);
+    // A spreadsheet may have quoted a comment.
+    if (width == 1 && IsComment(rows_.Cell(row, 0))) {
+      AddComment(rows_.Cell(row, 0));
+    } else if (width == 0) {
+      rows_.gaps_.push_back(row);
+    } else {
+      rows_.lines_.push_back(line_);
+      return;
+    }
+    rows_.row_starts_.pop_back();
+    rows_.cell_starts_.resize(rows_.row_starts_.back() + 1);
+    rows_.bytes_.resize(rows_.cell_starts_.back());
+  }
+
+  void AddComment(absl::string_view line) {
+    line = line.substr(1, line.find_last_not_of(",;\t"));
+    rows_.comments_.push_back(
+        {rows_.size(), std::string(absl::StripAsciiWhitespace(line))});
+  }
+
+  absl::Status OpenQuote() const {
+    return absl::InvalidArgumentError(
+        absl::StrCat("line ", first_line_, ": a quote is never closed"));
+  }
+
+  CsvRows& rows_;
+  csv_parser parser_;
+  size_t line_ = 0;
+  size_t first_line_ = 0;  // Of the row being read.
+  bool in_row_ = false;
+};
+
+absl::StatusOr<CsvRows> CsvRows::Split(absl::string_view text, char separator,
+                                       size_t max_rows) {
+  if (text.size() > kMaxBytes) return TooLarge();
+  CsvRows rows;
+  if (max_rows == SIZE_MAX) rows.bytes_.reserve(text.size());
+  Builder builder(separator, rows);
+  for (Lines lines(text); !lines.done() && rows.size() < max_rows;) {
+    const absl::Status status = builder.Add(lines.Next());
+    if (!status.ok()) return status;
+  }
+  const absl::Status status = builder.Finish();
+  if (!status.ok()) return status;
+  return rows;
+}
+
+size_t CsvRows::Width(size_t row) const {
+  size_t width = CellCount(row);
+  while (width > 0 && Cell(row, width - 1).empty()) --width;
+  return width;
+}
+
+}  // namespace localmass::io

@@ -1,0 +1,21 @@
+find_package(absl CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_path(NETCDF_INCLUDE_DIR netcdf.h REQUIRED)
+find_library(NETCDF_LIBRARY netcdf REQUIRED)
+find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(LIBZIP_LIBRARY zip REQUIRED)
+
+localmass_library(draws_files
+  SOURCES arrays.cc arviz.cc bookkeeping.cc columns.cc csv.cc files.cc
+    network.cc npy.cc number_type.cc numpy.cc read.cc safetensors.cc sample.cc
+    select.cc stan.cc tensor_recipe.cc variable.cc
+  PUBLIC localmass::io
+  PRIVATE absl::cleanup nlohmann_json::nlohmann_json ${NETCDF_LIBRARY}
+    ${LIBZIP_LIBRARY})
+target_include_directories(localmass_draws_files SYSTEM
+  PUBLIC ${NETCDF_INCLUDE_DIR} ${LIBZIP_INCLUDE_DIR})
+
+localmass_test(draws_files
+  SOURCES arrays_test.cc csv_test.cc read_test.cc
+  DEPS localmass::draws_files ${NETCDF_LIBRARY} ${LIBZIP_LIBRARY}
+  LABELS client)

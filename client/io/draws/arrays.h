@@ -1,0 +1,35 @@
+#ifndef LOCALMASS_CLIENT_IO_DRAWS_ARRAYS_H_
+#define LOCALMASS_CLIENT_IO_DRAWS_ARRAYS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "client/io/draws/sample.h"
+#include "client/io/draws/select.h"
+
+// Draws from files that keep an array for each variable.
+namespace localmass::io {
+
+// All values of the variable at this position, in row-major order by chain,
+// draw and element.
+using ReadArray =
+    absl::FunctionRef<absl::StatusOr<std::vector<double>>(size_t source)>;
+
+// Reads only what `picks` needs of `variables`, once the sizes prove bearable.
+absl::StatusOr<Sample> GatherDraws(absl::Span<const Variable> variables,
+                                   absl::Span<const Pick> picks, int64_t chains,
+                                   int64_t draws, bool drop_missing,
+                                   ReadArray read);
+
+// Reorders a row-major array of this shape, so that its axis order[i] becomes
+// axis i.
+std::vector<double> Transpose(std::vector<double> values,
+                              absl::Span<const int64_t> shape,
+                              absl::Span<const size_t> order);
+
+}  // namespace localmass::io
+
+#endif  // LOCALMASS_CLIENT_IO_DRAWS_ARRAYS_H_

@@ -1,0 +1,80 @@
+#include "client/io/draws/number_type.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+namespace localmass::io {
+namespace {
+
+// IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction.
+struct Half {
+  explicit operator double() const {
+    const int exponent = (bits >> 10) & 0x1F;
+    const int fraction = bits & 0x3FF;
+    double size = fraction == 0 ? INFINITY : NAN;
+    if (exponent < 0x1F) {
+      size = std::ldexp(exponent == 0 ? fraction : fraction + 0x400,
+                        std::max(exponent, 1) - 25);
+    }
+    return (bits >> 15) != 0 ? -size : size;
+  }
+  uint16_t bits;
+};
+
+// The upper half of a float.
+struct BrainFloat {
+  explicit operator double() const {
+    return std::bit_cast<float>(uint32_t{bits} << 16);
+  }
+  uint16_t bits;
+};
+
+template <typename Stored, std::endian kOrder>
+void Decode(absl::string_view data, double* values) {
+  std::array<char, sizeof(Stored)> bytes;
+  for (size_t i = 0; i < data.size() / bytes.size(); ++i) {
+    std::memcpy(bytes.data(), data.data() + i * bytes.size(), bytes.size());
+    if (kOrder != std::endian::native) std::reverse(bytes.begin(), bytes.end());
+    values[i] = static_cast<double>(std::bit_cast<Stored>(bytes));
+  }
+}
+
+template <typename Stored>
+NumberType TypeOf(bool big_endian = false) {
+  return {sizeof(Stored), big_endian ? Decode<Stored, std::endian::big>
+                                     : Decode<Stored, std::endian::little>};
+}
+
+}  // namespace
+
+std::optional<NumberType> NumpyType(absl::string_view name) {
+  if (name.find_first_of("<>|") != 0) return std::nullopt;
+  const bool big_endian = name[0] == '>';
+  name.remove_prefix(1);
+  if (name == "f8") return TypeOf<double>(big_endian);
+  if (name == "f4") return TypeOf<float>(big_endian);
+  if (name == "f2") return TypeOf<Half>(big_endian);
+  if (name == "i8") return TypeOf<int64_t>(big_endian);
+  if (name == "i4") return TypeOf<int32_t>(big_endian);
+  if (name == "i2") return TypeOf<int16_t>(big_endian);
+  if (name == "i1") return TypeOf<int8_t>();
+  if (name == "u8") return TypeOf<uint64_t>(big_endian);
+  if (name == "u4") return TypeOf<uint32_t>(big_endian);
+  if (name == "u2") return TypeOf<uint16_t>(big_endian);
+  if (name == "u1" || name == "b1") return TypeOf<uint8_t>();
+  return std::nullopt;
+}
+
+std::optional<NumberType> TensorType(absl::string_view name) {
+  if (name == "F64") return TypeOf<double>();
+  if (name == "F32") return TypeOf<float>();
+  if (name == "F16") return TypeOf<Half>();
+  if (name == "BF16") return TypeOf<BrainFloat>();
+  return std::nullopt;
+}
+
+}  // namespace localmass::io

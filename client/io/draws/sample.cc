@@ -1,0 +1,104 @@
+#include "client/io/draws/sample.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+
+namespace localmass::io {
+
+absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
+                           Sample& sample) {
+  const int64_t dimension = sample.dimension;
+  const bool weighted = !sample.log_weights.empty();
+  int64_t draw = 0;
+  int64_t kept = 0;
+  for (int64_t& length : sample.chain_lengths) {
+    for (const int64_t end = draw + length; draw < end; ++draw) {
+      const double* values = &sample.values[draw * dimension];
+      bool complete = true;
+      for (int64_t i = 0; i < dimension + weighted; ++i) {
+        const double value =
+            i < dimension ? values[i] : sample.log_weights[draw];
+        if (std::isfinite(value) || (i == dimension && value < 0)) continue;
+        if (std::isinf(value)) {
+          return absl::InvalidArgumentError(absl::StrCat(
+              place(draw, i), ": the value is ", value,
+              "; draws must be finite, so --select other variables"));
+        }
+        if (!drop_missing) {
+          return absl::InvalidArgumentError(
+              place(draw, i) +
+              ": the value is missing; --drop-missing leaves such draws out");
+        }
+        complete = false;
+      }
+      if (!complete) {
+        --length;
+        continue;
+      }
+      if (kept < draw) {
+        std::copy_n(values, dimension, &sample.values[kept * dimension]);
+        if (weighted) sample.log_weights[kept] = sample.log_weights[draw];
+      }
+      ++kept;
+    }
+  }
+  if (kept == 0) {
+    return absl::InvalidArgumentError(
+        draw == 0 ? "it holds no draws" : "every draw has a missing value");
+  }
+  if (kept < draw) {
+    sample.notes.push_back(absl::StrCat("Left out ", draw - kept, " of ", draw,
+                                        " draws for a missing value."));
+  }
+  sample.values.resize(kept * dimension);
+  if (weighted) sample.log_weights.resize(kept);
+  std::erase(sample.chain_lengths, 0);
+  return absl::OkStatus();
+}
+
+absl::Status AppendChains(const Sample& more, Sample& sample) {
+  if (!more.log_weights.empty() || !sample.log_weights.empty()) {
+    return absl::InvalidArgumentError(
+        "each file's weights have a constant of their own, so weighted draws "
+        "must come from one file");
+  }
+  if (more.stan_method != sample.stan_method) {
+    const auto text = [](const Sample& each) {
+      return each.stan_method.empty() ? "none" : each.stan_method;
+    };
+    return absl::InvalidArgumentError(absl::StrCat(
+        "their Stan methods are ", text(sample), " and ", text(more)));
+  }
+  if (more.variables != sample.variables) {
+    const auto [first, second] =
+        std::mismatch(sample.variables.begin(), sample.variables.end(),
+                      more.variables.begin(), more.variables.end());
+    const auto text = [](const Sample& each, auto variable) -> std::string {
+      if (variable == each.variables.end()) return "nothing";
+      return variable->name +
+             (variable->shape.empty() ? "" : ShapeText(variable->shape));
+    };
+    return absl::InvalidArgumentError(
+        absl::StrCat("one has ", text(sample, first), " where the other has ",
+                     text(more, second)));
+  }
+  absl::Status size = CheckSize(
+      "together they", std::ssize(sample.values) + std::ssize(more.values));
+  if (!size.ok()) return size;
+  sample.values.insert(sample.values.end(), more.values.begin(),
+                       more.values.end());
+  sample.chain_lengths.insert(sample.chain_lengths.end(),
+                              more.chain_lengths.begin(),
+                              more.chain_lengths.end());
+  return absl::OkStatus();
+}
+
+std::string DivergenceNote(int64_t divergent, int64_t draws) {
+  return absl::StrCat(divergent, " of ", draws,
+                      " transitions diverged, so the sampler may have missed "
+                      "part of the posterior.");
+}
+
+}  // namespace localmass::io

@@ -1,0 +1,43 @@
+#ifndef LOCALMASS_CLIENT_IO_DRAWS_SAMPLE_H_
+#define LOCALMASS_CLIENT_IO_DRAWS_SAMPLE_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "client/io/draws/variable.h"
+
+namespace localmass::io {
+
+// The selected draws of one file, or of several.
+struct Sample {
+  std::vector<Variable> variables;
+  int64_t dimension = 0;
+  std::vector<double> values;  // One draw after another.
+  std::vector<int64_t> chain_lengths;
+  std::vector<double> log_weights;  // None, or one a draw.
+  std::string stan_method;          // Empty unless Stan made it.
+  std::vector<std::string> notes;
+};
+
+// Says where a draw's coordinate stands in the file. The coordinate after the
+// last is the draw's weight.
+using PlaceOfValue =
+    absl::FunctionRef<std::string(int64_t draw, int64_t coordinate)>;
+
+// Leaves only finite values. NaN is a missing one, whose draw is refused or
+// dropped. Infinity is always refused: to drop it would bias every mass.
+absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
+                           Sample& sample);
+
+// Adds the chains of another file of the same run.
+absl::Status AppendChains(const Sample& more, Sample& sample);
+
+// The note for a run whose sampler diverged.
+std::string DivergenceNote(int64_t divergent, int64_t draws);
+
+}  // namespace localmass::io
+
+#endif  // LOCALMASS_CLIENT_IO_DRAWS_SAMPLE_H_

@@ -1,0 +1,179 @@
+#include "client/io/draws/stan.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "client/io/cell.h"
+#include "client/io/draws/sample.h"
+
+namespace localmass::io {
+
+StanRun::StanRun(const Table& table) : table_(table) {
+  for (const CsvRows::Comment& comment : table.Comments()) {
+    if (comment.text == "Adaptation terminated") {
+      rows_while_adapting_ = comment.rows_before;
+    }
+    auto [name, value] = std::pair<absl::string_view, absl::string_view>(
+        absl::StrSplit(comment.text, absl::MaxSplits('=', 1)));
+    absl::ConsumeSuffix(&value, "(Default)");
+    settings_.emplace(absl::StripAsciiWhitespace(name),
+                      absl::StripAsciiWhitespace(value));
+  }
+  // Another program's comments may also speak of a method.
+  if (settings_.contains("stan_version_major") || Column("lp__") ||
+      Column("log_p__")) {
+    method_ = settings_["method"];
+  } else {
+    settings_.clear();
+  }
+}
+
+absl::StatusOr<std::vector<size_t>> StanRun::DrawRows(
+    bool last_line_is_ended, std::vector<std::string>& notes) const {
+  for (const char* other : {"optimize", "optim", "diagnose", "log_prob"}) {
+    if (method_ != other) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        "it is the output of Stan's method ", method_,
+        ", whose rows are not draws; use sample, variational, laplace or "
+        "pathfinder"));
+  }
+  const size_t first = std::min(RowsBeforeDraws(), table_.rows());
+  std::vector<size_t> rows(table_.rows() - first);
+  std::iota(rows.begin(), rows.end(), first);
+
+  const std::optional<size_t> promised = PromisedDraws();
+  // A run that was stopped may end within a number, which would still parse.
+  if (!method_.empty() && !last_line_is_ended && !rows.empty() &&
+      table_.Comments().back().rows_before < table_.rows() &&
+      (rows.size() != promised || table_.IsShort(rows.back()))) {
+    rows.pop_back();
+    notes.emplace_back("Left out the last line, which is not complete.");
+  }
+  if (rows.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "it holds no draws",
+        method_ == "sample" && first > 0 ? ", only warm-up" : "",
+        promised > 0 ? absl::StrCat("; its header promises ", *promised) : ""));
+  }
+  if (promised && *promised != rows.size()) {
+    notes.push_back(absl::StrCat("The header promises ", *promised,
+                                 " draws, but the file holds ", rows.size(),
+                                 "."));
+  }
+  if (const std::optional<size_t> column = Column("divergent__")) {
+    const auto divergent = absl::c_count_if(rows, [&](size_t row) {
+      return ParseCell(table_.Cell(row, *column)).value_or(0) != 0;
+    });
+    if (divergent > 0) {
+      notes.push_back(DivergenceNote(divergent, std::ssize(rows)));
+    }
+    if (method_.empty() && first == 0) {
+      notes.emplace_back(
+          "Stan's comments are gone, so any warm-up counts as draws.");
+    }
+  }
+  if (IsResampled()) {
+    notes.emplace_back(
+        "Pathfinder resampled these draws, so some repeat; "
+        "psis_resample=false keeps them distinct.");
+  }
+  return rows;
+}
+
+absl::StatusOr<std::vector<size_t>> StanRun::DensityColumns() const {
+  if (IsResampled()) {
+    return absl::InvalidArgumentError(
+        "Pathfinder has already resampled these draws by their weights, and "
+        "--reweight would apply them twice; run it with psis_resample=false");
+  }
+  if (!Flag("calculate_lp", true)) {
+    return absl::InvalidArgumentError(
+        "--reweight needs the model's log density; run Stan with "
+        "calculate_lp=true");
+  }
+  if (method_ == "laplace" && !Flag("jacobian", true)) {
+    return absl::InvalidArgumentError(
+        "without the Jacobian, log_p__ is not the posterior's density where "
+        "the draws were made; for --reweight, run Stan with jacobian=true");
+  }
+  const std::optional<size_t> model =
+      Column(method_ == "pathfinder" ? "lp__" : "log_p__");
+  std::optional<size_t> approximation =
+      Column(method_ == "pathfinder" ? "lp_approx__" : "log_g__");
+  if (!approximation) approximation = Column("log_q__");
+  if (!model || !approximation) {
+    return absl::InvalidArgumentError(
+        "--reweight needs the log densities that Stan's variational, laplace "
+        "and pathfinder methods write, such as log_p__ and log_g__");
+  }
+  return std::vector{*model, *approximation};
+}
+
+std::optional<size_t> StanRun::Column(absl::string_view name) const {
+  const auto found = absl::c_find(table_.names(), name);
+  if (found == table_.names().end()) return std::nullopt;
+  return found - table_.names().begin();
+}
+
+std::optional<size_t> StanRun::Count(const std::string& setting) const {
+  const auto found = settings_.find(setting);
+  uint32_t count = 0;
+  if (found == settings_.end() || !absl::SimpleAtoi(found->second, &count)) {
+    return std::nullopt;
+  }
+  return count;
+}
+
+// Older versions write 0 and 1, newer ones false and true.
+bool StanRun::Flag(const std::string& setting, bool by_default) const {
+  const auto found = settings_.find(setting);
+  bool flag = false;
+  return found != settings_.end() && absl::SimpleAtob(found->second, &flag)
+             ? flag
+             : by_default;
+}
+
+size_t StanRun::Thinned(size_t iterations) const {
+  const size_t thin = std::max<size_t>(Count("thin").value_or(1), 1);
+  return (iterations + thin - 1) / thin;
+}
+
+size_t StanRun::RowsBeforeDraws() const {
+  if (method_ == "variational") return 1;
+  // Without the comments, ADVI's mean still shows by its densities of 0.
+  if (const std::optional<size_t> log_g = Column("log_g__");
+      log_g && method_.empty() && table_.rows() > 0) {
+    return ParseCell(table_.Cell(0, *log_g)).value_or(1) == 0 ? 1 : 0;
+  }
+  // The fixed_param sampler, which has no step size, does no warm-up.
+  if (!Flag("save_warmup", false) || !Column("stepsize__")) {
+    return rows_while_adapting_;
+  }
+  // The second spelling is RStan's.
+  const size_t warmup =
+      Count("num_warmup").value_or(Count("warmup").value_or(0));
+  return std::max(rows_while_adapting_, Thinned(warmup));
+}
+
+std::optional<size_t> StanRun::PromisedDraws() const {
+  if (method_ == "variational") return Count("output_samples");
+  if (method_ == "laplace") return Count("draws");
+  if (IsResampled()) return Count("num_psis_draws");
+  const std::optional<size_t> iterations = Count("num_samples");
+  if (method_ != "sample" || !iterations) return std::nullopt;
+  return Thinned(*iterations);
+}
+
+bool StanRun::IsResampled() const {
+  return method_ == "pathfinder" && Count("num_paths") != 1 &&
+         Flag("psis_resample", true) && Flag("calculate_lp", true);
+}
+
+}  // namespace localmass::io

@@ -1,0 +1,49 @@
+#ifndef LOCALMASS_CLIENT_IO_DRAWS_STAN_H_
+#define LOCALMASS_CLIENT_IO_DRAWS_STAN_H_
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "client/io/table.h"
+
+namespace localmass::io {
+
+// What Stan's comments and columns say about a table. A table that has neither
+// is left as it is.
+class StanRun {
+ public:
+  explicit StanRun(const Table& table);
+
+  // "sample", "variational" and so on, or empty.
+  const std::string& method() const { return method_; }
+
+  // The rows that are draws: not warm-up, ADVI's mean, or half written.
+  absl::StatusOr<std::vector<size_t>> DrawRows(
+      bool last_line_is_ended, std::vector<std::string>& notes) const;
+
+  // The columns whose difference is a draw's log weight: the log densities of
+  // the model and of the approximation.
+  absl::StatusOr<std::vector<size_t>> DensityColumns() const;
+
+ private:
+  std::optional<size_t> Column(absl::string_view name) const;
+  std::optional<size_t> Count(const std::string& setting) const;
+  bool Flag(const std::string& setting, bool by_default) const;
+  size_t Thinned(size_t iterations) const;
+  size_t RowsBeforeDraws() const;
+  std::optional<size_t> PromisedDraws() const;
+  bool IsResampled() const;
+
+  const Table& table_;
+  std::map<std::string, std::string> settings_;
+  std::string method_;
+  size_t rows_while_adapting_ = 0;
+};
+
+}  // namespace localmass::io
+
+#endif  // LOCALMASS_CLIENT_IO_DRAWS_STAN_H_

@@ -1,0 +1,80 @@
+#ifndef LOCALMASS_CLIENT_IO_DRAWS_TESTING_H_
+#define LOCALMASS_CLIENT_IO_DRAWS_TESTING_H_
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/io/draws/sample.h"
+
+namespace localmass::io {
+
+// Such as "mu w(2) | 1 2 3; 4 5 6 | chains 2", or else the error's message.
+inline std::string Text(const absl::StatusOr<Sample>& sample) {
+  if (!sample.ok()) return sample.status().ToString();
+  std::string text;
+  for (const auto& [name, shape] : sample->variables) {
+    absl::StrAppend(&text, name, shape.empty() ? "" : ShapeText(shape), " ");
+  }
+  for (int64_t i = 0; i < std::ssize(sample->values); ++i) {
+    const char* separator = i % sample->dimension == 0 ? "; " : " ";
+    absl::StrAppend(&text, i == 0 ? "| " : separator, sample->values[i]);
+  }
+  return absl::StrCat(text, " | chains ",
+                      absl::StrJoin(sample->chain_lengths, " "));
+}
+
+inline std::string Notes(const absl::StatusOr<Sample>& sample) {
+  return sample.ok() ? absl::StrJoin(sample->notes, " ")
+                     : sample.status().ToString();
+}
+
+MATCHER_P(IsRefusedFor, words, "") {
+  *result_listener << arg.status();
+  return absl::IsInvalidArgument(arg.status()) &&
+         absl::StrContains(arg.status().message(), words);
+}
+
+// The values as this machine stores them, which the tests take as
+// little-endian.
+template <typename T>
+std::string Bytes(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()),
+          values.size() * sizeof(T)};
+}
+
+inline std::string Safetensors(const std::string& header,
+                               const std::string& data) {
+  return Bytes<uint64_t>({header.size()}) + header + data;
+}
+
+// A test with a folder of its own.
+class FolderTest : public testing::Test {
+ protected:
+  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+
+  std::string Path(const std::string& name) const {
+    return folder_ + "/" + name;
+  }
+  std::string Write(const std::string& name, const std::string& bytes) const {
+    std::ofstream(Path(name), std::ios::binary) << bytes;
+    return Path(name);
+  }
+
+ private:
+  std::string folder_ = testing::TempDir() + "draws-XXXXXX";
+};
+
+}  // namespace localmass::io
+
+#endif  // LOCALMASS_CLIENT_IO_DRAWS_TESTING_H_

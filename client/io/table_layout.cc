@@ -1,0 +1,132 @@
+#include "client/io/table_layout.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "client/io/cell.h"
+#include "client/io/csv_rows.h"
+
+namespace localmass::io {
+namespace {
+
+constexpr size_t kRowsToInspect = 30;
+
+bool IsNumber(absl::string_view cell) { return ParseCell(cell).ok(); }
+bool IsWord(absl::string_view cell) {
+  return !IsMissing(cell) && !IsNumber(cell);
+}
+
+bool Holds(const CsvRows& rows, size_t row, bool (*test)(absl::string_view)) {
+  for (size_t column = 0; column < rows.CellCount(row); ++column) {
+    if (test(rows.Cell(row, column))) return true;
+  }
+  return false;
+}
+
+bool IsAllWords(const CsvRows& rows, size_t row) {
+  return !Holds(rows, row, IsNumber) && Holds(rows, row, IsWord);
+}
+
+// How many rows a separator splits: with a number among the cells, and in all.
+std::pair<int, int> SplitRows(const CsvRows& rows) {
+  std::pair<int, int> count;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (rows.CellCount(row) < 2) continue;
+    count.first += Holds(rows, row, IsNumber);
+    ++count.second;
+  }
+  return count;
+}
+
+// The widest row of words that stands directly above values.
+std::optional<size_t> FindHeader(const CsvRows& rows) {
+  std::optional<size_t> above_values;
+  std::optional<size_t> widest;
+  bool any_values = false;
+  const auto offer = [&](std::optional<size_t>& best, size_t row) {
+    if (!best || rows.Width(row) > rows.Width(*best)) best = row;
+  };
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (IsAllWords(rows, row)) {
+      offer(widest, row);
+      continue;
+    }
+    any_values = true;
+    if (row > 0 && IsAllWords(rows, row - 1)) offer(above_values, row - 1);
+    if (!Holds(rows, row, IsWord)) break;  // No title goes on past this.
+  }
+  return any_values ? above_values : widest;
+}
+
+// Whether the first row counts from 0, as pandas heads unnamed columns.
+bool NumbersTheColumns(const CsvRows& rows) {
+  const size_t skipped = rows.Cell(0, 0).empty() ? 1 : 0;
+  for (size_t column = skipped; column < rows.Width(0); ++column) {
+    if (rows.Cell(0, column) != absl::StrCat(column - skipped)) return false;
+  }
+  return true;
+}
+
+// Whether every row below `header` is one number if commas mark decimals.
+bool IsOneColumn(absl::string_view text, std::optional<size_t> header) {
+  const auto rows = CsvRows::Split(text, ';', kRowsToInspect);
+  if (!rows.ok()) return false;
+  for (size_t row = header ? *header + 1 : 0; row < rows->size(); ++row) {
+    if (rows->Width(row) > 1 || Holds(*rows, row, IsWord)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+absl::StatusOr<TableLayout> FindLayout(absl::string_view text) {
+  TableLayout layout;
+  absl::StatusOr<CsvRows> rows = CsvRows::Split(text, ',', kRowsToInspect);
+  // These win a tie, in which the commas are decimal ones.
+  for (const char separator : {';', '\t'}) {
+    auto other = CsvRows::Split(text, separator, kRowsToInspect);
+    if (!other.ok()) continue;
+    const std::pair<int, int> split = SplitRows(*other);
+    if (split.second > 0 && (!rows.ok() || split >= SplitRows(*rows))) {
+      rows = std::move(other);
+      layout.separator = separator;
+    }
+  }
+  if (!rows.ok()) return rows.status();
+  if (rows->size() == 0) return layout;
+
+  layout.header = FindHeader(*rows);
+  if (!layout.header && NumbersTheColumns(*rows)) {
+    if (!rows->Cell(0, 0).empty() &&
+        (rows->size() == 1 || Holds(*rows, 1, IsCount))) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "line ", rows->Line(0),
+          " could be column numbers or values; put a header of names first"));
+    }
+    layout.header = 0;
+  }
+
+  if (layout.separator == ',') {
+    const size_t width = rows->Width(layout.header.value_or(0));
+    if (layout.header && width == 1 && IsOneColumn(text, layout.header)) {
+      layout.separator = ';';
+    } else if (!layout.header && width == 2 && IsOneColumn(text, {})) {
+      return absl::InvalidArgumentError(
+          "its commas could mark decimals or separate two columns; put a "
+          "header of names first");
+    }
+  }
+
+  if (const size_t header = layout.header.value_or(0);
+      header > 0 && rows->Line(header - 1) + 1 == rows->Line(header) &&
+      IsAllWords(*rows, header - 1) &&
+      rows->Width(header - 1) >= rows->Width(header)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "lines ", rows->Line(header - 1), " and ", rows->Line(header),
+        " could both be the header; remove one, or leave an empty line below "
+        "a title"));
+  }
+  return layout;
+}
+
+}  // namespace localmass::io
