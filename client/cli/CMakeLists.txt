@@ -2,12 +2,10 @@ find_package(absl CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 
 localmass_library(cli
-  SOURCES options.cc progress.cc requests.cc run.cc
-  PRIVATE localmass::embedded localmass::io localmass::report
-    absl::str_format CLI11::CLI11)
-# Optimising CLI11 takes longer than every command line will.
+  SOURCES measures.cc options.cc progress.cc requests.cc run.cc
+  PRIVATE localmass::draws_files localmass::embedded localmass::html
+    localmass::io localmass::report absl::str_format CLI11::CLI11)
 set_source_files_properties(options.cc PROPERTIES
-  COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS LOCALMASS_VERSION="${PROJECT_VERSION}")
 
 add_executable(localmass main.cc)

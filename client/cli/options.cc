@@ -5,7 +5,10 @@
 #include <map>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/requests.h"
 #include "client/io/numbers.h"
 #include "client/io/text.h"
@@ -17,7 +20,9 @@ constexpr char kMeasureHelp[] =
     R"(A measure is a family with its parameters, protobuf text, or a file:
   'normal(0, 2)'  'student_t(3, 0, 1)'  'horseshoe(0, 1)'  'gamma(2, 1)'
   'spike_and_slab {spike_weight: 0.5 slab {normal {}}}'
-  posterior.json  prior.txtpb)";
+  posterior.json  prior.txtpb
+  draws.csv  'chain_*.csv'  run.nc  'run.nc#prior'  draws.npy  draws.npz
+  'net.safetensors#loc=*.mu,scale=softplus(*.rho)')";
 
 // CLI11's own conversions read 010 as 8, and wrap -1 into an unsigned type.
 template <typename Integer>
@@ -44,6 +49,25 @@ absl::StatusOr<std::string> NotEmpty(const std::string& text) {
   return text;
 }
 
+// A slip of the tab key must not overwrite a file of draws.
+absl::StatusOr<std::string> HtmlFile(const std::string& text) {
+  if (absl::EndsWithIgnoreCase(text, ".html")) return text;
+  return absl::InvalidArgumentError(io::Quoted(text) + " must end in .html");
+}
+
+std::string Choices(const CLI::App& command) {
+  std::vector<std::string> words;
+  for (const char* name :
+       {"--dimension", "--drop-missing", "--pooled", "--reweight", "--at",
+        "--radius", "--norm", "--alpha", "--factor"}) {
+    const CLI::Option* option = command.get_option_no_throw(name);
+    if (option == nullptr || option->empty()) continue;
+    words.emplace_back(name);
+    if (option->get_expected_min() > 0) words.push_back(option->results()[0]);
+  }
+  return absl::StrJoin(words, " ");
+}
+
 class Parser {
  public:
   Parser() {
@@ -55,6 +79,7 @@ class Parser {
     AddMass();
     AddIndex();
     AddCompare();
+    AddAudit();
     AddCall();
     AddCommand("health", Command::kHealth, "Whether the server is serving");
     // Last, so that help lists them last; they may stand on either side of the
@@ -108,6 +133,12 @@ class Parser {
     AddParsed(app, name, placeholder, field, choose, help);
   }
 
+  static CLI::Option* AddSwitch(CLI::App& app, const std::string& name,
+                                bool& field, const std::string& help) {
+    return app.add_flag_callback(
+        name, [&field] { field = true; }, help);
+  }
+
   CLI::App& AddCommand(const std::string& name, Command command,
                        const std::string& help) {
     CLI::App& app = *app_.add_subcommand(name, help);
@@ -133,9 +164,17 @@ class Parser {
           return ParseWholeNumber<uint64_t>(text, 0);
         },
         "For methods that sample");
-    app.add_flag_callback(
-        "--tls", [this] { use_tls_ = true; },
-        "Use TLS; any --tls- option implies it");
+    AddParsed(app, "--report", "FILE.html", options_.report_file, HtmlFile,
+              "Also write the answer as a page with plots");
+    // One name may hold a comma, as w[0,3] does, so the reader splits them.
+    app.add_option("--select", selections_,
+                   "Keep these variables or elements, as in tau,theta")
+        ->type_name("NAME,...")
+        ->allow_extra_args(false)
+        ->check([](const std::string& text) {
+          return std::string(NotEmpty(text).status().message());
+        });
+    AddSwitch(app, "--tls", use_tls_, "Use TLS; any --tls- option implies it");
     AddParsed(app, "--tls-ca", "FILE", tls_.ca_file, NotEmpty,
               "The authorities to trust (default: the system's)");
     AddParsed(app, "--tls-cert", "FILE", tls_.certificate_file, NotEmpty,
@@ -150,6 +189,10 @@ class Parser {
   // Returns --at.
   CLI::Option* AddMeasureFlags(CLI::App& app) {
     app.footer(kMeasureHelp);
+    AddSwitch(app, "--pooled", options_.pooled,
+              "Use the law of a coordinate picked at random");
+    AddSwitch(app, "--drop-missing", options_.draws.drop_missing,
+              "Leave out the draws that lack a value");
     AddParsed(
         app, "--dimension", "N", options_.dimension,
         [](const std::string& text) {
@@ -193,7 +236,9 @@ class Parser {
         "mass or log_mass (give --dimension), or a MassCurve in .json or "
         ".txtpb")
         ->excludes(measure)
-        ->excludes(center);
+        ->excludes(center)
+        ->excludes("--pooled")
+        ->excludes("--drop-missing");
   }
 
   void AddCompare() {
@@ -204,8 +249,43 @@ class Parser {
     app.add_option("APPROXIMATION", options_.approximation, "The measure q")
         ->required();
     AddBallFlags(app);
+    AddAlpha(app);
+  }
+
+  void AddAlpha(CLI::App& app) {
     AddParsed(app, "--alpha", "X", options_.alpha, io::ParseNumber,
               "In (0, 1], where 1 is the KL limit (default: 0.5)");
+  }
+
+  void AddAudit() {
+    CLI::App& app = AddCommand("audit", Command::kAudit,
+                               "Which parameters lost or gained local mass");
+    app.add_option("TARGET", options_.measure, "The measure p")->required();
+    CLI::Option* approximation = app.add_option(
+        "APPROXIMATION", options_.approximation, "The measure q");
+    CLI::Option* center = AddMeasureFlags(app);
+    center->needs(AddParsed(
+        app, "--radius", "R", options_.radii, io::ParseNumbers,
+        "One for all parameters, or one each (default: try each one's tails "
+        "and atoms)"));
+    AddAlpha(app);
+    AddParsed(app, "--factor", "K", options_.tolerated_factor, io::ParseNumber,
+              "Masses within this factor count as kept (default: 2)");
+    CLI::Option* top = AddParsed(
+        app, "--top", "N", options_.max_findings,
+        [](const std::string& text) {
+          return ParseWholeNumber<int32_t>(text, 1);
+        },
+        "List the N strongest findings (default: 20)");
+    AddSwitch(app, "--all", options_.every_coordinate,
+              "List every parameter, in the target's order")
+        ->excludes(top);
+    AddSwitch(app, "--reweight", options_.draws.reweight,
+              "Audit one file of ADVI or Laplace draws against itself, "
+              "reweighted by its own log densities")
+        ->excludes(approximation);
+    AddSwitch(app, "--gate", options_.gate,
+              "Exit with 3 if mass is lost or gained, and 4 if inconclusive");
   }
 
   void AddCall() {
@@ -222,11 +302,27 @@ class Parser {
   void Finish() {
     if (app_.get_subcommands().empty()) {
       throw CLI::ValidationError(
-          "give a command: mass, index, compare, call or health");
+          "give a command: mass, index, compare, audit, call or health");
     }
     if (options_.command == Command::kIndex && options_.measure.empty() &&
         options_.curve_file.empty()) {
       throw CLI::ValidationError("index needs a MEASURE or --curve FILE");
+    }
+    if (options_.command == Command::kAudit && options_.approximation.empty() &&
+        !options_.draws.reweight) {
+      throw CLI::ValidationError("audit needs an APPROXIMATION or --reweight");
+    }
+    options_.choices = Choices(*app_.get_subcommands()[0]);
+    if (!selections_.empty()) {
+      if (options_.measure.empty())
+        throw CLI::ValidationError("--select needs a MEASURE");
+      options_.draws.select = absl::StrJoin(selections_, ",");
+      absl::StrAppend(&options_.choices, options_.choices.empty() ? "" : " ",
+                      "--select ", options_.draws.select);
+    }
+    if (!options_.report_file.empty() &&
+        (options_.command == Command::kHealth || options_.rpc == "RunBatch")) {
+      throw CLI::ValidationError("there is no --report of health or a batch");
     }
     const bool is_call = options_.command == Command::kCall;
     options_.format =
@@ -247,6 +343,7 @@ class Parser {
                 "localmass"};
   Options options_;
   std::optional<Format> format_;
+  std::vector<std::string> selections_;
   bool use_tls_ = false;
   TlsOptions tls_;
 };

@@ -9,23 +9,28 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "client/io/draws/read.h"
 #include "localmass/client.h"
 
 namespace localmass::cli {
 
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
+inline constexpr int kExitMassChanged = 3;
+inline constexpr int kExitInconclusive = 4;
 
-enum class Command { kMass, kIndex, kCompare, kCall, kHealth };
+enum class Command { kMass, kIndex, kCompare, kAudit, kCall, kHealth };
 enum class Format { kTable, kJson, kCsv };
 
 // A command line whose flags are all well formed. No file has been read yet.
 struct Options {
   Command command = Command::kHealth;
 
-  std::string measure;  // For compare, the target.
+  std::string measure;  // For compare and audit, the target.
   std::string approximation;
   std::string curve_file;
+  io::DrawsOptions draws;
+  bool pooled = false;
   std::optional<int64_t> dimension;
   std::vector<double> center;
   std::vector<double> radii;
@@ -34,6 +39,11 @@ struct Options {
   std::optional<double> tolerance;
   std::optional<uint64_t> seed;
 
+  std::optional<double> tolerated_factor;
+  std::optional<int32_t> max_findings;
+  bool every_coordinate = false;
+  bool gate = false;
+
   std::string rpc;
   std::string request_file = "-";
 
@@ -41,6 +51,9 @@ struct Options {
   ClientOptions client;
   absl::Duration timeout = absl::InfiniteDuration();
   Format format = Format::kTable;
+  std::string report_file;
+  // The flags that bear on the numbers, as they were typed.
+  std::string choices;
 };
 
 // The options, or the code to exit with once help or a usage error is printed.

@@ -3,10 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "client/io/curve.h"
+#include "client/cli/measures.h"
 #include "client/io/json.h"
-#include "client/io/measure_argument.h"
 #include "client/io/message_file.h"
 #include "client/io/text.h"
 
@@ -15,39 +13,6 @@ namespace {
 
 constexpr int kAutomaticRadii = 12;
 
-// For a measure or a curve, which may state its own.
-template <typename Message>
-absl::Status SetDimension(const Options& options, Message& message) {
-  if (!options.dimension) return absl::OkStatus();
-  if (message.dimension() != 0 && message.dimension() != *options.dimension) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--dimension is ", *options.dimension,
-                     ", but the input gives ", message.dimension()));
-  }
-  message.set_dimension(*options.dimension);
-  return absl::OkStatus();
-}
-
-absl::Status FillMeasure(const std::string& argument, const Options& options,
-                         v1::Measure& measure) {
-  absl::StatusOr<v1::Measure> read = io::ReadMeasure(argument);
-  if (!read.ok()) return read.status();
-  measure = *std::move(read);
-  return SetDimension(options, measure);
-}
-
-absl::Status FillCurve(const Options& options, v1::MassCurve& curve) {
-  absl::StatusOr<v1::MassCurve> read = io::ReadCurve(options.curve_file);
-  if (!read.ok()) return read.status();
-  curve = *std::move(read);
-  if (curve.dimension() == 0 && !options.dimension) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        options.curve_file,
-        " does not give the dimension of the space; add --dimension N"));
-  }
-  return SetDimension(options, curve);
-}
-
 v1::Balls MakeBalls(const Options& options) {
   v1::Balls balls = BallsAt(options.center, options.radii);
   if (options.radii.empty()) balls.set_automatic_radii(kAutomaticRadii);
@@ -55,29 +20,45 @@ v1::Balls MakeBalls(const Options& options) {
   return balls;
 }
 
-absl::Status FillMass(const Options& options,
-                      v1::ComputeBallMassRequest& request) {
+v1::ComputeBallMassRequest MassRequest(const Options& options,
+                                       Measures measures) {
+  v1::ComputeBallMassRequest request;
+  *request.mutable_measure() = std::move(measures.target);
   *request.mutable_balls() = MakeBalls(options);
-  return FillMeasure(options.measure, options, *request.mutable_measure());
+  return request;
 }
 
-absl::Status FillIndex(const Options& options,
-                       v1::EstimateMassIndexRequest& request) {
-  if (!options.curve_file.empty())
-    return FillCurve(options, *request.mutable_curve());
+v1::EstimateMassIndexRequest IndexRequest(const Options& options,
+                                          Measures measures) {
+  v1::EstimateMassIndexRequest request;
+  *request.mutable_measure() = std::move(measures.target);
   request.mutable_center()->Add(options.center.begin(), options.center.end());
-  return FillMeasure(options.measure, options, *request.mutable_measure());
+  return request;
 }
 
-absl::Status FillCompare(const Options& options,
-                         v1::ComputeReKlBoundsRequest& request) {
+v1::ComputeReKlBoundsRequest CompareRequest(const Options& options,
+                                            Measures measures) {
+  v1::ComputeReKlBoundsRequest request;
+  *request.mutable_target() = std::move(measures.target);
+  *request.mutable_approximation() = std::move(measures.approximation);
   *request.mutable_balls() = MakeBalls(options);
   if (options.alpha) request.set_alpha(*options.alpha);
-  absl::Status status =
-      FillMeasure(options.measure, options, *request.mutable_target());
-  if (!status.ok()) return status;
-  return FillMeasure(options.approximation, options,
-                     *request.mutable_approximation());
+  return request;
+}
+
+v1::AuditCoordinatesRequest AuditRequest(const Options& options,
+                                         Measures measures) {
+  v1::AuditCoordinatesRequest request;
+  *request.mutable_target() = std::move(measures.target);
+  *request.mutable_approximation() = std::move(measures.approximation);
+  request.mutable_center()->Add(options.center.begin(), options.center.end());
+  request.mutable_radius()->Add(options.radii.begin(), options.radii.end());
+  if (options.alpha) request.set_alpha(*options.alpha);
+  if (options.tolerated_factor)
+    request.set_tolerated_factor(*options.tolerated_factor);
+  if (options.max_findings) request.set_max_findings(*options.max_findings);
+  request.set_every_coordinate(options.every_coordinate);
+  return request;
 }
 
 template <typename Message>
@@ -100,6 +81,7 @@ constexpr Rpc kRpcs[] = {
     {"ComputeBallMass", ReadRequest<v1::ComputeBallMassRequest>},
     {"EstimateMassIndex", ReadRequest<v1::EstimateMassIndexRequest>},
     {"ComputeReKlBounds", ReadRequest<v1::ComputeReKlBoundsRequest>},
+    {"AuditCoordinates", ReadRequest<v1::AuditCoordinatesRequest>},
     {"RunBatch", ReadRequest<v1::RunBatchRequest>},
 };
 
@@ -110,6 +92,31 @@ absl::Status FillCall(const Options& options, std::istream& in,
       return rpc.read(options.request_file, in, request);
   }
   return absl::InvalidArgumentError("there is no RPC " + options.rpc);
+}
+
+absl::Status Fill(const Options& options, std::istream& in, std::ostream& notes,
+                  Request& request) {
+  if (options.command == Command::kHealth) return absl::OkStatus();
+  if (options.command == Command::kCall) return FillCall(options, in, request);
+  if (!options.curve_file.empty()) {
+    absl::StatusOr<v1::MassCurve> curve = LoadCurve(options);
+    if (!curve.ok()) return curve.status();
+    *request.emplace<v1::EstimateMassIndexRequest>().mutable_curve() =
+        *std::move(curve);
+    return absl::OkStatus();
+  }
+  absl::StatusOr<Measures> measures = LoadMeasures(options, notes);
+  if (!measures.ok()) return measures.status();
+  if (options.command == Command::kMass) {
+    request = MassRequest(options, *std::move(measures));
+  } else if (options.command == Command::kIndex) {
+    request = IndexRequest(options, *std::move(measures));
+  } else if (options.command == Command::kCompare) {
+    request = CompareRequest(options, *std::move(measures));
+  } else {
+    request = AuditRequest(options, *std::move(measures));
+  }
+  return absl::OkStatus();
 }
 
 // Lays --seed and --tolerance over whatever a request holds.
@@ -128,6 +135,8 @@ struct SetAccuracy {
         (*this)(*call.mutable_estimate_mass_index());
       if (call.has_compute_re_kl_bounds())
         (*this)(*call.mutable_compute_re_kl_bounds());
+      if (call.has_audit_coordinates())
+        (*this)(*call.mutable_audit_coordinates());
     }
   }
 
@@ -142,27 +151,10 @@ std::vector<std::string> RpcNames() {
   return names;
 }
 
-absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in) {
+absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in,
+                                    std::ostream& notes) {
   Request request;
-  absl::Status status;
-  switch (options.command) {
-    case Command::kMass:
-      status = FillMass(options, request.emplace<v1::ComputeBallMassRequest>());
-      break;
-    case Command::kIndex:
-      status =
-          FillIndex(options, request.emplace<v1::EstimateMassIndexRequest>());
-      break;
-    case Command::kCompare:
-      status =
-          FillCompare(options, request.emplace<v1::ComputeReKlBoundsRequest>());
-      break;
-    case Command::kCall:
-      status = FillCall(options, in, request);
-      break;
-    case Command::kHealth:
-      break;
-  }
+  const absl::Status status = Fill(options, in, notes, request);
   if (!status.ok()) return status;
   std::visit(SetAccuracy{options}, request);
   return request;

@@ -2,6 +2,7 @@
 #define LOCALMASS_CLIENT_CLI_REQUESTS_H_
 
 #include <istream>
+#include <ostream>
 #include <string>
 #include <variant>
 #include <vector>
@@ -14,15 +15,17 @@ namespace localmass::cli {
 
 struct HealthRequest {};
 
-using Request = std::variant<HealthRequest, v1::ComputeBallMassRequest,
-                             v1::EstimateMassIndexRequest,
-                             v1::ComputeReKlBoundsRequest, v1::RunBatchRequest>;
+using Request =
+    std::variant<HealthRequest, v1::ComputeBallMassRequest,
+                 v1::EstimateMassIndexRequest, v1::ComputeReKlBoundsRequest,
+                 v1::AuditCoordinatesRequest, v1::RunBatchRequest>;
 
 // The RPCs that `call` can send.
 std::vector<std::string> RpcNames();
 
 // Reads the measures and files that the options name.
-absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in);
+absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in,
+                                    std::ostream& notes);
 
 }  // namespace localmass::cli
 

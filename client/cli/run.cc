@@ -2,12 +2,17 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include <cerrno>
+#include <cstring>
+#include <fstream>
 #include <optional>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "client/cli/options.h"
 #include "client/cli/progress.h"
 #include "client/cli/requests.h"
+#include "client/report/html/page.h"
 #include "client/report/layout.h"
 #include "client/report/report.h"
 #include "localmass/client.h"
@@ -19,6 +24,8 @@ namespace {
 struct Output {
   std::string answer;
   std::string warnings;  // Those that the answer's format has no place for.
+  std::string page;      // For --report.
+  int exit_code = 0;
 };
 
 absl::StatusOr<Output> AsJson(const google::protobuf::Message& response) {
@@ -31,13 +38,38 @@ absl::StatusOr<Output> AsJson(const google::protobuf::Message& response) {
   return output;
 }
 
+int GateCode(v1::Verdict verdict) {
+  if (verdict == v1::VERDICT_KEPT) return 0;
+  const bool changed =
+      verdict == v1::VERDICT_LOST || verdict == v1::VERDICT_GAINED;
+  return changed ? kExitMassChanged : kExitInconclusive;
+}
+
+report::html::Subject SubjectOf(const Options& options) {
+  if (options.command == Command::kCall) {
+    const bool piped = options.request_file == "-";
+    return {.measure = piped ? "standard input" : options.request_file};
+  }
+  if (options.draws.reweight)
+    return {options.measure + ", reweighted", options.measure, options.choices};
+  return {options.curve_file.empty() ? options.measure : options.curve_file,
+          options.approximation, options.choices};
+}
+
+absl::Status WriteFile(const std::string& path, const std::string& text) {
+  std::ofstream file(path, std::ios::binary);
+  if (file << text << std::flush) return absl::OkStatus();
+  return absl::DataLossError(
+      absl::StrCat("cannot write ", path, ": ", std::strerror(errno)));
+}
+
 // Sends one kind of request and writes out its response.
 class Exchange {
  public:
   Exchange(Client client, const Options& options)
       : client_(std::move(client)),
         call_{.timeout = options.timeout},
-        format_(options.format) {}
+        options_(options) {}
 
   absl::StatusOr<Output> operator()(
       const v1::ComputeBallMassRequest& request) const {
@@ -45,11 +77,30 @@ class Exchange {
   }
   absl::StatusOr<Output> operator()(
       const v1::EstimateMassIndexRequest& request) const {
-    return Render(client_.EstimateMassIndex(request, call_));
+    const auto response = client_.EstimateMassIndex(request, call_);
+    if (request.has_curve()) return Render(response, request.curve());
+    // Only the page's plot needs masses, and it can do without them.
+    v1::ComputeBallMassResponse masses;
+    if (response.ok() && !options_.report_file.empty()) {
+      v1::Balls balls = BallsAt(request.center(), {});
+      balls.set_automatic_radii(kPlottedRadii);
+      masses = client_.ComputeBallMass(request.measure(), balls, call_)
+                   .value_or(masses);
+    }
+    return Render(response, masses);
   }
   absl::StatusOr<Output> operator()(
       const v1::ComputeReKlBoundsRequest& request) const {
     return Render(client_.ComputeReKlBounds(request, call_));
+  }
+  absl::StatusOr<Output> operator()(
+      const v1::AuditCoordinatesRequest& request) const {
+    const auto response = client_.AuditCoordinates(request, call_);
+    const bool ranked = !request.every_coordinate();
+    absl::StatusOr<Output> output = Render(response, ranked);
+    if (output.ok() && options_.gate)
+      output->exit_code = GateCode(response->verdict());
+    return output;
   }
   absl::StatusOr<Output> operator()(const v1::RunBatchRequest& request) const {
     const auto response = client_.RunBatch(request, call_);
@@ -59,29 +110,43 @@ class Exchange {
   absl::StatusOr<Output> operator()(const HealthRequest&) const {
     const absl::Status status = client_.CheckHealth(call_);
     if (!status.ok()) return status;
-    if (format_ == Format::kJson) return Output{"{\"status\": \"SERVING\"}\n"};
-    if (format_ == Format::kCsv) return Output{"status\nSERVING\n"};
+    if (options_.format == Format::kJson)
+      return Output{"{\"status\": \"SERVING\"}\n"};
+    if (options_.format == Format::kCsv) return Output{"status\nSERVING\n"};
     return Output{"SERVING: the service is taking calls.\n"};
   }
 
  private:
+  static constexpr int kPlottedRadii = 24;
+
   template <typename Response>
-  absl::StatusOr<Output> Render(
-      const absl::StatusOr<Response>& response) const {
+  absl::StatusOr<Output> AsText(const Response& response) const {
+    if (options_.format == Format::kJson) return AsJson(response);
+    if (options_.format == Format::kTable)
+      return Output{report::Table(response)};
+    return Output{report::Csv(response),
+                  report::WarningLines(response.warnings())};
+  }
+
+  template <typename Response>
+  absl::StatusOr<Output> Render(const absl::StatusOr<Response>& response,
+                                const auto&... for_page) const {
     if (!response.ok()) return response.status();
-    if (format_ == Format::kJson) return AsJson(*response);
-    if (format_ == Format::kTable) return Output{report::Table(*response)};
-    return Output{report::Csv(*response),
-                  report::WarningLines(response->warnings())};
+    absl::StatusOr<Output> output = AsText(*response);
+    if (output.ok() && !options_.report_file.empty())
+      output->page =
+          report::html::Page(SubjectOf(options_), *response, for_page...);
+    return output;
   }
 
   Client client_;
   CallOptions call_;
-  Format format_;
+  const Options& options_;
 };
 
 absl::StatusOr<Output> Answer(const Options& options, const Console& console) {
-  const absl::StatusOr<Request> request = MakeRequest(options, console.in);
+  const absl::StatusOr<Request> request =
+      MakeRequest(options, console.in, console.err);
   if (!request.ok()) return request.status();
 
   // Only now, as the request may have been typed at the same terminal.
@@ -106,18 +171,20 @@ int Run(std::vector<std::string> arguments, const Console& console) {
       ParseCommandLine(std::move(arguments), console.out, console.err);
   if (const int* exit_code = std::get_if<int>(&parsed)) return *exit_code;
 
-  const absl::StatusOr<Output> output =
-      Answer(*std::get_if<Options>(&parsed), console);
+  const Options& options = *std::get_if<Options>(&parsed);
+  const absl::StatusOr<Output> output = Answer(options, console);
   absl::Status status = output.status();
   if (output.ok()) {
     console.err << output->warnings;
     if (!(console.out << output->answer << std::flush)) {
       status = absl::DataLossError("cannot write to standard output");
     }
+    if (!options.report_file.empty())
+      status.Update(WriteFile(options.report_file, output->page));
   }
-  if (status.ok()) return 0;
+  if (status.ok()) return output->exit_code;
   console.err << absl::StatusCodeToString(status.code()) << ": "
-              << status.message() << "\n";
+              << report::Printable(status.message()) << "\n";
   return kExitFailure;
 }
 

@@ -7,8 +7,10 @@
 #include <csignal>
 #include <fstream>
 #include <numbers>
+#include <random>
 #include <sstream>
 
+#include "absl/strings/str_cat.h"
 #include "client/io/json.h"
 #include "localmass/v1/batch.pb.h"
 #include "server/testing/server_process.h"
@@ -103,6 +105,116 @@ TEST(CompareCommand, TakesTheTargetFirst) {
               2 - std::log(2), 1e-9);
 }
 
+class FilesTest : public testing::Test {
+ protected:
+  // 2,000 draws of the standard normals mu and tau, with tau scaled.
+  std::string Draws(const std::string& name, unsigned seed,
+                    double scale) const {
+    std::mt19937 random(seed);
+    std::normal_distribution<double> normal;
+    std::ofstream file(folder / name);
+    file << "mu,tau\n";
+    for (int i = 0; i < 2000; ++i) {
+      file << normal(random) << ",";
+      file << scale * normal(random) << "\n";
+    }
+    return folder / name;
+  }
+
+  std::string Write(const std::string& name, const std::string& text) const {
+    std::ofstream(folder / name) << text;
+    return folder / name;
+  }
+
+  server::TemporaryFolder folder;
+};
+
+TEST_F(FilesTest, TheGateTellsKeptFromChangedFromInconclusive) {
+  const std::string target = Draws("target.csv", 1, 1);
+  const std::string narrow = Draws("narrow.csv", 2, 0.3);
+  const Outcome lost = Localmass({"audit", target, narrow, "--gate"});
+  EXPECT_EQ(lost.code, 3) << lost.err;
+  EXPECT_THAT(lost.out, HasSubstr("lost mass at 1 of 2 parameters. For tau"));
+  EXPECT_EQ(Localmass({"audit", target, narrow}).code, 0);
+  EXPECT_EQ(
+      Localmass({"audit", target, narrow, "--gate", "--select", "mu"}).code, 0);
+  EXPECT_EQ(
+      Localmass({"audit", target, narrow, "--gate", "--radius", "0.2"}).code,
+      3);
+  EXPECT_EQ(
+      Localmass({"audit", target, narrow, "--gate", "--radius", "1e-4"}).code,
+      4);
+}
+
+TEST(AuditCommand, SendsEachFlag) {
+  const auto audit = [](Arguments flags) {
+    flags.insert(flags.begin(), {"audit", "normal(0, 1)",
+                                 "normal {loc: [0, 1, 3]}", "--radius", "0.5"});
+    return Json<v1::AuditCoordinatesResponse>(flags);
+  };
+  EXPECT_EQ(audit({}).verdict(), v1::VERDICT_LOST);
+  EXPECT_EQ(audit({"--at", "3"}).verdict(), v1::VERDICT_GAINED);
+  EXPECT_EQ(audit({"--factor", "1000"}).verdict(), v1::VERDICT_KEPT);
+  const auto top = audit({"--top", "1"});
+  ASSERT_EQ(top.findings_size(), 1);
+  EXPECT_EQ(top.findings(0).coordinate(), 2);
+  const auto all = audit({"--all"});
+  ASSERT_EQ(all.findings_size(), 3);
+  EXPECT_EQ(all.findings(0).coordinate(), 0);
+}
+
+TEST_F(FilesTest, SelectsPoolsAndDropsMissingRows) {
+  const std::string path =
+      Write("a.csv", "a,b,c\n0.1,5,0.3\n0.2,6,7\n0.3,,8\n4,0.5,9\n");
+  const Arguments mass = {"mass", path, "--radii", "1"};
+  const auto with = [&mass](Arguments flags) {
+    flags.insert(flags.begin(), mass.begin(), mass.end());
+    return flags;
+  };
+  EXPECT_EQ(Localmass(mass).code, 1);
+  EXPECT_THAT(Localmass(with({"--drop-missing"})).err, StartsWith("Note: "));
+  EXPECT_DOUBLE_EQ(Mass(with({"--select", "a"})), 0.75);
+  EXPECT_DOUBLE_EQ(Mass(with({"--select", "a", "--select", "c"})), 0.25);
+  EXPECT_DOUBLE_EQ(Mass(with({"--select", "a,c", "--pooled"})), 0.5);
+}
+
+TEST_F(FilesTest, ReweightingShowsWhatTheApproximationMissed) {
+  // normal(0, 2) as the approximation of normal(0, 0.5), as ADVI writes it.
+  std::mt19937 random(3);
+  std::normal_distribution<double> normal(0, 2);
+  std::string text =
+      "# method = variational\nlp__,log_p__,log_g__,x\n0,0,0,0\n";
+  for (int i = 0; i < 4000; ++i) {
+    const double x = normal(random);
+    absl::StrAppend(&text, "0,", -2 * x * x, ",", -x * x / 8, ",", x, "\n");
+  }
+  const auto audit = Json<v1::AuditCoordinatesResponse>(
+      {"audit", Write("advi.csv", text), "--reweight", "--radius", "0.25"});
+  EXPECT_EQ(audit.verdict(), v1::VERDICT_LOST);
+  EXPECT_TRUE(audit.has_pareto_k());
+}
+
+TEST_F(FilesTest, EachCommandWritesItsReport) {
+  const std::string page = folder / "page.html";
+  for (Arguments arguments : std::vector<Arguments>{
+           {"mass", "laplace(0, 1)"},
+           {"index", "laplace(0, 1)"},
+           {"compare", "normal()", "laplace(0, 1)"},
+           {"audit", "normal()", "laplace(0, 1)", "--radius", "1"}}) {
+    std::remove(page.c_str());
+    arguments.insert(arguments.end(), {"--at", "0.25", "--report", page});
+    EXPECT_EQ(Localmass(arguments).code, 0);
+    EXPECT_THAT(server::ReadFile(page),
+                testing::AllOf(HasSubstr("laplace(0, 1)"),
+                               HasSubstr("--at 0.25"), HasSubstr("<svg")));
+  }
+  const Outcome outcome =
+      Localmass({"mass", "atom()", "--report", folder / "absent/page.html"});
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("probability 1"));
+  EXPECT_THAT(outcome.err, HasSubstr("page.html: No such file"));
+}
+
 TEST(CallCommand, GivesEachBatchItemItsOwnStatus) {
   const auto response =
       Json<v1::RunBatchResponse>({"call", "RunBatch"}, R"({"calls": [
@@ -121,6 +233,8 @@ TEST(Failures, BadInputExitsWithOne) {
            {{"mass", "normal {} dimension: 2", "--dimension", "3"},
             "the input gives 2"},
            {{"compare", "normal()", "absent.json"}, "absent.json"},
+           {{"mass", "normal()", "--select", "a"}, "names its variables"},
+           {{"audit", "normal()", "--reweight"}, "ADVI"},
            {{"call", "RunBatch"}, "standard input"},
        }) {
     const Outcome outcome = Localmass(arguments);
@@ -144,6 +258,13 @@ TEST(Failures, BadUsageExitsWithTwo) {
            {"mass", "atom()", "--radii", "1", "--radii", "2"},
            {"mass", "atom()", "--at", "1", "2"},
            {"mass", "atom()", "--at", ""},
+           {"mass", "atom()", "--report", "draws.csv"},
+           {"mass", "atom()", "--select", ""},
+           {"audit", "atom()"},
+           {"audit", "a.csv", "b.csv", "--reweight"},
+           {"audit", "atom()", "atom()", "--at", "1"},
+           {"health", "--select", "a"},
+           {"health", "--report", "a.html"},
            {"health", "--format", "xml"},
            {"health", "--timeout", "30"},
            {"health", "--seed", "-1"},

@@ -1,0 +1,25 @@
+#ifndef LOCALMASS_CLIENT_CLI_MEASURES_H_
+#define LOCALMASS_CLIENT_CLI_MEASURES_H_
+
+#include <ostream>
+
+#include "absl/status/statusor.h"
+#include "client/cli/options.h"
+#include "localmass/v1/mass_index.pb.h"
+
+namespace localmass::cli {
+
+struct Measures {
+  v1::Measure target;         // Or the only one.
+  v1::Measure approximation;  // Empty for a command that has none.
+};
+
+// What the command line's arguments stand for, under all of its flags. What a
+// reader has to say of a file goes to `notes`.
+absl::StatusOr<Measures> LoadMeasures(const Options& options,
+                                      std::ostream& notes);
+absl::StatusOr<v1::MassCurve> LoadCurve(const Options& options);
+
+}  // namespace localmass::cli
+
+#endif  // LOCALMASS_CLIENT_CLI_MEASURES_H_
