@@ -86,6 +86,40 @@ def test_what_does_not_exist_is_nan(client):
     assert answer.log_mass_ratio[1] == 0
 
 
+def test_draws_go_in_directly(client):
+    values = np.random.default_rng(1).normal(size=4000)
+    answer = client.ball_mass(values, [1e-9, 1])
+    assert answer.draws_inside.tolist() == [0, np.sum(np.abs(values) < 1)]
+    assert np.isfinite(answer.log_mass_upper).all()
+
+    bounds = client.re_kl_bounds(lm.normal(), values, 1)
+    assert bounds.log_mass_ratio_lower < bounds.log_mass_ratio
+    assert bounds.log_mass_ratio < bounds.log_mass_ratio_upper
+    assert bounds.approximation_to_target.from_cells.tolist() == [True]
+
+
+def test_an_audit_matches_names_and_finds_the_narrow_parameter(client):
+    a, b, c, d = np.random.default_rng(2).normal(size=(4, 4000))
+    audit = client.audit({"mu": a, "tau": b, "z": a}, {"tau": 0.3 * c, "mu": d})
+    assert audit.verdict == "lost"
+    assert audit.findings.name == ["tau", "mu"]
+    assert audit.findings.verdict == ["lost", "kept"]
+    assert audit.target_only == ["z"]
+
+
+def test_a_network_is_audited_and_pooled(client):
+    network = lm.with_variables(lm.normal([0, 0, 3], 1), {"w": (1, 2), "b": ()})
+    audit = client.audit(lm.normal(), network, 1, every_coordinate=True)
+    assert [(v.name, v.kept, v.lost) for v in audit.variables] == [
+        ("w", 2, 0),
+        ("b", 0, 1),
+    ]
+    masses = [phi(1) - phi(-1)] * 2 + [phi(-2) - phi(-4)]
+    assert_allclose(audit.findings.approximation.mass, masses)
+    assert_allclose(client.ball_mass(lm.pooled(network), 1).mass, np.mean(masses))
+    assert_allclose(client.ball_mass(lm.marginal(network, [2]), 1).mass, masses[2])
+
+
 def test_warnings_are_raised_and_kept(client):
     with pytest.warns(lm.ServiceWarning, match="TOLERANCE_NOT_MET"):
         answer = client.ball_mass(lm.horseshoe(), 0.3, center=1, tolerance=1e-30)

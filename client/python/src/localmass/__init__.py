@@ -2,6 +2,7 @@
 
 from localmass._channel import Tls
 from localmass._client import Client
+from localmass._draws import draws
 from localmass._measures import (
     atom,
     beta,
@@ -12,34 +13,42 @@ from localmass._measures import (
     horseshoe,
     laplace,
     log_normal,
+    marginal,
     mixture,
     normal,
+    pooled,
     product,
     radial,
     spike_and_slab,
     student_t,
     uniform,
     with_dimension,
+    with_variables,
 )
 from localmass._results import (
+    Audit,
     BallMasses,
     DirectedReKl,
     Error,
     Estimate,
+    Findings,
     Masses,
     MassIndex,
     ReKlBounds,
     ServiceWarning,
+    VariableSummary,
 )
 from localmass._server import LocalServer
 from localmass.v1.measure_pb2 import Measure
 
 __all__ = [
+    "Audit",
     "BallMasses",
     "Client",
     "DirectedReKl",
     "Error",
     "Estimate",
+    "Findings",
     "LocalServer",
     "MassIndex",
     "Masses",
@@ -47,21 +56,26 @@ __all__ = [
     "ReKlBounds",
     "ServiceWarning",
     "Tls",
+    "VariableSummary",
     "atom",
     "beta",
     "cauchy",
+    "draws",
     "gamma",
     "gaussian",
     "hard_concrete",
     "horseshoe",
     "laplace",
     "log_normal",
+    "marginal",
     "mixture",
     "normal",
+    "pooled",
     "product",
     "radial",
     "spike_and_slab",
     "student_t",
     "uniform",
     "with_dimension",
+    "with_variables",
 ]

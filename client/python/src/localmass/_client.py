@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import grpc
 from google.protobuf.message import Message
@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 
 from localmass import _results
 from localmass._channel import SERVICE, Connection, Tls
+from localmass._draws import as_measure
 from localmass._measures import as_list
-from localmass._results import BallMasses, Error, MassIndex, ReKlBounds
+from localmass._results import Audit, BallMasses, Error, MassIndex, ReKlBounds
+from localmass.v1.audit_pb2 import AuditCoordinatesRequest, AuditCoordinatesResponse
 from localmass.v1.ball_mass_pb2 import ComputeBallMassRequest, ComputeBallMassResponse
 from localmass.v1.batch_pb2 import Call, Result, RunBatchRequest, RunBatchResponse
 from localmass.v1.common_pb2 import Accuracy, Balls
@@ -21,13 +23,19 @@ from localmass.v1.mass_index_pb2 import (
     EstimateMassIndexResponse,
     MassCurve,
 )
-from localmass.v1.measure_pb2 import Measure
 from localmass.v1.re_kl_pb2 import ComputeReKlBoundsRequest, ComputeReKlBoundsResponse
 
 Norm = Literal["euclidean", "max"]
-Request = ComputeBallMassRequest | EstimateMassIndexRequest | ComputeReKlBoundsRequest
-Answer = BallMasses | MassIndex | ReKlBounds
-_Answer = TypeVar("_Answer", BallMasses, MassIndex, ReKlBounds)
+# A Measure, or whatever localmass.draws takes.
+MeasureLike: TypeAlias = Any
+Request = (
+    ComputeBallMassRequest
+    | EstimateMassIndexRequest
+    | ComputeReKlBoundsRequest
+    | AuditCoordinatesRequest
+)
+Answer = BallMasses | MassIndex | ReKlBounds | Audit
+_Answer = TypeVar("_Answer", BallMasses, MassIndex, ReKlBounds, Audit)
 _Response = TypeVar("_Response", bound=Message)
 
 _AUTOMATIC_RADII = 12
@@ -46,7 +54,8 @@ class Client:
     `target` is any gRPC target: "host:port", "dns:///name:port" or "ipv4:a:1,b:2".
     Calls take turns among its healthy replicas, and are tried again where one is
     busy or gone. A replica that ignores a ping for `keepalive` seconds is dropped.
-    Timeouts are in seconds, and a failed call raises Error.
+    Timeouts are in seconds, and a failed call raises Error. In place of a measure,
+    each call takes an array, a data frame or ArviZ data, as draws.
     """
 
     def __init__(
@@ -71,7 +80,7 @@ class Client:
 
     def ball_mass(
         self,
-        measure: Measure,
+        measure: MeasureLike,
         radii: ArrayLike | None = None,
         *,
         center: ArrayLike = 0,
@@ -82,7 +91,7 @@ class Client:
     ) -> BallMasses:
         """The probability of each open ball; without radii, the server picks them."""
         request = ComputeBallMassRequest(
-            measure=measure,
+            measure=as_measure(measure),
             balls=_balls(center, radii, norm),
             accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
         )
@@ -92,11 +101,15 @@ class Client:
         return _warned(_results.ball_masses(response))
 
     def mass_index(
-        self, measure: Measure, *, center: ArrayLike = 0, timeout: float | None = None
+        self,
+        measure: MeasureLike,
+        *,
+        center: ArrayLike = 0,
+        timeout: float | None = None,
     ) -> MassIndex:
         """How fast the mass around `center` vanishes as the ball shrinks."""
         request = EstimateMassIndexRequest(
-            measure=measure, center=as_list("center", center)
+            measure=as_measure(measure), center=as_list("center", center)
         )
         response = self._call(
             "EstimateMassIndex", request, EstimateMassIndexResponse, timeout
@@ -125,8 +138,8 @@ class Client:
 
     def re_kl_bounds(
         self,
-        target: Measure,
-        approximation: Measure,
+        target: MeasureLike,
+        approximation: MeasureLike,
         radii: ArrayLike | None = None,
         *,
         center: ArrayLike = 0,
@@ -138,8 +151,8 @@ class Client:
     ) -> ReKlBounds:
         """Whether the approximation keeps the target's mass in each ball."""
         request = ComputeReKlBoundsRequest(
-            target=target,
-            approximation=approximation,
+            target=as_measure(target),
+            approximation=as_measure(approximation),
             balls=_balls(center, radii, norm),
             alpha=alpha,
             accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
@@ -148,6 +161,37 @@ class Client:
             "ComputeReKlBounds", request, ComputeReKlBoundsResponse, timeout
         )
         return _warned(_results.re_kl_bounds(response))
+
+    def audit(
+        self,
+        target: MeasureLike,
+        approximation: MeasureLike,
+        radius: ArrayLike | None = None,
+        *,
+        center: ArrayLike | None = None,
+        alpha: float | None = None,
+        tolerated_factor: float | None = None,
+        max_findings: int | None = None,
+        every_coordinate: bool = False,
+        seed: int = 0,
+        timeout: float | None = None,
+    ) -> Audit:
+        """Which parameters lost or gained mass; without a radius, in their tails."""
+        request = AuditCoordinatesRequest(
+            target=as_measure(target),
+            approximation=as_measure(approximation),
+            center=[] if center is None else as_list("center", center),
+            radius=[] if radius is None else as_list("radius", radius),
+            alpha=alpha,
+            accuracy=Accuracy(seed=seed),
+            tolerated_factor=tolerated_factor,
+            max_findings=max_findings,
+            every_coordinate=every_coordinate,
+        )
+        response = self._call(
+            "AuditCoordinates", request, AuditCoordinatesResponse, timeout
+        )
+        return _warned(_results.audit(response))
 
     def run_batch(
         self, requests: Iterable[Request], *, timeout: float | None = None
@@ -237,4 +281,6 @@ def _as_answer(result: Result) -> Answer | Error:
         return _warned(_results.mass_index(result.estimate_mass_index))
     if result.HasField("compute_re_kl_bounds"):
         return _warned(_results.re_kl_bounds(result.compute_re_kl_bounds))
+    if result.HasField("audit_coordinates"):
+        return _warned(_results.audit(result.audit_coordinates))
     return Error(_CODE_NAMES[result.code], result.message)

@@ -1,6 +1,6 @@
 """Builds measures from numbers and arrays. The server checks their values."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ def as_list(name: str, values: ArrayLike) -> list[float]:
     return numbers
 
 
-def _matrix(name: str, values: ArrayLike) -> schema.Matrix:
+def as_matrix(name: str, values: ArrayLike) -> schema.Matrix:
     array = np.asarray(values, dtype=np.float64)
     if array.ndim != 2:
         raise ValueError(f"{name} has shape {array.shape}; give a 2-D array")
@@ -113,7 +113,7 @@ def gaussian(
         raise ValueError("give exactly one of covariance, precision and factor")
     [(name, value)] = given
     measure = _family("gaussian", mean=mean)
-    getattr(measure.gaussian, name).CopyFrom(_matrix(name, value))
+    getattr(measure.gaussian, name).CopyFrom(as_matrix(name, value))
     return measure
 
 
@@ -149,3 +149,24 @@ def with_dimension(measure: Measure, dimension: int) -> Measure:
     stretched.CopyFrom(measure)
     stretched.dimension = dimension
     return stretched
+
+
+def with_variables(measure: Measure, shapes: Mapping[str, Sequence[int]]) -> Measure:
+    """A copy whose coordinates are named in order, as by {"w": (3, 4), "b": ()}."""
+    named = Measure()
+    named.CopyFrom(measure)
+    del named.variables[:]
+    named.variables.extend(
+        schema.Variable(name=name, shape=shape) for name, shape in shapes.items()
+    )
+    return named
+
+
+def pooled(measure: Measure) -> Measure:
+    """The law, on the line, of a coordinate picked at random."""
+    return Measure(pooled=measure)
+
+
+def marginal(measure: Measure, coordinates: Iterable[int]) -> Measure:
+    """The joint law of these coordinates, which count from 0."""
+    return Measure(marginal=schema.Marginal(measure=measure, coordinates=coordinates))

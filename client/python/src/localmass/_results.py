@@ -7,33 +7,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from localmass.v1 import ball_mass_pb2, common_pb2, mass_index_pb2, re_kl_pb2
+from localmass.v1 import audit_pb2, ball_mass_pb2, common_pb2, mass_index_pb2, re_kl_pb2
 
 Array = NDArray[np.float64]
 
 
-class Error(Exception):
+class _Coded(Exception):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+class Error(_Coded):
     """A failed call. `code` is the gRPC status, such as "INVALID_ARGUMENT"."""
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-        self.message = message
 
-    def __str__(self) -> str:
-        return f"{self.code}: {self.message}"
-
-
-class ServiceWarning(UserWarning):
+class ServiceWarning(_Coded, UserWarning):
     """A doubt about an answer. Match on `code`, such as "TOLERANCE_NOT_MET"."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-        self.message = message
-
-    def __str__(self) -> str:
-        return f"{self.code}: {self.message}"
 
 
 class Estimate(NamedTuple):
@@ -54,6 +48,8 @@ class Masses:
     log_mass_lower: Array
     log_mass_upper: Array
     slope: Array
+    draws_inside: Array
+    effective_draws: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +92,12 @@ class DirectedReKl:
     relative_bound: Array
     ratio_lower: Array
     ratio_upper: Array
+    from_cells: NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
-class ReKlBounds:
-    """The answer of Client.re_kl_bounds. The derivation ends with the conclusion."""
+class Comparisons:
+    """Two measures, ball by ball."""
 
     radius: Array
     target: Masses
@@ -108,12 +105,57 @@ class ReKlBounds:
     approximation_to_target: DirectedReKl
     target_to_approximation: DirectedReKl
     log_mass_ratio: Array
+    log_mass_ratio_lower: Array
+    log_mass_ratio_upper: Array
+
+
+@dataclass(frozen=True, eq=False)
+class ReKlBounds(Comparisons):
+    """The answer of Client.re_kl_bounds. The derivation ends with the conclusion."""
+
     order: str
     basis: str
     approximation_to_target_limit: float | None
     target_to_approximation_limit: float | None
     log_density_ratio: Estimate | None
     derivation: list[str]
+    method: str
+    warnings: list[ServiceWarning]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings(Comparisons):
+    """An audit's coordinates, each at its most telling ball."""
+
+    coordinate: NDArray[np.int64]
+    name: list[str]
+    center: Array
+    order: list[str]
+    verdict: list[str]
+
+
+class VariableSummary(NamedTuple):
+    """How many of a variable's coordinates got each verdict, and their mean mass."""
+
+    name: str
+    kept: int
+    lost: int
+    gained: int
+    inconclusive: int
+    target_mean_mass: float
+    approximation_mean_mass: float
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """The answer of Client.audit; audit.proto defines each field."""
+
+    verdict: str
+    findings: Findings
+    variables: list[VariableSummary]
+    target_only: list[str]
+    approximation_only: list[str]
+    pareto_k: float | None
     method: str
     warnings: list[ServiceWarning]
 
@@ -134,11 +176,32 @@ def _estimate(message: Any, name: str) -> Estimate | None:
     )
 
 
-def _columns(result_type: type, rows: Sequence[Any]) -> dict[str, Array]:
+def _columns(result_type: type, rows: Sequence[Any]) -> dict[str, Any]:
     # NumPy turns None into NaN.
     return {
-        field.name: np.array([_optional(row, field.name) for row in rows], np.float64)
+        field.name: np.array(
+            [_optional(row, field.name) for row in rows],
+            np.float64 if field.type is Array else np.bool_,
+        )
         for field in fields(result_type)
+    }
+
+
+def _comparisons(balls: Sequence[re_kl_pb2.ReKlAtRadius]) -> dict[str, Any]:
+    def part(result_type: type, name: str) -> Any:
+        return result_type(**_columns(result_type, [getattr(b, name) for b in balls]))
+
+    ratios = [_estimate(ball, "log_mass_ratio") or (np.nan,) * 3 for ball in balls]
+    ratio, lower, upper = np.array(ratios).reshape(-1, 3).T
+    return {
+        "radius": np.array([ball.radius for ball in balls]),
+        "target": part(Masses, "target"),
+        "approximation": part(Masses, "approximation"),
+        "approximation_to_target": part(DirectedReKl, "approximation_to_target"),
+        "target_to_approximation": part(DirectedReKl, "target_to_approximation"),
+        "log_mass_ratio": ratio,
+        "log_mass_ratio_lower": lower,
+        "log_mass_ratio_upper": upper,
     }
 
 
@@ -180,21 +243,8 @@ def mass_index(response: mass_index_pb2.EstimateMassIndexResponse) -> MassIndex:
 
 
 def re_kl_bounds(response: re_kl_pb2.ComputeReKlBoundsResponse) -> ReKlBounds:
-    def columns(result_type: type, name: str) -> dict[str, Array]:
-        return _columns(result_type, [getattr(ball, name) for ball in response.balls])
-
-    ratios = [_estimate(ball, "log_mass_ratio") for ball in response.balls]
     return ReKlBounds(
-        radius=np.array([ball.radius for ball in response.balls]),
-        target=Masses(**columns(Masses, "target")),
-        approximation=Masses(**columns(Masses, "approximation")),
-        approximation_to_target=DirectedReKl(
-            **columns(DirectedReKl, "approximation_to_target")
-        ),
-        target_to_approximation=DirectedReKl(
-            **columns(DirectedReKl, "target_to_approximation")
-        ),
-        log_mass_ratio=np.array([ratio.value if ratio else np.nan for ratio in ratios]),
+        **_comparisons(response.balls),
         order=_word(response, "order", "SCALE_ORDER_"),
         basis=_word(response, "basis", "BASIS_"),
         approximation_to_target_limit=_optional(
@@ -205,6 +255,30 @@ def re_kl_bounds(response: re_kl_pb2.ComputeReKlBoundsResponse) -> ReKlBounds:
         ),
         log_density_ratio=_estimate(response, "log_density_ratio"),
         derivation=list(response.derivation),
+        method=response.method,
+        warnings=_warnings(response.warnings),
+    )
+
+
+def audit(response: audit_pb2.AuditCoordinatesResponse) -> Audit:
+    found = response.findings
+    return Audit(
+        verdict=_word(response, "verdict", "VERDICT_"),
+        findings=Findings(
+            **_comparisons([finding.ball for finding in found]),
+            coordinate=np.array([finding.coordinate for finding in found], np.int64),
+            name=[finding.name for finding in found],
+            center=np.array([finding.center for finding in found]),
+            order=[_word(finding, "order", "SCALE_ORDER_") for finding in found],
+            verdict=[_word(finding, "verdict", "VERDICT_") for finding in found],
+        ),
+        variables=[
+            VariableSummary(*(getattr(row, name) for name in VariableSummary._fields))
+            for row in response.variables
+        ],
+        target_only=list(response.target_only),
+        approximation_only=list(response.approximation_only),
+        pareto_k=_optional(response, "pareto_k"),
         method=response.method,
         warnings=_warnings(response.warnings),
     )

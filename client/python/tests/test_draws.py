@@ -1,0 +1,117 @@
+"""What each kind of data becomes. These need no server."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import localmass as lm
+
+# 2 chains of 3 draws, of a scalar and of a 2 x 2 matrix.
+MU = np.arange(6.0).reshape(2, 3)
+W = 100 + np.arange(24.0).reshape(2, 3, 2, 2)
+ROWS = np.hstack([MU.reshape(6, 1), W.reshape(6, 4)])
+NAMED = lm.with_variables(lm.draws(ROWS.reshape(2, 3, 5)), {"mu": (), "w": (2, 2)})
+
+
+def dataset():
+    return xr.Dataset(
+        {"mu": (("chain", "draw"), MU), "w": (("chain", "draw", "i", "j"), W)},
+        coords={"chain": [0, 1], "draw": [0, 1, 2]},
+    )
+
+
+def stan_frame(element="w[{},{}]"):
+    """As CmdStanPy gives it: from 1, column by column, with the sampler's own."""
+    columns = {"chain__": [1, 1, 1, 2, 2, 2], "lp__": -1.0, "mu": MU.ravel()}
+    for j in (0, 1):
+        for i in (0, 1):
+            columns[element.format(i + 1, j + 1)] = W[:, :, i, j].ravel()
+    return pd.DataFrame(columns)
+
+
+def names(measure):
+    return [variable.name for variable in measure.variables]
+
+
+def test_an_arrays_axes_are_chains_draws_and_parameters():
+    for shape, columns, chains in [
+        ((6,), 1, [6]),
+        ((3, 2), 2, [3]),
+        ((2, 3, 1), 1, [3, 3]),
+    ]:
+        draws = lm.draws(MU.reshape(shape)).draws
+        assert draws.values.values == [0, 1, 2, 3, 4, 5]
+        assert (draws.values.columns, draws.chain_lengths) == (columns, chains)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        dataset(),
+        dataset().transpose("i", "draw", "j", "chain"),
+        dataset().stack(sample=("chain", "draw")),
+        stan_frame(),
+        stan_frame("w.{}.{}"),
+        stan_frame().iloc[[0, 3, 1, 4, 2, 5]],
+        stan_frame().rename(columns={"chain__": "chain"}).set_index("chain"),
+        stan_frame().convert_dtypes(),
+    ],
+)
+def test_every_form_of_one_sample_gives_one_measure(data):
+    assert lm.draws(data) == NAMED
+
+
+def test_arviz_data_gives_the_group_asked_for():
+    arviz = pytest.importorskip("arviz")
+    groups = {"posterior": dataset(), "prior": dataset()[["mu"]]}
+    if arviz.__version__.startswith("0."):
+        data = arviz.InferenceData(**groups)
+    else:
+        data = xr.DataTree.from_dict(groups)
+    assert lm.draws(data) == lm.draws(data.posterior) == NAMED
+    assert names(lm.draws(data, group="prior")) == ["mu"]
+    with pytest.raises(ValueError, match=r"no group 'warmup'.*posterior"):
+        lm.draws(data, group="warmup")
+
+
+def test_single_variables_keep_their_names():
+    assert lm.draws(dataset()["w"]) == lm.draws(dataset(), select="w")
+    assert lm.draws(stan_frame()["mu"]) == lm.draws({"mu": MU.ravel()})
+    assert lm.draws(pd.DataFrame(ROWS)) == lm.draws(ROWS)
+
+
+def test_columns_that_are_no_whole_array_stay_apart():
+    columns = ["a[1]", "a[3]", "b[2]", "Sepal.Length", "c", "c.1"]
+    assert names(lm.draws(pd.DataFrame([range(6)], columns=columns))) == columns
+
+
+def test_missing_values_are_refused_or_dropped_with_their_weights():
+    frame = pd.DataFrame({"a": [1, 2, 3], "b": pd.array([4, None, 6], "Int64")})
+    with pytest.raises(ValueError, match="b lacks a value in row 1"):
+        lm.draws(frame)
+    with pytest.raises(ValueError, match="row 2"):
+        lm.draws(np.ma.masked_equal([1, 2, -999], -999))
+    draws = lm.draws(frame, drop_missing=True, log_weights=[7, 8, 9]).draws
+    assert (draws.values.values, draws.log_weights) == ([1, 4, 3, 6], [7, 9])
+    assert lm.draws(frame, select=["a"]).draws.values.rows == 3
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "words"),
+    [
+        (pd.DataFrame({"a": [1], "kind": ["x"]}), {}, "kind is not numbers"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), {}, "two columns"),
+        ({"a": [1, 2], "b": [1]}, {}, "same number of draws"),
+        ({"a": [1]}, {"select": "b"}, r"no variable 'b', only \['a'\]"),
+        ([1, 2], {"log_weights": [0]}, "1 log_weights for 2 draws"),
+        (xr.Dataset({"a": ("time", [1])}), {}, "chain and draw"),
+        (W, {}, "three axes"),
+        (0.5, {}, "one value"),
+        ("draws.csv", {}, "not numbers"),
+        ({}, {}, "no variables"),
+    ],
+)
+def test_bad_data_is_named(data, options, words):
+    with pytest.raises(ValueError, match=words):
+        lm.draws(data, **options)
