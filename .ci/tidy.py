@@ -33,7 +33,8 @@ def output(*command: str | Path) -> str:
 
 @functools.cache
 def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    """A stale object may name a header that has since been removed."""
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else ""
 
 
 def includes(build: Path) -> dict[str, list[Path]]:
