@@ -115,6 +115,7 @@ void Cancellation() {
           .value();
   const Channel channel = Connect(server->address());
   Require(server::Health(channel) == "SERVING", "a healthy server");
+  int stopped = 0;  // Calls that had not been answered by then.
   // From the stop until the call has left the server.
   const auto linger = [&](const server::HeavyRequest& request,
                           absl::Duration after, bool cancel) {
@@ -122,24 +123,32 @@ void Cancellation() {
     server::PendingCall call(channel, request.method, request.bytes,
                              cancel ? server::kPatience : after);
     absl::SleepFor(after);
-    return SecondsOf([&] {
+    const double seconds = SecondsOf([&] {
       if (cancel) call.Cancel();
       Require(server::Eventually([&] { return ended > before; }),
               "the call to end");
     });
+    const absl::Status status = call.Wait().status();
+    if (status.ok()) return 0.0;
+    Require(absl::IsCancelled(status) || absl::IsDeadlineExceeded(status),
+            "a stopped call, not " + status.ToString());
+    ++stopped;
+    return seconds;
   };
-  absl::PrintF("longest wait for a stopped call to end (ms)\n%-24s %10s %8s\n",
-               "", "cancelled", "expired");
+  absl::PrintF(
+      "longest wait for a stopped call to end (ms)\n%-24s %10s %8s %14s\n", "",
+      "cancelled", "expired", "calls stopped");
   for (const server::HeavyRequest& request : server::HeavyRequests(10'000)) {
     double cancelled = 0;
     double expired = 0;
+    stopped = 0;
     for (const int milliseconds : {50, 100, 200, 400, 800}) {
       const absl::Duration after = absl::Milliseconds(milliseconds);
       cancelled = std::max(cancelled, linger(request, after, /*cancel=*/true));
       expired = std::max(expired, linger(request, after, /*cancel=*/false));
     }
-    absl::PrintF("%-24s %10.1f %8.1f\n", request.name, 1e3 * cancelled,
-                 1e3 * expired);
+    absl::PrintF("%-24s %10.1f %8.1f %14d\n", request.name, 1e3 * cancelled,
+                 1e3 * expired, stopped);
   }
 }
 
