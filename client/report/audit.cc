@@ -13,6 +13,8 @@ namespace {
 
 using Response = v1::AuditCoordinatesResponse;
 
+constexpr double kMostParetoK = 0.7;  // As in audit.proto.
+
 bool HasDraws(const Response& response) {
   return !response.findings().empty() &&
          IsFromDraws(response.findings(0).ball());
@@ -139,13 +141,18 @@ std::vector<std::string> Notes(const Response& response) {
     notes.push_back(LeftOver("approximation", response.approximation_only()));
   if (response.has_pareto_k()) {
     notes.push_back(absl::StrCat("The importance weights have Pareto k = ",
-                                 Rounded(response.pareto_k(), 3),
-                                 "; above 0.7 they cannot be trusted."));
+                                 Rounded(response.pareto_k(), 3), "; above ",
+                                 kMostParetoK, " they cannot be trusted."));
   }
   return notes;
 }
 
 std::string Conclusion(const Response& response) {
+  // Masses under such weights are no evidence of anything.
+  if (response.pareto_k() > kMostParetoK) {
+    return "The audit is inconclusive: the approximation is too far from its "
+           "target for importance weights to correct it.";
+  }
   const auto finding =
       absl::c_find_if(response.findings(), [&](const v1::Finding& listed) {
         return listed.verdict() == response.verdict();

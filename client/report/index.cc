@@ -90,6 +90,8 @@ std::vector<std::string> Notes(const Response& response) {
 }
 
 std::string Conclusion(const Response& response) {
+  if (response.regime() == Response::REGIME_UNDETERMINED)
+    return Sentence(Meaning(response));
   const char* evidence = "";
   if (response.basis() == v1::BASIS_NUMERICAL)
     evidence = "judging by finite radii, ";

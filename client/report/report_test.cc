@@ -162,6 +162,13 @@ TEST(AuditReport, SumsUpFirstWhereTheFindingsLeaveSomeOut) {
               HasSubstr("1 of 100 parameters, and gained it at 9. For [3] in"));
 }
 
+TEST(AuditReport, QuotesNoMassFromWeightsThatCannotBeTrusted) {
+  v1::AuditCoordinatesResponse response = AuditOf("tau");
+  response.set_verdict(v1::VERDICT_INCONCLUSIVE);
+  response.set_pareto_k(1.3);
+  EXPECT_THAT(Conclusion(response), EndsWith("weights to correct it."));
+}
+
 TEST(AuditReport, NamesStayText) {
   EXPECT_THAT(Csv(AuditOf("w[0,1]")), HasSubstr(R"(3,"w[0,1]",lost)"));
   EXPECT_THAT(Csv(AuditOf(R"(=A("x"))")),
