@@ -15,4 +15,5 @@ if(TARGET server_process)
   target_link_libraries(bench-curve PRIVATE server_process absl::str_format)
 endif()
 
+add_subdirectory(readers)
 add_subdirectory(service)

@@ -16,6 +16,11 @@ bool IsComment(absl::string_view text) {
   return text == "#" || absl::StartsWith(text, "# ");
 }
 
+// Such as "sep=;", which some programs put first for the sake of Excel.
+bool NamesTheSeparator(absl::string_view line) {
+  return line.size() <= 5 && absl::StartsWith(line, "sep=");
+}
+
 // Yields lines with their ends, which may be LF, CRLF or CR.
 class Lines {
  public:
@@ -43,10 +48,11 @@ class Lines {
 
 }  // namespace
 
-// Feeds libcsv a line at a time, because it knows neither lines nor comments.
+// Feeds libcsv a line at a time, because it knows neither lines nor comments,
+// and only as far as the last quote, because it is slow.
 class CsvRows::Builder {
  public:
-  Builder(char separator, CsvRows& rows) : rows_(rows) {
+  Builder(char separator, CsvRows& rows) : rows_(rows), separator_(separator) {
     csv_init(&parser_, 0);
     csv_set_delim(&parser_, separator);
   }
@@ -63,16 +69,14 @@ class CsvRows::Builder {
         AddComment(words);
         return absl::OkStatus();
       }
-      if (words.empty()) {
+      if (words.empty() || (line_ == 1 && NamesTheSeparator(words))) {
         rows_.gaps_.push_back(rows_.size());
         return absl::OkStatus();
       }
     }
-    // A stray quote is harmless within a line, but not once it swallows others.
-    csv_set_opts(&parser_, in_row_ ? CSV_STRICT : 0);
-    in_row_ = true;
-    csv_parse(&parser_, line.data(), line.size(), OnCell, OnRowEnd, this);
-    return csv_error(&parser_) == CSV_SUCCESS ? absl::OkStatus() : OpenQuote();
+    if (in_row_ || absl::StrContains(line, '"')) return AddQuoted(line);
+    AddPlain(line);
+    return absl::OkStatus();
   }
 
   absl::Status Finish() {
@@ -82,12 +86,51 @@ class CsvRows::Builder {
   }
 
  private:
+  absl::Status AddQuoted(absl::string_view line) {
+    // A stray quote is harmless within a line, but not once it swallows others.
+    csv_set_opts(&parser_, in_row_ ? CSV_STRICT : 0);
+    in_row_ = true;
+    const auto feed = [&](size_t bytes) {
+      csv_parse(&parser_, line.data(), bytes, OnCell, OnRowEnd, this);
+      line.remove_prefix(bytes);
+      return csv_error(&parser_) == CSV_SUCCESS;
+    };
+    if (const size_t cut = line.find(separator_, line.rfind('"'));
+        cut != line.npos) {
+      if (!feed(cut)) return OpenQuote();
+      const size_t cells = rows_.cell_starts_.size();
+      if (!feed(1)) return OpenQuote();
+      // Otherwise that separator was within the quotes.
+      if (rows_.cell_starts_.size() > cells) {
+        csv_fini(&parser_, nullptr, nullptr, nullptr);
+        AddPlain(line);
+        return absl::OkStatus();
+      }
+    }
+    return feed(line.size()) ? absl::OkStatus() : OpenQuote();
+  }
+
+  // The rest of a row, with no quote in it.
+  void AddPlain(absl::string_view line) {
+    if (absl::EndsWith(line, "\n") || absl::EndsWith(line, "\r")) {
+      line.remove_suffix(1);
+    }
+    const size_t start = rows_.bytes_.size();
+    for (size_t at = line.find(separator_); at != line.npos;
+         at = line.find(separator_, at + 1)) {
+      rows_.cell_starts_.push_back(start + at + 1);
+    }
+    EndCell(line);
+    EndRow();
+  }
+
+  void EndCell(absl::string_view bytes) {
+    rows_.bytes_.append(bytes.data(), bytes.size()).push_back(separator_);
+    rows_.cell_starts_.push_back(rows_.bytes_.size());
+  }
+
   static void OnCell(void* bytes, size_t size, void* self) {
-    CsvRows& rows = static_cast<Builder*>(self)->rows_;
-    const absl::string_view cell = absl::StripAsciiWhitespace(
-        absl::string_view(static_cast<const char*>(bytes), size));
-    rows.bytes_.append(cell.data(), cell.size());
-    rows.cell_starts_.push_back(rows.bytes_.size());
+    static_cast<Builder*>(self)->EndCell({static_cast<char*>(bytes), size});
   }
 
   static void OnRowEnd(int /*terminator*/, void* self) {
@@ -95,14 +138,16 @@ class CsvRows::Builder {
   }
 
   void EndRow() {
-    in_row_ = false;
+    // "" alone on a line is no empty row, but how pandas writes a missing
+    // value.
+    const bool quoted = std::exchange(in_row_, false);
     const size_t row = rows_.size();
     rows_.row_starts_.push_back(rows_.cell_starts_.size() - 1);
     const size_t width = rows_.Width(row);
     // A spreadsheet may have quoted a comment.
     if (width == 1 && IsComment(rows_.Cell(row, 0))) {
       AddComment(rows_.Cell(row, 0));
-    } else if (width == 0) {
+    } else if (width == 0 && !(quoted && rows_.CellCount(row) == 1)) {
       rows_.gaps_.push_back(row);
     } else {
       rows_.lines_.push_back(line_);
@@ -125,17 +170,21 @@ class CsvRows::Builder {
   }
 
   CsvRows& rows_;
+  char separator_;
   csv_parser parser_;
   size_t line_ = 0;
   size_t first_line_ = 0;  // Of the row being read.
-  bool in_row_ = false;
+  bool in_row_ = false;    // In one that libcsv has begun.
 };
 
 absl::StatusOr<CsvRows> CsvRows::Split(absl::string_view text, char separator,
                                        size_t max_rows) {
-  if (text.size() > kMaxBytes) return TooLarge();
+  // Places in the text are kept in 32 bits.
+  if (text.size() > size_t{2} << 30) {
+    return absl::InvalidArgumentError("a table may take at most 2 GiB");
+  }
   CsvRows rows;
-  if (max_rows == SIZE_MAX) rows.bytes_.reserve(text.size());
+  if (max_rows == SIZE_MAX) rows.bytes_.reserve(text.size() + 1);
   Builder builder(separator, rows);
   for (Lines lines(text); !lines.done() && rows.size() < max_rows;) {
     const absl::Status status = builder.Add(lines.Next());

@@ -20,11 +20,6 @@ class CsvRows {
     std::string text;  // Without the mark.
   };
 
-  static constexpr size_t kMaxBytes = size_t{2} << 30;
-  static absl::Status TooLarge() {
-    return absl::InvalidArgumentError("a table may take at most 2 GiB");
-  }
-
   static absl::StatusOr<CsvRows> Split(absl::string_view text, char separator,
                                        size_t max_rows = SIZE_MAX);
 
@@ -40,8 +35,11 @@ class CsvRows {
   absl::string_view Cell(size_t row, size_t column) const {
     if (column >= CellCount(row)) return {};
     const size_t cell = row_starts_[row] + column;
-    return {bytes_.data() + cell_starts_[cell],
-            cell_starts_[cell + 1] - cell_starts_[cell]};
+    const char* first = bytes_.data() + cell_starts_[cell];
+    const char* last = bytes_.data() + cell_starts_[cell + 1] - 1;
+    while (first < last && IsSpace(*first)) ++first;
+    while (first < last && IsSpace(last[-1])) --last;
+    return {first, static_cast<size_t>(last - first)};
   }
 
   const std::vector<Comment>& comments() const { return comments_; }
@@ -51,7 +49,10 @@ class CsvRows {
  private:
   class Builder;
 
-  // One buffer, since a string a cell would take most of the time to read.
+  static bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+  // One buffer, since a string a cell would take most of the time to read. A
+  // byte that means nothing follows each cell.
   std::string bytes_;
   std::vector<uint32_t> cell_starts_ = {0};
   std::vector<uint32_t> row_starts_ = {0};

@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "client/io/cell.h"
 #include "client/io/table_layout.h"
 #include "client/io/text.h"
@@ -18,16 +19,56 @@
 namespace localmass::io {
 namespace {
 
-// Nearly every cell is a plain number, and is read with no copy and no status.
-bool ParsePlainNumber(absl::string_view cell, double& value) {
-  const char* end = cell.data() + cell.size();
-  const auto [stop, error] = std::from_chars(cell.data(), end, value);
-  return error == std::errc() && stop == end && !std::isnan(value);
-}
+// Reads cells as numbers, and keeps track of their decimal marks.
+class NumberReader {
+ public:
+  bool Read(absl::string_view cell, double& value) {
+    if (!any_comma_ && ParsePlain(cell, value)) {
+      any_point_ = any_point_ || absl::StrContains(cell, '.');
+      return true;
+    }
+    copy_.assign(cell.data(), cell.size());
+    const size_t comma = copy_.find(',');
+    if (comma != std::string::npos) copy_[comma] = '.';
+    if (!ParsePlain(copy_, value)) {
+      value = ParseCell(cell).value_or(NAN);
+      if (std::isnan(value)) return false;
+    }
+    if (comma == std::string::npos) {
+      any_point_ = any_point_ || absl::StrContains(cell, '.');
+    } else {
+      any_comma_ = true;
+      must_be_decimal_ = must_be_decimal_ || !CouldGroupThousands(cell);
+    }
+    return true;
+  }
+
+  bool any_comma() const { return any_comma_; }
+  // They do if one of them must, and no number has a point.
+  bool commas_mark_decimals() const { return must_be_decimal_ && !any_point_; }
+
+ private:
+  // The common case, without the cost of a status.
+  static bool ParsePlain(absl::string_view text, double& value) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    return error == std::errc() && stop == end && !std::isnan(value);
+  }
+
+  std::string copy_;
+  bool any_point_ = false;
+  bool any_comma_ = false;
+  bool must_be_decimal_ = false;
+};
 
 }  // namespace
 
 absl::StatusOr<Table> Table::Parse(absl::string_view text) {
+  absl::ConsumePrefix(&text, "\uFEFF");
+  // UTF-16 and binary files have one within a few bytes.
+  if (absl::StrContains(text.substr(0, 1024), '\0')) {
+    return absl::InvalidArgumentError("it is not UTF-8 text; save it as UTF-8");
+  }
   const absl::StatusOr<TableLayout> layout = FindLayout(text);
   if (!layout.ok()) return layout.status();
   absl::StatusOr<CsvRows> cells = CsvRows::Split(text, layout->separator);
@@ -116,7 +157,8 @@ absl::StatusOr<std::vector<double>> Table::Numbers(
     Missing missing) const {
   std::vector<double> values;
   values.reserve(rows.size() * columns.size());
-  bool any_comma = false;
+  NumberReader reader;
+  std::optional<std::pair<size_t, size_t>> first_comma;
   for (const size_t row : rows) {
     if (IsShort(row)) {
       if (missing == Missing::kRefuse) return WrongWidth(row);
@@ -126,12 +168,10 @@ absl::StatusOr<std::vector<double>> Table::Numbers(
     for (const size_t column : columns) {
       const absl::string_view cell = Cell(row, column);
       double& value = values.emplace_back();
-      if (ParsePlainNumber(cell, value)) continue;
-      if (const absl::StatusOr<double> number = ParseCell(cell); number.ok()) {
-        value = *number;
-        any_comma = any_comma || absl::StrContains(cell, ',');
+      if (reader.Read(cell, value)) {
+        if (reader.any_comma() && !first_comma) first_comma = {row, column};
       } else if (!IsMissing(cell)) {
-        return At(Place(row, column), number.status());
+        return At(Place(row, column), ParseCell(cell).status());
       } else if (missing == Missing::kRefuse) {
         return absl::InvalidArgumentError(Place(row, column) +
                                           ": the value is missing");
@@ -140,41 +180,18 @@ absl::StatusOr<std::vector<double>> Table::Numbers(
       }
     }
   }
-  if (any_comma) {
-    const absl::Status status = CheckDecimalCommas(rows, columns);
-    if (!status.ok()) return status;
-  }
-  return values;
+  if (!first_comma || reader.commas_mark_decimals()) return values;
+  const auto [row, column] = *first_comma;
+  return absl::InvalidArgumentError(absl::StrCat(
+      Place(row, column), ": the comma in ", Quoted(Cell(row, column)),
+      " could mark decimals or thousands; save the table with decimal points "
+      "and no thousands marks"));
 }
 
 absl::StatusOr<std::vector<double>> Table::Numbers(size_t column) const {
   std::vector<size_t> all(rows());
   std::iota(all.begin(), all.end(), 0);
   return Numbers(all, {column}, Missing::kRefuse);
-}
-
-// Commas mark decimals if one of them must, and no number has a point.
-absl::Status Table::CheckDecimalCommas(absl::Span<const size_t> rows,
-                                       absl::Span<const size_t> columns) const {
-  std::optional<std::pair<size_t, size_t>> first_comma;
-  bool any_point = false;
-  bool must_be_decimal = false;
-  for (const size_t row : rows) {
-    if (IsShort(row)) continue;
-    for (const size_t column : columns) {
-      const absl::string_view cell = Cell(row, column);
-      any_point = any_point || absl::StrContains(cell, '.');
-      if (must_be_decimal || !absl::StrContains(cell, ',')) continue;
-      if (!first_comma) first_comma = {row, column};
-      must_be_decimal = !CouldGroupThousands(cell);
-    }
-  }
-  if (!first_comma || (must_be_decimal && !any_point)) return absl::OkStatus();
-  const auto [row, column] = *first_comma;
-  return absl::InvalidArgumentError(absl::StrCat(
-      Place(row, column), ": the comma in ", Quoted(Cell(row, column)),
-      " could mark decimals or thousands; save the table with decimal points "
-      "and no thousands marks"));
 }
 
 }  // namespace localmass::io

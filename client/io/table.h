@@ -51,8 +51,6 @@ class Table {
   void ReadNames();
   bool HasUnheadedRowNames() const;
   absl::Status WrongWidth(size_t row) const;
-  absl::Status CheckDecimalCommas(absl::Span<const size_t> rows,
-                                  absl::Span<const size_t> columns) const;
 
   CsvRows cells_;
   size_t first_row_ = 0;

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/io/cell.h"
 #include "client/io/csv_rows.h"
+#include "client/io/text.h"
 
 namespace localmass::io {
 namespace {
@@ -123,8 +124,8 @@ absl::StatusOr<TableLayout> FindLayout(absl::string_view text) {
       rows->Width(header - 1) >= rows->Width(header)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "lines ", rows->Line(header - 1), " and ", rows->Line(header),
-        " could both be the header; remove one, or leave an empty line below "
-        "a title"));
+        " could both be the header, since ", Quoted(rows->Cell(header, 0)),
+        " is not a number; remove one, or leave an empty line below a title"));
   }
   return layout;
 }

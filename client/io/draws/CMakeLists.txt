@@ -19,3 +19,10 @@ localmass_test(draws_files
   SOURCES arrays_test.cc csv_test.cc read_test.cc
   DEPS localmass::draws_files ${NETCDF_LIBRARY} ${LIBZIP_LIBRARY}
   LABELS client)
+
+foreach(format IN ITEMS csv numpy safetensors)
+  localmass_fuzzer(${format}
+    SOURCES fuzz/${format}_fuzzer.cc
+    DEPS localmass::draws_files
+    CORPUS fuzz/${format}_seeds)
+endforeach()

@@ -42,6 +42,19 @@ class Column {
     });
   }
 
+  // One digit, or "inf", and it may be a column of numbers that needs repair.
+  bool HoldsWords() const {
+    bool any_word = false;
+    for (const size_t row : rows_) {
+      const absl::string_view cell = table_.Cell(row, column_);
+      if (absl::c_any_of(cell, absl::ascii_isdigit) || ParseCell(cell).ok()) {
+        return false;
+      }
+      any_word = any_word || !(IsMissing(cell) || cell[0] == '#');
+    }
+    return any_word;
+  }
+
   bool CountsRows() const {
     if (rows_.size() < kRowsToTellACounter) return false;
     const double first = Number(rows_[0]);
@@ -79,6 +92,7 @@ class Column {
 
 absl::StatusOr<ColumnRoles> AssignRoles(const Table& table,
                                         absl::Span<const size_t> rows,
+                                        bool leave_out_words,
                                         std::vector<std::string>& notes) {
   ColumnRoles roles;
   for (size_t i = 0; i < table.names().size(); ++i) {
@@ -97,6 +111,10 @@ absl::StatusOr<ColumnRoles> AssignRoles(const Table& table,
       if (stem == "chain") roles.chain = i;
     } else if (i == 0 && table.names().size() > 1 && column.CountsRows()) {
       notes.emplace_back("Left out the first column, which counts the rows.");
+    } else if (leave_out_words && column.HoldsWords()) {
+      notes.push_back(absl::StrCat("Left out the column ",
+                                   name.empty() ? absl::StrCat(i + 1) : name,
+                                   ", which holds words."));
     } else {
       roles.draws.push_back(i);
       continue;

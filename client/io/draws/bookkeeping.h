@@ -19,9 +19,10 @@ struct ColumnRoles {
 };
 
 // Judges by the names, and by the cells in `rows`, which is not empty. Row
-// names and counters get no role.
+// names and counters get no role, nor on request do columns of words.
 absl::StatusOr<ColumnRoles> AssignRoles(const Table& table,
                                         absl::Span<const size_t> rows,
+                                        bool leave_out_words,
                                         std::vector<std::string>& notes);
 
 // Brings each chain's rows together, in their order, and returns the lengths.

@@ -127,7 +127,8 @@ absl::StatusOr<Sample> ParseCsvDraws(absl::string_view text,
       absl::EndsWith(text, "\n") || absl::EndsWith(text, "\r"), sample.notes);
   if (!rows.ok()) return rows.status();
 
-  const auto roles = AssignRoles(*table, *rows, sample.notes);
+  const auto roles = AssignRoles(
+      *table, *rows, /*leave_out_words=*/options.select.empty(), sample.notes);
   if (!roles.ok()) return roles.status();
   auto lengths = roles->chain ? SortIntoChains(*table, *roles->chain, *rows)
                               : std::vector<int64_t>{std::ssize(*rows)};

@@ -29,6 +29,7 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
            " mu , tau ,\n\u22121.5 , +3,\n\n2,25E-2,\n,,\n",
            "Run 7,\nSeed,42\n,\nmu,tau\n-1.5,3\n2,0.25\n",
            "# a \"comment\nmu,tau\n-1.5,3\n\"# another, quoted\",\n2,0.25\n",
+           "mu,note,tau\n-1.5,\"a,\n\"\"b\"\",\n# c\",3\n2,,0.25\n",
            // R's write.csv, write.csv2 and write.table.
            "\"\",\"mu\",\"tau\"\n\"1\",-1.5,3\n\"2\",2,0.25\n",
            "\"\";\"mu\";\"tau\"\n\"1\";-1,5;3\n\"2\";2;0,25\n",
@@ -46,6 +47,7 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
 }
 
 TEST(Table, ReadsOneColumnWithDecimalCommas) {
+  EXPECT_EQ(Text(Read("sep=;\nx\n1,5\n")), "x | 1.5 | chains 1");
   EXPECT_EQ(Text(Read("x\n1,5\n2,25\n")), "x | 1.5; 2.25 | chains 2");
   EXPECT_EQ(Text(Read("\"x\"\n\"1\",5\n\"2\",25\n")), "x | 5; 25 | chains 2");
 }
@@ -68,7 +70,7 @@ TEST(Table, NamesWhatItCannotRead) {
             "line 4, column tau: the value is missing"},
            {"mu,tau\n#N/A,2\n", "line 2, column mu: the value is missing"},
            {"mu,tau\nNA,NA\n1,2\n", "line 2, column mu: the value is missing"},
-           {"mu\n1\n\"\"\nnan\n", "line 4, column mu: the value is missing"},
+           {"mu\n1\n\"\"\n2\n", "line 3, column mu: the value is missing"},
            {"mu,tau\n1\n", "line 2, column tau: the value is missing"},
            {"mu,tau\n1,2\n#DIV/0!,2\n", "\"#DIV/0!\" is not a number"},
            {"mu,tau\n1,-inf\n", "column tau: the value is -inf"},
@@ -119,6 +121,13 @@ TEST(Table, TellsCountersFromParameters) {
   for (int row = 1; row <= 10; ++row) absl::StrAppend(&text, row, ",0.5\n");
   EXPECT_THAT(Text(Read(text)), testing::StartsWith("mu | 0.5;"));
   EXPECT_THAT(Notes(Read(text)), HasSubstr("counts the rows"));
+}
+
+TEST(Table, SaysThatItLeavesOutWords) {
+  const std::string text = "mu,model\n1,centred\n";
+  EXPECT_EQ(Notes(Read(text)), "Left out the column model, which holds words.");
+  EXPECT_THAT(Read(text, {.select = "model"}), IsRefusedFor("not a number"));
+  EXPECT_THAT(Read("mu,tau\n1,#NUM!\n"), IsRefusedFor("not a number"));
 }
 
 TEST(Table, TakesWeightsFromPosteriorsColumn) {

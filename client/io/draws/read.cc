@@ -1,14 +1,12 @@
 #include "client/io/draws/read.h"
 
 #include <cwchar>
-#include <filesystem>
 #include <locale>
 #include <optional>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "client/io/csv_rows.h"
 #include "client/io/draws/arviz.h"
 #include "client/io/draws/csv.h"
 #include "client/io/draws/files.h"
@@ -78,30 +76,20 @@ absl::Status NameCoordinates(const std::vector<Variable>& variables,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Sample> ReadTable(const Source& source,
-                                 const DrawsOptions& options) {
-  if (!source.part.empty()) {
-    return absl::InvalidArgumentError(
-        "a table has no parts to name after a #; pick columns with --select");
-  }
-  std::error_code unknown;
-  if (std::filesystem::file_size(source.path, unknown) > CsvRows::kMaxBytes &&
-      !unknown) {
-    return CsvRows::TooLarge();
-  }
-  const absl::StatusOr<std::string> text = ReadTextFile(source.path);
-  if (!text.ok()) return text.status();
-  return ParseCsvDraws(*text, options);
-}
-
 absl::StatusOr<Sample> ReadSample(const Source& source,
                                   const DrawsOptions& options) {
-  if (source.format == Format::kTable) return ReadTable(source, options);
   if (source.format == Format::kNetcdf) {
     return ReadArvizDraws(source.path, source.part, options);
   }
+  if (source.format == Format::kTable && !source.part.empty()) {
+    return absl::InvalidArgumentError(
+        "a table has no parts to name after a #; pick columns with --select");
+  }
   const absl::StatusOr<MappedFile> file = MappedFile::Open(source.path);
   if (!file.ok()) return file.status();
+  if (source.format == Format::kTable) {
+    return ParseCsvDraws(file->bytes(), options);
+  }
   return source.format == Format::kNpy
              ? ParseNpyDraws(file->bytes(), source.part, options)
              : ParseNpzDraws(file->bytes(), source.part, options);

@@ -83,6 +83,9 @@ TEST_F(Files, AreNamedInErrors) {
   EXPECT_THAT(ReadDraws(Path("x.csv#mu")), IsRefused("--select"));
   EXPECT_THAT(ReadDraws(Path("x.nc"), {.reweight = true}), IsRefused("CSV"));
   EXPECT_THAT(ReadDraws(Write("x.csv", "caf\xE9\n1\n")), IsRefused("UTF-8"));
+  EXPECT_THAT(ReadDraws(Write("x.csv", std::string("\xFF\xFEx\0", 4))),
+              IsRefused("UTF-8"));
+  Write("x.csv", std::string(2000, 'x'));
   std::filesystem::resize_file(Path("x.csv"), uint64_t{3} << 30);
   EXPECT_THAT(ReadDraws(Path("x.csv")), IsRefused("2 GiB"));
 }
