@@ -17,3 +17,4 @@ endif()
 
 add_subdirectory(readers)
 add_subdirectory(service)
+add_subdirectory(network)

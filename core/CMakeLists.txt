@@ -26,7 +26,7 @@ set(boost $<BUILD_INTERFACE:Boost::headers>)
 set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 localmass_core_layer(numerics
-  SOURCES contour_kernels.cc line_partition.cc normal_kernels.cc
+  SOURCES chebyshev.cc contour_kernels.cc line_partition.cc normal_kernels.cc
           principal_axes.cc quadrature.cc special_functions.cc
   PUBLIC localmass::core_exec
   PRIVATE hwy::hwy ${boost} ${eigen})
@@ -61,9 +61,9 @@ localmass_core_layer(index
   PRIVATE ${boost})
 
 localmass_core_layer(divergence
-  SOURCES bounds.cc box_divergence.cc cost.cc gaussian_divergence.cc
-          gaussian_moments.cc gaussian_path.cc limits.cc line_divergence.cc
-          known_re_kl.cc
+  SOURCES bounds.cc box_divergence.cc cost.cc density_tree.cc
+          gaussian_divergence.cc gaussian_moments.cc gaussian_path.cc
+          known_re_kl.cc limits.cc line_divergence.cc
   PUBLIC localmass::core_index
   PRIVATE ${boost} ${eigen})
 
@@ -112,3 +112,7 @@ localmass_test(divergence LABELS core
   SOURCES divergence/property_test.cc divergence/re_kl_test.cc
           divergence/reference_test.cc
   DEPS core_cases)
+localmass_test(measure LABELS core
+  SOURCES measure/marginal_test.cc measure/pooled_test.cc
+  DEPS core_cases hwy::hwy)
+localmass_test(audit LABELS core SOURCES audit/audit_test.cc DEPS core_cases)

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/divergence/density_tree.h"
 #include "core/exec/status_macros.h"
 #include "core/mass/line_mass.h"
 #include "core/numerics/quadrature.h"
@@ -22,11 +23,12 @@ LogValue Divided(double log_value, double gain, const ScaledLine& side) {
 // The parts of the two measures that have densities.
 class DensityPair {
  public:
-  DensityPair(const ScaledLine& p, const ScaledLine& q, double alpha)
+  DensityPair(const ScaledLine& p, const ScaledLine& q,
+              std::array<DensityTree, 2> densities, double alpha)
       : sides_{&p, &q},
+        densities_(std::move(densities)),
         gains_{p.line.RoundingGain(), q.line.RoundingGain()},
-        alpha_(alpha),
-        cost_(3 + p.line.Cost() + q.line.Cost()) {
+        alpha_(alpha) {
     Landmarks landmarks;
     p.line.AddLandmarks(landmarks);
     q.line.AddLandmarks(landmarks);
@@ -52,7 +54,7 @@ class DensityPair {
     Segments shared;
     std::array<Segments, 2> alone;
     for (const Segment& segment : all) {
-      LOCALMASS_RETURN_IF_ERROR(work.Spend(cost_));
+      LOCALMASS_RETURN_IF_ERROR(work.Spend(CostOn(segment)));
       const bool in_p = LogDensity(0, segment.Middle()).value > kLogZero;
       const bool in_q = LogDensity(1, segment.Middle()).value > kLogZero;
       if (in_p || in_q)
@@ -72,8 +74,24 @@ class DensityPair {
 
  private:
   LogValue LogDensity(int side, const LinePoint& x) const {
-    return Divided(sides_[side]->line.LogDensity(x), gains_[side],
-                   *sides_[side]);
+    const LogValue density = densities_[side].LogDensity(x);
+    LogValue divided = Divided(density.value, gains_[side], *sides_[side]);
+    divided.error += density.error;
+    return divided;
+  }
+
+  // Of one point.
+  double CostOn(const Segment& segment) const {
+    const LinePoint x = segment.Middle();
+    return 3 + densities_[0].CostAt(x) + densities_[1].CostAt(x);
+  }
+
+  double MeanCostOn(const Segments& segments) const {
+    double mean = 0;
+    for (const Segment& segment : segments) {
+      mean += CostOn(segment) / static_cast<double>(segments.size());
+    }
+    return mean;
   }
 
   absl::StatusOr<Scaled> Mass(int side, const Segments& segments,
@@ -83,7 +101,7 @@ class DensityPair {
         [&](const LinePoint& x) {
           return Cost(LogDensity(side, x), {}, alpha_);
         },
-        cost_, work);
+        MeanCostOn(segments), work);
   }
 
   // log(the other's density / the base's), where the laws have a form for it.
@@ -121,13 +139,13 @@ class DensityPair {
                      ? Cost(bottom, top, *ratio, alpha_)
                      : Cost(bottom, top, alpha_);
         },
-        cost_, work);
+        MeanCostOn(segments), work);
   }
 
   std::array<const ScaledLine*, 2> sides_;
+  std::array<DensityTree, 2> densities_;
   std::array<double, 2> gains_;
   double alpha_;
-  double cost_;
   std::optional<LinePartition> partition_;
 };
 
@@ -165,7 +183,13 @@ absl::StatusOr<std::vector<BothWays>> LineDivergences(
   std::ranges::sort(rims);
   rims.erase(std::unique(rims.begin(), rims.end()), rims.end());
 
-  const DensityPair densities(p, q, alpha);
+  const double from = center - rims.back();
+  const double to = center + rims.back();
+  LOCALMASS_ASSIGN_OR_RETURN(DensityTree of_p,
+                             DensityTree::Of(p.line, from, to, work));
+  LOCALMASS_ASSIGN_OR_RETURN(DensityTree of_q,
+                             DensityTree::Of(q.line, from, to, work));
+  const DensityPair densities(p, q, {std::move(of_p), std::move(of_q)}, alpha);
   std::vector<BothWays> shells(rims.size());
   LOCALMASS_RETURN_IF_ERROR(
       work.ForEach(std::ssize(rims), 200, [&](int64_t k) -> absl::Status {

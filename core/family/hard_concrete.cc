@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "core/family/family.h"
 
@@ -79,6 +81,20 @@ class OpenGateLaw final : public ScalarLaw {
     }
   }
 
+  std::optional<double> LogTail(const Place& x, Side side) const override {
+    return side == Side::kBelow ? LogMass({-kInfinity}, x)
+                                : LogMass(x, {kInfinity});
+  }
+
+  std::optional<Scaled> MassBetween(const Place& from,
+                                    const Place& to) const override {
+    const std::optional<double> log_mass = LogMass(from, to);
+    if (!log_mass) return std::nullopt;
+    if (*log_mass == kLogZero) return Scaled{};
+    return Scaled::FromLog(*log_mass,
+                           16 * RoundingError(*log_mass, RoundingGain()));
+  }
+
   LocalScale ScaleAt(double x, Side side) const override {
     const bool toward_one = Sign(side) * gate_.scale > 0;
     const bool at_pole = toward_one ? x == 0 && gate_.lower == 0
@@ -95,6 +111,30 @@ class OpenGateLaw final : public ScalarLaw {
   }
 
  private:
+  // The logistic noise's mass between two places, in factors that do not
+  // cancel. Absent where a margin or the interval is next to nothing.
+  std::optional<double> LogMass(Place from, Place to) const {
+    const Place one{gate_.scale};
+    from = std::max(from, std::min(Place{0}, one));
+    to = std::min(to, std::max(Place{0}, one));
+    if (from >= to) return kLogZero;
+    const double size = std::abs(gate_.scale);
+    const double length = to.Minus(from) / size;
+    if (std::min(-gate_.lower, gate_.upper - 1) < 1e-6 || length < 1e-250) {
+      return std::nullopt;
+    }
+    if (gate_.scale < 0) std::swap(from, to);
+    const double above = std::abs(from.Minus({0})) / size - gate_.lower;
+    const double below = std::abs(to.Minus(one)) / size + (gate_.upper - 1);
+    const double first = gate_.Noise(std::log(above / (below + length)), 0);
+    const double span = gate_.temperature * (std::log1p(length / above) +
+                                             std::log1p(length / below));
+    const double last = gate_.Noise(std::log((above + length) / below), 0);
+    return std::min(LogOneMinusExp(-span) - Softplus(first) - Softplus(-last) -
+                        log_open_mass_,
+                    0.0);
+  }
+
   // The gate's log distance from an end that lies `margin` beyond `edge`.
   double LogMargin(const LinePoint& x, const Place& edge, double margin) const {
     const double inside = std::abs(x.Minus(edge) / gate_.scale) + margin;

@@ -23,11 +23,15 @@ class NormalLaw final : public SymmetricLaw {
                                     const Place& to) const override {
     const double low = from.Minus({loc()}) / scale();
     const double high = to.Minus({loc()}) / scale();
-    const double gap = std::max({low, -high, 0.0});
-    if (gap > 30) return std::nullopt;
-    const double mass = NormalMassBetween(low, high, to.Minus(from) / scale());
-    if (!(mass > 1e-280)) return std::nullopt;
-    const double log_mass = std::log(mass);
+    const double length = to.Minus(from);
+    double log_mass = 0;
+    if (length / scale() * (1 + std::abs(low)) < kEpsilon) {
+      log_mass = std::log(length) + LogDensity({.base = from});
+    } else if (std::max(low, -high) < 30) {
+      log_mass = std::log(NormalMassBetween(low, high, length / scale()));
+    } else {
+      return std::nullopt;
+    }
     return Scaled::FromLog(log_mass, 16 * RoundingError(log_mass, 1));
   }
 

@@ -16,7 +16,7 @@ constexpr double kWidest = 2 * kNarrowest;
 // 2 sqrt(7) nodes, and the kernel's excess.
 constexpr double kMarginNodes = 80;
 // With more nodes than this for each law, sorting the laws is quicker.
-constexpr double kMostNodesPerLaw = 6;
+constexpr double kMostNodesPerLaw = 4;
 constexpr double kLogNegligible = -40;
 
 // Weightless laws, for the kernels to read past the end.
@@ -47,6 +47,7 @@ NormalBand::NormalBand(NormalList laws, double unit)
   weight_ = static_cast<double>(weight);
   negligible_energy_ = std::log(weight_ / lightest) - kLogNegligible;
 
+  Pad(laws_);
   const double spacing = unit / 2;
   const double first = std::floor(lowest_ / spacing) - kMarginNodes;
   const double nodes = std::ceil(highest_ / spacing) + kMarginNodes - first;
@@ -55,7 +56,6 @@ NormalBand::NormalBand(NormalList laws, double unit)
   } else {
     Sort();
   }
-  Pad(laws_);
 
   weight_before_.resize(term_count_ + 1);
   weight_from_.resize(term_count_ + 1);

@@ -1,9 +1,11 @@
 #include "core/family/normal_pool.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <memory>
 #include <numbers>
 #include <optional>
 #include <utility>
@@ -13,9 +15,17 @@ namespace {
 
 // The bands' units run from 2^-kMostExponent to 2^kMostExponent.
 constexpr int kMostExponent = 128;
+constexpr size_t kBands = 2 * kMostExponent + 1;
+constexpr size_t kFewestToReserve = 1000;
 constexpr double kLeastWeight = 1e-30;
 // In scales. Farther out, a grid's nodes would not be exact.
 constexpr double kFarthestLoc = 1e12;
+
+// That of the band for this scale: std::ilogb, without the call.
+int ExponentOfUnit(double scale) {
+  return static_cast<int>(
+      (std::bit_cast<int64_t>(scale * (std::numbers::sqrt2 / 2)) >> 52) - 1023);
+}
 
 class NormalPoolLaw final : public ScalarLaw {
  public:
@@ -94,15 +104,32 @@ class NormalPoolLaw final : public ScalarLaw {
 
 }  // namespace
 
+void NormalPool::Reserve(absl::Span<const double> scales) {
+  if (scales.size() < kFewestToReserve) return;
+  bands_.resize(kBands);
+  std::array<size_t, kBands> counts = {};
+  for (const double scale : scales) {
+    const int exponent = ExponentOfUnit(scale);
+    if (std::abs(exponent) <= kMostExponent) ++counts[exponent + kMostExponent];
+  }
+  for (size_t k = 0; k < kBands; ++k) {
+    // Later layers grow the lists by doubling, as exact fits would be
+    // quadratic.
+    if (counts[k] == 0 || !bands_[k].locs.empty()) continue;
+    for (auto* list :
+         {&bands_[k].locs, &bands_[k].inverse_scales, &bands_[k].weights}) {
+      list->reserve(counts[k] + kNormalLanes);
+    }
+  }
+}
+
 bool NormalPool::TryAdd(double loc, double scale, double weight) {
-  // std::ilogb, without the call.
-  const auto exponent = static_cast<int>(
-      (std::bit_cast<int64_t>(scale * (std::numbers::sqrt2 / 2)) >> 52) - 1023);
+  const int exponent = ExponentOfUnit(scale);
   if (std::abs(exponent) > kMostExponent || weight < kLeastWeight ||
       std::abs(loc) > kFarthestLoc * scale) {
     return false;
   }
-  if (bands_.empty()) bands_.resize(2 * kMostExponent + 1);
+  if (bands_.empty()) bands_.resize(kBands);
   bands_[exponent + kMostExponent].Append(loc, 1 / scale, weight);
   return true;
 }

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "absl/types/span.h"
 #include "core/family/line_measure.h"
 #include "core/family/normal_band.h"
 
@@ -12,6 +13,9 @@ namespace localmass::core {
 // time that hardly grows with their number.
 class NormalPool {
  public:
+  // Makes room for laws of these scales.
+  void Reserve(absl::Span<const double> scales);
+
   // False, and nothing is added, where the numbers are too extreme for sums
   // outside the logarithm.
   bool TryAdd(double loc, double scale, double weight);

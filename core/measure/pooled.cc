@@ -85,6 +85,7 @@ class Pool {
     const Broadcast scales(node.parameters[1]);
     const bool alike = locs.IsConstant() && scales.IsConstant();
     const double weight = std::exp(log_weight);
+    normals_.Reserve(node.parameters[1]);
     for (int64_t i = 0; i < (alike ? 1 : dimension); ++i) {
       const double share =
           alike ? Total(shares, dimension) : Broadcast(shares)[i];

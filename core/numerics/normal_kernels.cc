@@ -10,8 +10,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/numerics/normal_kernels.cc"
 #include "hwy/foreach_target.h"
-// These must follow foreach_target.h.
-#include "hwy/contrib/math/math-inl.h"
+// This must follow foreach_target.h.
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,8 +24,39 @@ constexpr Tag kTag;
 
 HWY_INLINE Vector All(double value) { return hn::Set(kTag, value); }
 HWY_INLINE Vector Read(const double* from) { return hn::LoadU(kTag, from); }
+HWY_INLINE void Write(Vector value, double* to) { hn::StoreU(value, kTag, to); }
 HWY_INLINE void AddTo(Vector value, double* to) {
-  hn::StoreU(hn::Add(value, Read(to)), kTag, to);
+  Write(hn::Add(value, Read(to)), to);
+}
+
+// e^x for |x| < 700. Highway's own serves every x, and takes twice as long.
+HWY_INLINE Vector Exp(Vector x) {
+  // Adding this leaves the nearest integer, as a biased exponent, in the low
+  // bits.
+  const Vector shifter = All(0x1.8p52 + 1023);
+  const Vector shifted = hn::MulAdd(x, All(std::numbers::log2e), shifter);
+  const Vector n = hn::Sub(shifted, shifter);
+  // log 2 in two parts, of which the first has an exact product with n.
+  const Vector r = hn::NegMulAdd(n, All(0x1.a39ef35793c76p-33),
+                                 hn::NegMulAdd(n, All(0x1.62e42feep-1), x));
+  // The series to r^13, as two chains that run side by side.
+  const Vector square = hn::Mul(r, r);
+  Vector even = All(1.0 / 479001600);
+  Vector odd = All(1.0 / 6227020800);
+  const auto step = [&](double even_factorial, double odd_factorial) HWY_ATTR {
+    even = hn::MulAdd(even, square, All(1 / even_factorial));
+    odd = hn::MulAdd(odd, square, All(1 / odd_factorial));
+  };
+  step(3628800, 39916800);
+  step(40320, 362880);
+  step(720, 5040);
+  step(24, 120);
+  step(2, 6);
+  const Vector rest = hn::MulAdd(hn::MulAdd(odd, r, even), square, r);
+  const Vector power = hn::BitCast(
+      kTag,
+      hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
+  return hn::MulAdd(rest, power, power);
 }
 
 HWY_INLINE Vector Energy(const NormalSpan& laws, size_t i, const LinePoint& x) {
@@ -59,69 +89,83 @@ double SumDensitiesOnTarget(const NormalSpan& laws, const LinePoint& x,
           hn::Max(hn::Sub(All(shift), Energy(laws, i, x)), All(-300)), All(1));
       sum = hn::MulAdd(
           hn::Mul(Read(laws.weights + i), Read(laws.inverse_scales + i)),
-          hn::Exp(kTag, power), sum);
+          Exp(power), sum);
     }
     total += hn::GetLane(hn::SumOfLanes(kTag, sum));
   }
   return static_cast<double>(total);
 }
 
+// Some laws' bells, in units of the grid's spacing. A batch is prepared ahead,
+// so that no step waits for the divisions and exponentials of its own law.
+struct Bells {
+  static constexpr size_t kCount = 32;
+  using PerLaw = std::array<double, kCount>;
+  using PerNode = std::array<double, kCount * kNormalLanes>;
+
+  PerLaw nodes;    // The first node of the vector that holds the peak,
+  PerLaw offsets;  // and its distance from the peak.
+  PerLaw rates;    // The bell is height * exp(rate * distance^2).
+  PerLaw heights;
+  PerLaw reaches;
+  PerLaw changes;  // Of the ratios, from one vector to the next.
+  PerNode values;  // At the peak's vector.
+  PerNode ratios;  // Of the next vector's values to those.
+};
+
+HWY_INLINE void Prepare(const NormalSpan& laws, const NormalGrid& grid,
+                        double reach, Bells& bells) {
+  const auto stride = static_cast<double>(hn::Lanes(kTag));
+  const Vector per_node = All(1 / grid.spacing);
+  for (size_t k = 0; k < laws.count; k += hn::Lanes(kTag)) {
+    const Vector scale = hn::Div(per_node, Read(laws.inverse_scales + k));
+    const Vector width = hn::Sqrt(
+        hn::MulSub(scale, scale, All(Square(grid.scale / grid.spacing))));
+    const Vector inverse = hn::Div(All(1), width);
+    const Vector rate = hn::Mul(All(-0.5), hn::Mul(inverse, inverse));
+    const Vector loc = hn::Mul(Read(laws.locs + k), per_node);
+    const Vector origin = All(grid.origin / grid.spacing);
+    const Vector node = hn::Mul(
+        All(stride), hn::Floor(hn::Mul(hn::Sub(loc, origin), All(1 / stride))));
+    Write(node, &bells.nodes[k]);
+    // The node's place is exact, and so nothing of `loc` is lost.
+    Write(hn::Sub(hn::Add(origin, node), loc), &bells.offsets[k]);
+    Write(rate, &bells.rates[k]);
+    Write(hn::Mul(hn::Mul(Read(laws.weights + k), inverse),
+                  All(std::numbers::inv_sqrtpi / std::numbers::sqrt2)),
+          &bells.heights[k]);
+    Write(hn::MulAdd(All(reach), width, All(stride)), &bells.reaches[k]);
+    Write(Exp(hn::Mul(rate, All(2 * stride * stride))), &bells.changes[k]);
+  }
+  for (size_t k = 0; k < laws.count; ++k) {
+    const Vector u = hn::Add(hn::Iota(kTag, 0.0), All(bells.offsets[k]));
+    const Vector rate = All(bells.rates[k]);
+    Write(hn::Mul(All(bells.heights[k]), Exp(hn::Mul(rate, hn::Mul(u, u)))),
+          &bells.values[k * kNormalLanes]);
+    Write(Exp(hn::Mul(rate,
+                      hn::MulAdd(All(2 * stride), u, All(stride * stride)))),
+          &bells.ratios[k * kNormalLanes]);
+  }
+}
+
 void SpreadOnGridOnTarget(const NormalSpan& laws, const NormalGrid& grid,
                           double reach, double* node_weights) {
   const auto lanes = static_cast<int64_t>(hn::Lanes(kTag));
-  const auto stride = static_cast<double>(lanes);
-  const double per_node = 1 / grid.spacing;
-  const double own_variance = Square(grid.scale * per_node);
-  // One law's bell, in units of the spacing. A batch is prepared ahead, so that
-  // no step waits for the divisions and exponentials of its own law.
-  struct Bell {
-    std::array<double, kNormalLanes> values, rising, falling;
-    int64_t node, steps;
-  };
-  std::array<Bell, 32> bells;
-  std::array<double, bells.size()> rates, heights, offsets;
-  for (size_t first = 0; first < laws.count; first += bells.size()) {
-    const size_t count = std::min(bells.size(), laws.count - first);
+  Bells bells;
+  for (size_t first = 0; first < laws.count; first += Bells::kCount) {
+    const size_t count = std::min(Bells::kCount, laws.count - first);
+    Prepare({laws.locs + first, laws.inverse_scales + first,
+             laws.weights + first, count},
+            grid, reach, bells);
     for (size_t k = 0; k < count; ++k) {
-      const double variance =
-          Square(per_node / laws.inverse_scales[first + k]) - own_variance;
-      const double width = std::sqrt(variance);
-      const double loc = laws.locs[first + k];
-      rates[k] = -0.5 / variance;
-      heights[k] = laws.weights[first + k] * -2 * rates[k] * width *
-                   (std::numbers::inv_sqrtpi / std::numbers::sqrt2);
-      bells[k].node =
-          static_cast<int64_t>((loc - grid.origin) * per_node) / lanes * lanes;
-      bells[k].steps = static_cast<int64_t>(reach * width / stride) + 1;
-      // The node's place is exact, and so nothing of `loc` is lost.
-      offsets[k] = (grid.origin +
-                    static_cast<double>(bells[k].node) * grid.spacing - loc) *
-                   per_node;
-    }
-    for (size_t k = 0; k < count; ++k) {
-      const Vector u = hn::Add(hn::Iota(kTag, 0.0), All(offsets[k]));
-      const Vector rate = All(rates[k]);
-      const Vector slope = All(rates[k] * stride);
-      hn::StoreU(
-          hn::Mul(All(heights[k]), hn::Exp(kTag, hn::Mul(rate, hn::Mul(u, u)))),
-          kTag, bells[k].values.data());
-      hn::StoreU(
-          hn::Exp(kTag, hn::Mul(slope, hn::MulAdd(All(2), u, All(stride)))),
-          kTag, bells[k].rising.data());
-      hn::StoreU(
-          hn::Exp(kTag, hn::Mul(slope, hn::MulAdd(All(-2), u, All(stride)))),
-          kTag, bells[k].falling.data());
-    }
-    // The ratio of neighbouring values changes by a constant factor.
-    for (size_t k = 0; k < count; ++k) {
-      Vector above = Read(bells[k].values.data());
+      const Vector change = All(bells.changes[k]);
+      Vector above = Read(&bells.values[k * kNormalLanes]);
       Vector below = above;
-      Vector up = Read(bells[k].rising.data());
-      Vector down = Read(bells[k].falling.data());
-      const Vector change = hn::Mul(up, down);
-      double* middle = node_weights + bells[k].node;
+      Vector up = Read(&bells.ratios[k * kNormalLanes]);
+      Vector down = hn::Div(change, up);
+      double* middle = node_weights + static_cast<int64_t>(bells.nodes[k]);
       AddTo(above, middle);
-      const int64_t last = bells[k].steps * lanes;
+      const auto last = static_cast<int64_t>(bells.reaches[k]);
       for (int64_t j = lanes; j <= last; j += lanes) {
         above = hn::Mul(above, up);
         below = hn::Mul(below, down);

@@ -36,7 +36,7 @@ struct NormalGrid {
 
 // A law is the grid's law convolved with a normal one of the variance left
 // over. Adds that density times the spacing to each node's weight, out to at
-// least `reach` of its scales, and at most 2 kNormalLanes nodes farther. Reads
+// least `reach` of its scales, and at most 2 kNormalLanes nodes farther. Counts
 // nothing past `count`.
 void SpreadOnGrid(const NormalSpan& laws, const NormalGrid& grid, double reach,
                   double* node_weights);

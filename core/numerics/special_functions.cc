@@ -112,7 +112,7 @@ double NormalMassBetween(double low, double high, double length) {
     return length * sum * std::exp(-Square(middle) / 2 - kLogSqrt2Pi);
   }
   const auto tail = [](double z) {
-    return std::erfc(z / std::numbers::sqrt2) / 2;
+    return z > 38 ? 0 : std::erfc(z / std::numbers::sqrt2) / 2;
   };
   return middle > 0 ? tail(low) - tail(high) : tail(-high) - tail(-low);
 }
