@@ -5,3 +5,16 @@ localmass_library(html
     markup.cc page.cc plots.cc
   PUBLIC localmass::proto absl::strings
   PRIVATE localmass::report absl::str_format)
+
+localmass_test(html
+  SOURCES log_axis_test.cc page_test.cc
+  DEPS localmass::html
+  LABELS client)
+
+if(LOCALMASS_BUILD_TESTS)
+  add_test(NAME browser
+    COMMAND ${LOCALMASS_PYTHON} -m pytest -q -p no:cacheprovider
+      ${CMAKE_CURRENT_SOURCE_DIR}/browser)
+  set_tests_properties(browser PROPERTIES LABELS client TIMEOUT 900
+    ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:$<TARGET_FILE_DIR:localmass>")
+endif()

@@ -139,18 +139,17 @@ bool LogAxis::Fit(const std::vector<Tick>& ticks) const {
 
 std::vector<Tick> LogAxis::ScaleTicks() const {
   const double span = last_decade_ - first_decade_;
-  if (span < 4) {
-    for (const auto& multiples : {std::vector{1, 2, 5}, std::vector{1, 3}}) {
-      if (auto ticks = TicksEvery(1, multiples); Fit(ticks)) return ticks;
-    }
+  const double unit =
+      std::pow(10, std::max(0.0, std::floor(std::log10(span)) - 1));
+  std::vector<std::vector<Tick>> choices;  // The finest first.
+  if (span < 4) choices = {TicksEvery(1, {1, 2, 5}), TicksEvery(1, {1, 3})};
+  for (const int step : {1, 2, 5, 10, 20, 50})
+    choices.push_back(TicksEvery(step * unit, {1}));
+  for (const std::vector<Tick>& ticks : choices) {
+    if (ticks.size() >= 2 && Fit(ticks)) return ticks;
   }
-  // This ends, as a step beyond the span leaves one tick at most.
-  double unit = std::pow(10, std::max(0.0, std::floor(std::log10(span)) - 1));
-  for (;; unit *= 10) {
-    for (const int step : {1, 2, 5}) {
-      if (auto ticks = TicksEvery(step * unit, {1}); Fit(ticks)) return ticks;
-    }
-  }
+  // Long labels: it takes two to tell the scale.
+  return {choices.front().front(), choices.front().back()};
 }
 
 std::vector<Tick> LogAxis::Ticks() const {
