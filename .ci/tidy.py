@@ -18,6 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 PASSES = CACHE / "localmass/clang-tidy"
+CLANG_TIDY = os.environ.get("CLANG_TIDY", "clang-tidy")
 
 
 @dataclass
@@ -47,7 +48,7 @@ def includes(build: Path) -> dict[str, list[Path]]:
 
 
 def units(build: Path) -> list[Unit]:
-    version = output("clang-tidy", "--version").splitlines()[0]
+    version = output(CLANG_TIDY, "--version").splitlines()[0]
     built = includes(build)
     found = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -67,7 +68,7 @@ def units(build: Path) -> list[Unit]:
 def passes(unit: Unit) -> bool:
     if (PASSES / unit.fingerprint).exists():
         return True
-    command = ["clang-tidy", "--quiet", "-p", str(unit.build), str(unit.source)]
+    command = [CLANG_TIDY, "--quiet", "-p", str(unit.build), str(unit.source)]
     run = subprocess.run(command, capture_output=True, text=True)
     print(unit.source.relative_to(ROOT), flush=True)
     if run.returncode:
