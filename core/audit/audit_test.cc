@@ -253,18 +253,26 @@ TEST(AuditTest, GivesTheSameBitsOnAnyNumberOfThreads) {
   }
 }
 
-// The default budget allows 400 evaluations for each of 25 million weights.
+// An audit of 25 million weights must fit the default budget. The ranking costs
+// no more for them than for these few; the survey costs the same for each.
 TEST(AuditTest, ANetworkKeepsWithinItsShareOfTheBudget) {
   constexpr int kWeights = 20'000;
+  const int64_t ranking = Context().max_evaluations / 100;
+  const int64_t survey =
+      (Context().max_evaluations - ranking) / 25'000'000 * kWeights;
   const Measure network = RandomNetwork(kWeights, 0.3, -4, -1);
   for (const Measure& prior :
        {Spiked(), Standard(), Laplace({}, {0.1}).value(),
         StudentT({3}, {}, {0.1}).value(), Horseshoe({}, {0.1}).value()}) {
     for (const Values& radius : {Values{0.05}, Values{}}) {
-      const absl::StatusOr<Audit> audit =
+      const absl::StatusOr<Audit> unranked = AuditCoordinates(
+          prior, network, {.radius = radius, .max_findings = 0},
+          {.max_evaluations = survey});
+      EXPECT_TRUE(unranked.ok()) << unranked.status() << radius.size();
+      const absl::StatusOr<Audit> ranked =
           AuditCoordinates(prior, network, {.radius = radius},
-                           {.max_evaluations = int64_t{400} * kWeights});
-      EXPECT_TRUE(audit.ok()) << audit.status() << radius.size();
+                           {.max_evaluations = survey + ranking});
+      EXPECT_TRUE(ranked.ok()) << ranked.status() << radius.size();
     }
   }
 }

@@ -9,14 +9,13 @@
 #include "core/audit/audit_methods.h"
 #include "core/audit/survey.h"
 #include "core/draws/draws_audit.h"
+#include "core/draws/sample.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/node.h"
 
 namespace localmass::core {
 namespace {
 
-// Past this, importance sampling converges too slowly for any sample size.
-constexpr double kLargestParetoK = 0.7;
 constexpr double kCostOfCoordinate = 200;  // Beside what JudgeDraws spends.
 
 absl::StatusOr<DrawsJudgement> JudgeAt(const AuditPlan& plan,
@@ -53,13 +52,13 @@ absl::StatusOr<Audit> AuditWithDraws(const AuditPlan& plan, Work& work) {
           "counts of draws in each coordinate",
           plan.options.radius.empty() ? "'s tails and atoms" : "'s ball",
           ", ranked by their likelihood-ratio statistic")};
-  const bool heavy_weights = audit.pareto_k > kLargestParetoK;
+  const bool heavy_weights = audit.pareto_k > kMostParetoK;
   if (heavy_weights) {
     work.Warn("HEAVY_WEIGHTS",
               absl::StrFormat(
                   "The importance weights have Pareto k = %.2f, above %.1f: a "
                   "few draws carry them, so every verdict is inconclusive.",
-                  *audit.pareto_k, kLargestParetoK));
+                  *audit.pareto_k, kMostParetoK));
   }
   const auto judge =
       [&](const CoordinatePair& at) -> absl::StatusOr<Judgement> {

@@ -24,7 +24,7 @@ void LineMeasure::MergeAtoms() {
   for (size_t i = 0; i < atoms_.size();) {
     PointMass merged = atoms_[i];
     long double others = 0;
-    while (++i < atoms_.size() && atoms_[i].location == merged.location) {
+    for (++i; i < atoms_.size() && atoms_[i].location == merged.location; ++i) {
       others += std::exp(atoms_[i].log_mass - merged.log_mass);
     }
     merged.log_mass += std::log1p(static_cast<double>(others));

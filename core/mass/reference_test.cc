@@ -34,6 +34,8 @@ void ExpectMasses(const std::string& topic) {
 
 TEST(MassReferenceTest, OnTheLine) { ExpectMasses("line_mass"); }
 
+TEST(MassReferenceTest, HorseshoeTails) { ExpectMasses("horseshoe_mass"); }
+
 TEST(MassReferenceTest, RadialLawsOffCenter) { ExpectMasses("radial_mass"); }
 
 TEST(MassReferenceTest, GaussiansOnEveryVectorTarget) {

@@ -12,6 +12,7 @@ import line_cases
 
 TOPICS = {
     "line_mass": (line_cases.line_masses, 400),
+    "horseshoe_mass": (line_cases.horseshoe_masses, 40),
     "radial_mass": (line_cases.radial_masses, 60),
     "line_divergence": (line_cases.line_divergences, 120),
     "gaussian_mass": (gaussian_cases.gaussian_masses, 120),

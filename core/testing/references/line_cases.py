@@ -88,6 +88,20 @@ def line_masses(random: Random, count: int) -> Iterator[Case]:
         }
 
 
+def horseshoe_masses(random: Random, count: int) -> Iterator[Case]:
+    """Balls that come from the tails, on both sides of where their method changes."""
+    spec: Spec = ["horseshoe", 0, 1]
+    for _ in range(count):
+        edge = spread(random, *random.choice([(-12, -1), (-0.5, 0.5), (1, 12)]))
+        center, radius = random.choice([(0, edge), (4 * edge, 3 * edge)])
+        yield {
+            "measure": spec,
+            "center": center,
+            "radius": radius,
+            "logs": [log_mass(spec, center, radius)],
+        }
+
+
 def cost(p: Real, q: Real, alpha: Real) -> Real:
     """p f(q / p)"""
     if alpha < 1:
