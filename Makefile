@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 export JOBS
 
 .PHONY: programs demo test install deb fuzz container-test deploy-test \
-  package-test portability-test clean
+  package-test portability-test bench clean
 
 programs:
 	@cmake/install-packages build
@@ -55,6 +55,12 @@ portability-test:
 	@cmake/install-packages build test
 	libraries=$$(cmake/conda-environment libraries) && \
 	  LOCALMASS_CONDA_PREFIX=$$libraries $(MAKE) test PRESET=conda
+
+bench:
+	@cmake/install-packages build bench
+	@cmake --preset default --log-level=WARNING >/dev/null
+	cmake --build build -j $(JOBS)
+	bench/run
 
 clean:
 	rm -rf build build-*

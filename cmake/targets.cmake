@@ -12,6 +12,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(LOCALMASS_BUILD_TESTS)
   enable_testing()
   find_package(GTest CONFIG REQUIRED)
+  # Debian's Python packages serve the system's interpreter, not the first on PATH.
+  set(LOCALMASS_PYTHON /usr/bin/python3 CACHE FILEPATH "Runs the Python tests")
 endif()
 
 # localmass_library(NAME SOURCES ... [PUBLIC deps...] [PRIVATE deps...])

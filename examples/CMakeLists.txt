@@ -12,4 +12,7 @@ add_test(NAME readme COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-readme
   $<TARGET_FILE:localmass-server> ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo
   $<TARGET_FILE_DIR:localmass>)
-set_tests_properties(readme demo PROPERTIES LABELS examples TIMEOUT 120)
+add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-findings)
+set_tests_properties(examples PROPERTIES ENVIRONMENT_MODIFICATION
+  "PYTHON=set:${LOCALMASS_PYTHON};PATH=path_list_prepend:$<TARGET_FILE_DIR:localmass>")
+set_tests_properties(readme demo examples PROPERTIES LABELS examples TIMEOUT 300)

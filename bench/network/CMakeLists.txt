@@ -1,4 +1,4 @@
-# docs/networks.md gives these programs' figures. against_scipy.py runs the first.
+# against_scipy.py runs the first.
 
 find_package(absl CONFIG REQUIRED)
 

@@ -10,11 +10,15 @@ import subprocess
 import sys
 import time
 import warnings
+from collections.abc import Callable
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import integrate, special
+
+Array = NDArray[np.float64]
 
 WEIGHTS = 50_000
 RADII = 0.001 * 300 ** (np.arange(24) / 23)
@@ -28,7 +32,7 @@ NETWORKS = {
 }
 
 
-def scipy_masses(loc, scale):
+def scipy_masses(loc: Array, scale: Array) -> Array:
     return np.array(
         [
             np.mean(special.ndtr((r - loc) / scale) - special.ndtr((-r - loc) / scale))
@@ -37,22 +41,24 @@ def scipy_masses(loc, scale):
     )
 
 
-def scipy_divergences(loc, scale):
+def scipy_divergences(loc: Array, scale: Array) -> Array:
     """D at alpha = 1/2: the prior's spike, and (sqrt q - sqrt p)^2 beside it."""
     rate = 1 / scale
     height = rate / (np.sqrt(2 * np.pi) * len(loc))
 
-    def integrand(x):
+    def integrand(x: float) -> float:
         q = height @ np.exp(-0.5 * ((x - loc) * rate) ** 2)
         p = (1 - SPIKE) * np.exp(-0.5 * x * x) / np.sqrt(2 * np.pi)
-        return (np.sqrt(q) - np.sqrt(p)) ** 2
+        return float(np.sqrt(q) - np.sqrt(p)) ** 2
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", integrate.IntegrationWarning)
         return np.array([SPIKE + integrate.quad(integrand, -r, r)[0] for r in RADII])
 
 
-def timed(function, arguments, rounds):
+def timed(
+    function: Callable[..., Array], arguments: tuple[Array, Array], rounds: int
+) -> tuple[float, Array]:
     seconds = []
     for _ in range(rounds):
         start = time.process_time()
@@ -61,7 +67,7 @@ def timed(function, arguments, rounds):
     return min(seconds), values
 
 
-def compare(program, network):
+def compare(program: str, network: str) -> None:
     spread, least, greatest = NETWORKS[network]
     random = np.random.default_rng(1)
     loc = random.normal(0, spread, WEIGHTS)

@@ -1,6 +1,3 @@
-# Debian's Python packages serve the system's interpreter, not the first on PATH.
-set(LOCALMASS_PYTHON /usr/bin/python3 CACHE FILEPATH "Runs the Python tests")
-
 # The tests see the package only as pip installs it.
 set(site ${CMAKE_CURRENT_BINARY_DIR}/site)
 add_test(NAME python_install
