@@ -41,6 +41,7 @@ std::istringstream RunPeer(const v1::ComputeBallMassRequest& request) {
       absl::StrJoin(gaussian.mean(), ","),
       absl::StrJoin(gaussian.covariance().values(), ","),
       absl::StrJoin(request.balls().radii(), ","), folder / "out");
+  // NOLINTNEXTLINE(bugprone-command-processor): the benchmark's own script.
   Require(std::system(command.c_str()) == 0, "NumPy's answer");
   return std::istringstream(server::ReadFile(folder / "out"));
 }

@@ -18,6 +18,7 @@ struct Weights {
 
 // Means of spread 0.1, and scales spread evenly over the decades 1e-4 to 0.1.
 inline Weights RandomWeights(int64_t count) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
   std::mt19937_64 engine(1);
   std::normal_distribution<double> loc(0, 0.1);
   std::uniform_real_distribution<double> decade(-4, -1);

@@ -41,7 +41,7 @@ inline int RunSections(const std::vector<Section>& sections, int argc,
     names += " " + name;
     if (argc > 2 || (argc == 2 && name != argv[1])) continue;
     run();
-    std::cout << std::endl;
+    std::cout << '\n' << std::flush;
     ran = true;
   }
   if (!ran) std::cerr << "Name one section, or none for all:" << names << "\n";

@@ -108,7 +108,7 @@ absl::StatusOr<v1::MassCurve> LoadCurve(const Options& options) {
         options.curve_file,
         " does not give the dimension of the space; add --dimension N"));
   }
-  const absl::Status status = SetDimension(options, *curve);
+  absl::Status status = SetDimension(options, *curve);
   if (!status.ok()) return status;
   return curve;
 }

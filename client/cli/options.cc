@@ -107,7 +107,7 @@ class Parser {
   template <typename Field, typename Parse>
   static CLI::Option* AddParsed(CLI::App& app, const std::string& name,
                                 const std::string& placeholder, Field& field,
-                                Parse parse, const std::string& help) {
+                                const Parse& parse, const std::string& help) {
     const std::function<void(const std::string&)> store =
         [name, &field, parse](const std::string& text) {
           auto value = parse(text);

@@ -154,7 +154,7 @@ std::vector<std::string> RpcNames() {
 absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in,
                                     std::ostream& notes) {
   Request request;
-  const absl::Status status = Fill(options, in, notes, request);
+  absl::Status status = Fill(options, in, notes, request);
   if (!status.ok()) return status;
   std::visit(SetAccuracy{options}, request);
   return request;

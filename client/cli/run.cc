@@ -108,7 +108,7 @@ class Exchange {
     return AsJson(*response);
   }
   absl::StatusOr<Output> operator()(const HealthRequest&) const {
-    const absl::Status status = client_.CheckHealth(call_);
+    absl::Status status = client_.CheckHealth(call_);
     if (!status.ok()) return status;
     if (options_.format == Format::kJson)
       return Output{"{\"status\": \"SERVING\"}\n"};

@@ -180,6 +180,7 @@ TEST_F(FilesTest, SelectsPoolsAndDropsMissingRows) {
 
 TEST_F(FilesTest, ReweightingShowsWhatTheApproximationMissed) {
   // normal(0, 2) as the approximation of normal(0, 0.5), as ADVI writes it.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): tests must repeat.
   std::mt19937 random(3);
   std::normal_distribution<double> normal(0, 2);
   std::string text =

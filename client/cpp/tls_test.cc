@@ -20,6 +20,7 @@ class TlsTest : public testing::Test {
  protected:
   void SetUp() override {
     const std::string command = "server/testing/make-certificates " + File("");
+    // NOLINTNEXTLINE(bugprone-command-processor): the test's own script.
     ASSERT_EQ(std::system(command.c_str()), 0);
   }
 

@@ -187,10 +187,10 @@ absl::StatusOr<CsvRows> CsvRows::Split(absl::string_view text, char separator,
   if (max_rows == SIZE_MAX) rows.bytes_.reserve(text.size() + 1);
   Builder builder(separator, rows);
   for (Lines lines(text); !lines.done() && rows.size() < max_rows;) {
-    const absl::Status status = builder.Add(lines.Next());
+    absl::Status status = builder.Add(lines.Next());
     if (!status.ok()) return status;
   }
-  const absl::Status status = builder.Finish();
+  absl::Status status = builder.Finish();
   if (!status.ok()) return status;
   return rows;
 }

@@ -79,7 +79,7 @@ absl::StatusOr<v1::MassCurve> ParseCurveTable(absl::string_view text) {
 absl::StatusOr<v1::MassCurve> ReadCurve(const std::string& path) {
   if (IsMessageFile(path)) {
     v1::MassCurve curve;
-    const absl::Status status = ReadMessageFile(path, curve);
+    absl::Status status = ReadMessageFile(path, curve);
     if (!status.ok()) return status;
     return curve;
   }

@@ -30,8 +30,8 @@ TEST(CurveTable, ReadsTheSameHoweverItWasSaved) {
            "log_mass\tlog_radius\n-3\t-1.5\n-4.25\t-2\n",
            "sep=;\nlog_radius;log_mass\n-1,5;-3\n-2;-4,25\n",
            "log_radius,log_mass\n\"-1,5\",-3\n-2,\"-4,25\"\n",
-           "Run 7, caf\xE9,\n,,\n Log Radius , LOG_MASS,\n-1.5 , "
-           "-3,\n\n-2,-4.25,\n,,\n",
+           ("Run 7, caf\xE9,\n,,\n Log Radius , LOG_MASS,\n-1.5 , "
+            "-3,\n\n-2,-4.25,\n,,\n"),
            "\"\",\"log_radius\",\"log_mass\"\n\"1\",-1.5,-3\n\"2\",-2,-4.25\n",
            "log_radius,note,log_mass\n\u22121.5,\"two,\nlines\",-3\n-2,,-425E-"
            "2\n",

@@ -90,7 +90,7 @@ absl::StatusOr<v1::Measure> ParseMeasure(absl::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   if (absl::StrContains(text, '{')) {
     v1::Measure measure;
-    const absl::Status status = ParseProtoText(text, measure);
+    absl::Status status = ParseProtoText(text, measure);
     if (!status.ok()) return status;
     return measure;
   }
@@ -112,7 +112,7 @@ absl::StatusOr<v1::Measure> ReadMeasure(const std::string& argument) {
     return measure;
   }
   v1::Measure measure;
-  const absl::Status status = ReadMessageFile(argument, measure);
+  absl::Status status = ReadMessageFile(argument, measure);
   if (!status.ok()) return status;
   return measure;
 }

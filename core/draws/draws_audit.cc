@@ -67,6 +67,7 @@ absl::StatusOr<std::vector<Trial>> Scan(const AuditSide& p,
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<SideMass> q_masses,
                              q.InTails(tails));
   std::vector<Trial> trials;
+  trials.reserve(tails.size());
   for (size_t k = 0; k < tails.size(); ++k) {
     trials.push_back(
         {tails[k].center, tails[k].radius, p_masses[k], q_masses[k]});

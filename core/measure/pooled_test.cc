@@ -267,6 +267,7 @@ TEST(PooledTest, IsTheMixtureOfTheMarginals) {
                  Pooled(slab).value(), Atom({0, 0.5}).value()})
             .value();
     std::vector<Measure> marginals;
+    marginals.reserve(measure.dimension());
     for (int64_t i = 0; i < measure.dimension(); ++i) {
       marginals.push_back(Marginal(measure, {i}).value());
     }

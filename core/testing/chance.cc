@@ -81,7 +81,7 @@ std::string Chance::Family(double decades) {
 
 std::string Chance::LineMeasure(double decades) {
   const double kind = Between(0, 1);
-  const std::string first = Family(decades);
+  std::string first = Family(decades);
   if (kind < 0.1) {
     return absl::StrCat("[\"spike_and_slab\",", kind * 10, ",", first, "]");
   }

@@ -17,6 +17,7 @@ class TlsTest : public testing::Test {
   void SetUp() override {
     const std::string command =
         "server/testing/make-certificates '" + Path("") + "'";
+    // NOLINTNEXTLINE(bugprone-command-processor): the test's own script.
     ASSERT_EQ(std::system(command.c_str()), 0);
   }
 

@@ -27,7 +27,8 @@ std::string Npy(const std::string& type, const std::string& shape,
   const std::string header =
       absl::StrCat("{'descr': '", type, "', 'fortran_order': ", fortran_order,
                    ", 'shape': ", shape, ", }   \n");
-  return "\x93NUMPY" + Bytes<uint16_t>({1, uint16_t(header.size())}) + header +
+  return "\x93NUMPY" +
+         Bytes<uint16_t>({1, static_cast<uint16_t>(header.size())}) + header +
          data;
 }
 

@@ -106,7 +106,7 @@ absl::StatusOr<std::vector<double>> ReadValues(int group,
     return absl::InvalidArgumentError(
         array.name + " does not hold real numbers; --select other variables");
   }
-  const absl::Status size = CheckSize(array.name, Product(array.shape));
+  absl::Status size = CheckSize(array.name, Product(array.shape));
   if (!size.ok()) return size;
   std::vector<double> values(Product(array.shape));
   const int code = nc_get_var_double(group, array.id, values.data());

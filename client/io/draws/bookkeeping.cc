@@ -119,7 +119,7 @@ absl::StatusOr<ColumnRoles> AssignRoles(const Table& table,
       roles.draws.push_back(i);
       continue;
     }
-    const absl::Status status = column.CheckNumbering();
+    absl::Status status = column.CheckNumbering();
     if (!status.ok()) return status;
   }
   return roles;

@@ -61,7 +61,7 @@ absl::StatusOr<ColumnVariables> GroupColumns(
   std::set<absl::string_view> taken;
   std::map<absl::string_view, Family> families;
   for (const size_t column : columns) {
-    const absl::Status status = CheckName(names[column], column);
+    absl::Status status = CheckName(names[column], column);
     if (!status.ok()) return status;
     if (!taken.insert(names[column]).second) {
       return absl::InvalidArgumentError("more than one column is named " +

@@ -93,8 +93,7 @@ absl::StatusOr<std::vector<size_t>> SelectColumns(const Table& table,
     columns.insert(columns.end(), first, first + Product(pick.variable.shape));
     sample.variables.push_back(pick.variable);
     if (!pick.by_brackets) continue;
-    const absl::Status status =
-        ExplainBrackets(table, pick, *first, sample.notes);
+    absl::Status status = ExplainBrackets(table, pick, *first, sample.notes);
     if (!status.ok()) return status;
   }
   sample.dimension = std::ssize(columns);

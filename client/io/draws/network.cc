@@ -56,7 +56,7 @@ absl::StatusOr<NormalWeights> NormalWeights::Open(absl::string_view file,
   auto picks = Select(*variables, select);
   if (!picks.ok()) return picks.status();
   weights.picks_ = *std::move(picks);
-  const absl::Status size = CheckSize("the weights", 2 * weights.dimension());
+  absl::Status size = CheckSize("the weights", 2 * weights.dimension());
   if (!size.ok()) return size;
   return weights;
 }

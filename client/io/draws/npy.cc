@@ -105,7 +105,7 @@ absl::Status CheckNpy(const NpyHeader& header, uint64_t file_bytes) {
 
 absl::StatusOr<std::vector<double>> DecodeNpy(const NpyHeader& header,
                                               absl::string_view file) {
-  const absl::Status status = CheckNpy(header, file.size());
+  absl::Status status = CheckNpy(header, file.size());
   if (!status.ok()) return status;
   std::vector<double> values(Product(header.shape));
   NumpyType(header.type)->decode(file.substr(header.bytes), values.data());

@@ -114,7 +114,7 @@ absl::StatusOr<std::vector<double>> DecodeMember(zip_t* archive, size_t member,
   if (zip_stat_index(archive, member, 0, &stat) != 0) {
     return absl::InvalidArgumentError(zip_strerror(archive));
   }
-  const absl::Status status = CheckNpy(header, stat.size);
+  absl::Status status = CheckNpy(header, stat.size);
   if (!status.ok()) return status;
   // libzip checks the CRC only on a read past the end.
   const auto bytes = ReadMember(archive, member, stat.size + 1);
@@ -129,7 +129,7 @@ absl::StatusOr<Sample> ParseNpyDraws(absl::string_view file,
                                      const DrawsOptions& options) {
   const absl::StatusOr<NpyHeader> header = ParseNpyHeader(file);
   if (!header.ok()) return header.status();
-  const absl::Status status = CheckNpy(*header, file.size());
+  absl::Status status = CheckNpy(*header, file.size());
   if (!status.ok()) return status;
   return ReadArrays({{"", header->shape}}, axes, options,
                     [&](size_t) { return DecodeNpy(*header, file); });

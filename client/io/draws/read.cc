@@ -199,7 +199,7 @@ absl::StatusOr<v1::Measure> SelectVariables(v1::Measure measure,
     }
     variables.push_back({variable.name(), {shape.begin(), shape.end()}});
     starts.push_back(starts.back() + Product(variables.back().shape));
-    const absl::Status size = CheckSize("the variables", starts.back());
+    absl::Status size = CheckSize("the variables", starts.back());
     if (!size.ok()) return size;
   }
   const auto picks = Select(variables, select);
@@ -216,7 +216,7 @@ absl::StatusOr<v1::Measure> SelectVariables(v1::Measure measure,
     }
   }
   *marginal.mutable_measure() = std::move(measure);
-  const absl::Status status = NameCoordinates(picked, result);
+  absl::Status status = NameCoordinates(picked, result);
   if (!status.ok()) return status;
   return result;
 }

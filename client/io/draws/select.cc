@@ -73,8 +73,9 @@ absl::Status AddPicks(absl::Span<const Variable> variables,
     if (const std::optional<size_t> source = Find(variables, element->base)) {
       absl::StatusOr<Pick> pick =
           PickElement(variables[*source], *source, *element);
-      if (pick.ok()) picks.push_back(*std::move(pick));
-      return pick.status();
+      if (!pick.ok()) return pick.status();
+      picks.push_back(*std::move(pick));
+      return absl::OkStatus();
     }
   }
   const size_t before = picks.size();
@@ -127,7 +128,7 @@ absl::StatusOr<std::vector<Pick>> Select(absl::Span<const Variable> variables,
       const absl::Status status = AddPicks(variables, name, picks);
       if (!status.ok()) return At("--select " + Quoted(name), status);
     }
-    const absl::Status status = CheckDisjoint(picks);
+    absl::Status status = CheckDisjoint(picks);
     if (!status.ok()) return status;
   }
   std::erase_if(picks, [](const Pick& pick) {
