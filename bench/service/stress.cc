@@ -1,8 +1,11 @@
 // How the server holds up on loopback: overloaded, cancelled and asked too
 // much.
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <filesystem>
 #include <future>
 #include <string>
 #include <utility>
@@ -28,6 +31,31 @@ using server::Connect;
 using server::Crowd;
 using server::CrowdOutcome;
 using server::ServerProcess;
+
+// While it lives, this process keeps off the server's CPUs. Otherwise the cost
+// of making the load would count against the server.
+class KeepAway {
+ public:
+  explicit KeepAway(const ServerProcess& server) {
+    cpu_set_t others;
+    sched_getaffinity(0, sizeof(all_), &all_);
+    sched_getaffinity(server.pid(), sizeof(others), &others);
+    CPU_XOR(&others, &others, &all_);
+    MoveTo(others);
+  }
+  ~KeepAway() { MoveTo(all_); }
+
+ private:
+  static void MoveTo(const cpu_set_t& cpus) {
+    for (const auto& thread :
+         std::filesystem::directory_iterator("/proc/self/task")) {
+      sched_setaffinity(std::stoi(thread.path().filename()), sizeof(cpus),
+                        &cpus);
+    }
+  }
+
+  cpu_set_t all_;
+};
 
 double InMiB(int64_t bytes) {
   return static_cast<double>(bytes) / server::kMiB;
@@ -63,8 +91,8 @@ void Overload() {
       "radii", "peak /s", "useful", "answered", "unavailable", "other",
       "slowest health");
   for (const int radii : {100, 1000, 10'000}) {
-    // Otherwise the cost of making the load would count against the server.
     const ServerProcess server({.on_one_cpu = true});
+    const KeepAway away(server);
     const Channel channel = Connect(server.address());
     const Channel probe = Connect(server.address());
     const std::string request =
@@ -91,6 +119,7 @@ void Overload() {
 void Memory() {
   constexpr int64_t kStep = 20'000;
   const ServerProcess server({.on_one_cpu = true});
+  const KeepAway away(server);
   const Channel channel = Connect(server.address());
   const std::string request =
       server::NormalRequest(200, 100).SerializeAsString();

@@ -1,13 +1,31 @@
 #include "server/admission/scheduler.h"
 
+#include <unistd.h>
+
+#include <future>
+#include <tuple>
+
 #include "server/admission/limits.h"
 
 namespace localmass::server {
+namespace {
 
-Scheduler::Scheduler(int threads, int64_t max_queued_per_lane)
+// On Linux a thread has its own niceness, and passes it to those that it
+// starts.
+std::unique_ptr<core::ThreadPool> StartPool(int threads, int niceness) {
+  const auto start = [&] {
+    std::ignore = nice(niceness);
+    return std::make_unique<core::ThreadPool>(threads, /*spare_threads=*/1);
+  };
+  return std::async(std::launch::async, start).get();
+}
+
+}  // namespace
+
+Scheduler::Scheduler(int threads, int64_t max_queued_per_lane, int niceness)
     : threads_(threads),
       max_queued_per_lane_(max_queued_per_lane),
-      pool_(threads, /*spare_threads=*/1) {}
+      pool_(StartPool(threads, niceness)) {}
 
 absl::Status Scheduler::Submit(Task& task, Lane lane) {
   {
@@ -26,7 +44,7 @@ absl::Status Scheduler::Submit(Task& task, Lane lane) {
     if (workers_ > threads_ || NextQueue() == nullptr) return absl::OkStatus();
     ++workers_;
   }
-  pool_.Schedule([this] { Work(); });
+  pool_->Schedule([this] { Work(); });
   return absl::OkStatus();
 }
 

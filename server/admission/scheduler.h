@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <list>
+#include <memory>
 #include <mutex>
 
 #include "absl/status/status.h"
@@ -35,8 +36,8 @@ class Scheduler {
   };
 
   // Up to `threads` large calls run at once, and one more thread is kept for
-  // small ones.
-  Scheduler(int threads, int64_t max_queued_per_lane);
+  // small ones. All of them are `niceness` lower in priority than the caller.
+  Scheduler(int threads, int64_t max_queued_per_lane, int niceness = 0);
 
   // UNAVAILABLE if the lane's queue is full; CANCELLED once withdrawn.
   absl::Status Submit(Task& task, Lane lane);
@@ -45,7 +46,7 @@ class Scheduler {
   bool Withdraw(Task& task);
 
   int64_t queued() const;
-  core::ThreadPool& pool() { return pool_; }
+  core::ThreadPool& pool() { return *pool_; }
 
  private:
   void Work();
@@ -59,7 +60,8 @@ class Scheduler {
   uint64_t next_turn_ = 0;
   int workers_ = 0;
   int running_large_ = 0;
-  core::ThreadPool pool_;  // Last, so that its threads end first.
+  // Last, so that its threads end first.
+  std::unique_ptr<core::ThreadPool> pool_;
 };
 
 }  // namespace localmass::server

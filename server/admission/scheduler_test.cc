@@ -1,5 +1,9 @@
 #include "server/admission/scheduler.h"
 
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <future>
 #include <latch>
 
 #include "server/testing/matchers.h"
@@ -37,6 +41,16 @@ class SchedulerTest : public testing::Test {
   Gate large_, small_, first_, second_, third_;
   Scheduler scheduler_{/*threads=*/1, /*max_queued_per_lane=*/1};
 };
+
+TEST(SchedulerPriorityTest, LowersThatOfItsOwnThreadsAlone) {
+  const int before = getpriority(PRIO_PROCESS, 0);
+  std::promise<int> inside;
+  Scheduler scheduler(/*threads=*/1, /*max_queued_per_lane=*/1, /*niceness=*/3);
+  scheduler.pool().Schedule(
+      [&] { inside.set_value(getpriority(PRIO_PROCESS, 0)); });
+  EXPECT_EQ(inside.get_future().get(), std::min(before + 3, 19));
+  EXPECT_EQ(getpriority(PRIO_PROCESS, 0), before);
+}
 
 TEST_F(SchedulerTest, KeepsTheLastThreadForSmallCalls) {
   ASSERT_THAT(scheduler_.Submit(first_, Lane::kLarge), IsOk());

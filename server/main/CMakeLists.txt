@@ -15,6 +15,7 @@ add_executable(localmass-server
   certificates.cc heap.cc log.cc main.cc metrics.cc tls.cc)
 target_link_libraries(localmass-server PRIVATE
   server_flags localmass::health_proto absl::cleanup absl::str_format
+  absl::synchronization
   gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL
   prometheus-cpp::pull spdlog::spdlog)
 

@@ -10,6 +10,7 @@
 #include <variant>
 
 #include "absl/strings/str_format.h"
+#include "absl/synchronization/mutex.h"
 #include "core/exec/status_macros.h"
 #include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
@@ -24,6 +25,10 @@
 
 namespace localmass::server {
 namespace {
+
+// Network threads that wait for a CPU leave calls unread inside gRPC, where
+// they expire instead of being refused.
+constexpr int kComputeNiceness = 10;
 
 // Threads inherit the mask, so this must come before any of them.
 sigset_t BlockStopSignals() {
@@ -65,6 +70,7 @@ class Program {
       LOCALMASS_ASSIGN_OR_RETURN(credentials, ReloadingCredentials(flags_.tls));
     }
     ServerOptions options = flags_.server;
+    options.compute_niceness = kComputeNiceness;
     options.on_call_end = [this](const CallRecord& call) {
       LogCall(call);
       if (!flags_.metrics_address.empty()) metrics_.Record(call);
@@ -148,6 +154,9 @@ int Main(int argc, char** argv) {
   // Losing the log's reader is no reason to die.
   std::signal(SIGPIPE, SIG_IGN);
   ConfigureHeap();
+  // Debian's abseil leaves this debugging aid on, and gRPC pays for it at each
+  // lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   StartLog(flags.log_level);
   const absl::Status status = Serve(flags, stop_signals);
   FlushLog();

@@ -32,7 +32,8 @@ struct CallEnvironment {
   explicit CallEnvironment(const ServerOptions& server_options)
       : options(server_options),
         memory(options.limits.max_memory_bytes),
-        scheduler(options.threads, options.max_queued_calls) {}
+        scheduler(options.threads, options.max_queued_calls,
+                  options.compute_niceness) {}
 
   const ServerOptions options;
   RawService service;

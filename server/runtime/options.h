@@ -38,6 +38,7 @@ inline constexpr int kMostThreads = 1024;
 struct ServerOptions {
   std::string address;  // Empty: reachable only in-process.
   int threads = UsableCpus();
+  int compute_niceness = 0;        // Added to that of the threads that compute.
   int64_t max_queued_calls = 256;  // Small ones, and as many large ones.
   Limits limits = {.max_memory_bytes = UsableMemoryBytes() / 2};
   // Clients look for new replicas only when they reconnect.

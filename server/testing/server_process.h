@@ -55,6 +55,7 @@ class ServerProcess {
   void Signal(int signal) const;
   // The exit code; -1 if a signal ended it or it would not end.
   int Wait();
+  pid_t pid() const { return pid_; }
 
  private:
   bool HasExited();
