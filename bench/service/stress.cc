@@ -90,7 +90,7 @@ void Overload() {
       "%9s %12s %6s %15s\n",
       "radii", "peak /s", "useful", "answered", "unavailable", "other",
       "slowest health");
-  for (const int radii : {100, 1000, 10'000}) {
+  for (const int radii : {100, 1000, 3000, 10'000}) {
     const ServerProcess server({.on_one_cpu = true});
     const KeepAway away(server);
     const Channel channel = Connect(server.address());
