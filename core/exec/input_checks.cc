@@ -5,13 +5,15 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/base/attributes.h"
 #include "absl/strings/str_cat.h"
 
 namespace localmass::core {
 namespace {
 
 // The requirement that `value` breaks, or null.
-const char* Broken(double value, Rule rule) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* Broken(double value,
+                                                       Rule rule) {
   switch (rule) {
     case Rule::kReal:
       if (!std::isfinite(value)) return "be finite";

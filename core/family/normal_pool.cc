@@ -2,30 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 #include <memory>
-#include <numbers>
 #include <optional>
 #include <utility>
 
 namespace localmass::core {
 namespace {
 
-// The bands' units run from 2^-kMostExponent to 2^kMostExponent.
-constexpr int kMostExponent = 128;
-constexpr size_t kBands = 2 * kMostExponent + 1;
 constexpr size_t kFewestToReserve = 1000;
-constexpr double kLeastWeight = 1e-30;
-// In scales. Farther out, a grid's nodes would not be exact.
-constexpr double kFarthestLoc = 1e12;
-
-// That of the band for this scale: std::ilogb, without the call.
-int ExponentOfUnit(double scale) {
-  return static_cast<int>(
-      (std::bit_cast<int64_t>(scale * (std::numbers::sqrt2 / 2)) >> 52) - 1023);
-}
 
 class NormalPoolLaw final : public ScalarLaw {
  public:
@@ -121,17 +106,6 @@ void NormalPool::Reserve(absl::Span<const double> scales) {
       list->reserve(counts[k] + kNormalLanes);
     }
   }
-}
-
-bool NormalPool::TryAdd(double loc, double scale, double weight) {
-  const int exponent = ExponentOfUnit(scale);
-  if (std::abs(exponent) > kMostExponent || weight < kLeastWeight ||
-      std::abs(loc) > kFarthestLoc * scale) {
-    return false;
-  }
-  if (bands_.empty()) bands_.resize(kBands);
-  bands_[exponent + kMostExponent].Append(loc, 1 / scale, weight);
-  return true;
 }
 
 void NormalPool::AddTo(LineMeasure& line) && {
