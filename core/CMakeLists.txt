@@ -2,6 +2,7 @@ find_package(absl CONFIG REQUIRED)
 find_package(Boost CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
+find_package(pegtl CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 # One library for each layer, which may use only those above it here.
@@ -26,8 +27,9 @@ set(boost $<BUILD_INTERFACE:Boost::headers>)
 set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 localmass_core_layer(numerics
-  SOURCES chebyshev.cc contour_kernels.cc line_partition.cc normal_kernels.cc
-          principal_axes.cc quadrature.cc special_functions.cc
+  SOURCES array_kernels.cc chebyshev.cc contour_kernels.cc line_partition.cc
+          normal_kernels.cc pareto.cc principal_axes.cc quadrature.cc sobol.cc
+          special_functions.cc truncated_normal.cc
   PUBLIC localmass::core_exec
   PRIVATE hwy::hwy ${boost} ${eigen})
 
@@ -36,6 +38,12 @@ localmass_core_layer(family
           line_measure.cc log_normal.cc normal.cc normal_band.cc
           normal_pool.cc radial.cc student_t.cc uniform.cc
   PUBLIC localmass::core_numerics)
+
+localmass_core_layer(formula
+  SOURCES definitions.cc expression.cc operation.cc program.cc
+          program_builder.cc
+  PUBLIC localmass::core_numerics
+  PRIVATE $<BUILD_INTERFACE:taocpp::pegtl>)
 
 localmass_core_layer(measure
   SOURCES basic_measures.cc composite_measures.cc gaussian_measures.cc
@@ -49,33 +57,52 @@ localmass_core_layer(prepare
   PUBLIC localmass::core_measure
   PRIVATE ${eigen})
 
+localmass_core_layer(likelihood
+  SOURCES likelihood.cc near_point.cc regression.cc wall.cc
+  PUBLIC localmass::core_formula localmass::core_measure
+  PRIVATE ${eigen})
+
+localmass_core_layer(sampling
+  SOURCES importance.cc landscape.cc peaks.cc piece.cc pilot.cc poles.cc
+          proposal.cc ray_proposal.cc section.cc table_proposal.cc term.cc
+  PUBLIC localmass::core_likelihood localmass::core_prepare
+  PRIVATE ${eigen} absl::str_format)
+
 localmass_core_layer(mass
-  SOURCES distance_transform.cc gaussian_contour.cc line_mass.cc
-          mass_methods.cc
-          known_mass.cc quantile.cc radial_mass.cc
-  PUBLIC localmass::core_prepare)
+  SOURCES distance_profile.cc distance_transform.cc gaussian_box.cc
+          gaussian_contour.cc known_mass.cc line_mass.cc mass_methods.cc
+          product_mass.cc quantile.cc radial_mass.cc sampled_mass.cc
+  PUBLIC localmass::core_sampling
+  PRIVATE ${eigen})
 
 localmass_core_layer(index
-  SOURCES curve_fit.cc curve_index.cc derived_index.cc regimes.cc scale_rules.cc
+  SOURCES curve_fit.cc curve_index.cc derived_index.cc numerical_index.cc
+          regimes.cc scale_rules.cc term_scale.cc
   PUBLIC localmass::core_mass
   PRIVATE ${boost})
 
 localmass_core_layer(divergence
   SOURCES bounds.cc box_divergence.cc cost.cc density_tree.cc
           gaussian_divergence.cc gaussian_moments.cc gaussian_path.cc
-          known_re_kl.cc limits.cc line_divergence.cc
+          known_re_kl.cc limits.cc line_divergence.cc sampled_divergence.cc
   PUBLIC localmass::core_index
   PRIVATE ${boost} ${eigen})
 
 localmass_core_layer(draws
   SOURCES audit_side.cc batches.cc cells.cc center.cc draws_audit.cc
           draws_divergence.cc draws_limits.cc draws_mass.cc exponent.cc
-          intervals.cc near_law.cc pareto.cc sample.cc scan.cc series.cc
+          intervals.cc near_law.cc sample.cc scan.cc series.cc
           share.cc ties.cc whitening.cc window.cc
   PUBLIC localmass::core_divergence
   PRIVATE ${boost} ${eigen} absl::str_format)
 
-localmass_core_layer(front SOURCES calls.cc PUBLIC localmass::core_draws)
+localmass_core_layer(update
+  SOURCES conjugate.cc line_scan.cc line_update.cc posterior.cc
+          posterior_draws.cc properness.cc
+  PUBLIC localmass::core_draws
+  PRIVATE ${eigen})
+
+localmass_core_layer(front SOURCES calls.cc PUBLIC localmass::core_update)
 
 localmass_core_layer(audit
   SOURCES audit.cc coordinate_side.cc exact_judge.cc known_audit.cc matching.cc
@@ -106,7 +133,8 @@ localmass_test(family LABELS core SOURCES family/family_test.cc DEPS core_cases)
 localmass_test(index LABELS core SOURCES index/index_test.cc DEPS core_cases)
 localmass_test(draws LABELS core SOURCES draws/draws_test.cc DEPS core_cases)
 localmass_test(mass LABELS core
-  SOURCES mass/ball_mass_test.cc mass/property_test.cc mass/reference_test.cc
+  SOURCES mass/ball_mass_test.cc mass/product_test.cc mass/property_test.cc
+          mass/reference_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(divergence LABELS core
   SOURCES divergence/property_test.cc divergence/re_kl_test.cc
@@ -116,3 +144,12 @@ localmass_test(measure LABELS core
   SOURCES measure/marginal_test.cc measure/pooled_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(audit LABELS core SOURCES audit/audit_test.cc DEPS core_cases)
+localmass_test(formula LABELS core
+  SOURCES formula/formula_test.cc DEPS core_cases hwy::hwy)
+localmass_test(update LABELS core
+  SOURCES update/line_test.cc update/sampled_test.cc update/theorems_test.cc
+  DEPS core_cases)
+
+localmass_fuzzer(formula
+  SOURCES formula/fuzz/formula_fuzzer.cc DEPS localmass::core_formula
+  CORPUS formula/fuzz/seeds)

@@ -19,6 +19,16 @@ void FillLocationScale(Family* family, const Numbers& loc,
   Fill(family->mutable_scale(), scale);
 }
 
+v1::Factor Regression(v1::Regression::Family family, v1::Matrix design,
+                      const Numbers& response) {
+  v1::Factor factor;
+  v1::Regression& regression = *factor.mutable_regression();
+  regression.set_family(family);
+  *regression.mutable_design() = std::move(design);
+  Fill(regression.mutable_response(), response);
+  return factor;
+}
+
 }  // namespace
 
 v1::Measure Normal(const Numbers& loc, const Numbers& scale) {
@@ -175,6 +185,74 @@ v1::Measure Marginal(v1::Measure measure,
   *marginal.mutable_measure() = std::move(measure);
   marginal.mutable_coordinates()->Add(coordinates.begin(), coordinates.end());
   return result;
+}
+
+v1::Measure Posterior(v1::Measure prior, std::vector<v1::Factor> factors) {
+  v1::Measure measure;
+  v1::Posterior& posterior = *measure.mutable_posterior();
+  *posterior.mutable_prior() = std::move(prior);
+  for (v1::Factor& factor : factors)
+    *posterior.add_factors() = std::move(factor);
+  return measure;
+}
+
+v1::Factor GaussianRegression(v1::Matrix design, const Numbers& response,
+                              double noise_scale) {
+  v1::Factor factor =
+      Regression(v1::Regression::FAMILY_GAUSSIAN, std::move(design), response);
+  factor.mutable_regression()->set_noise_scale(noise_scale);
+  return factor;
+}
+
+v1::Factor LogisticRegression(v1::Matrix design, const Numbers& response) {
+  return Regression(v1::Regression::FAMILY_LOGISTIC, std::move(design),
+                    response);
+}
+
+v1::Factor PoissonRegression(v1::Matrix design, const Numbers& response) {
+  return Regression(v1::Regression::FAMILY_POISSON, std::move(design),
+                    response);
+}
+
+v1::Factor Formula(const std::string& log_likelihood,
+                   const std::vector<std::string>& parameters,
+                   const std::vector<std::string>& columns, v1::Matrix data) {
+  v1::Factor factor;
+  v1::Formula& formula = *factor.mutable_formula();
+  formula.set_log_likelihood(log_likelihood);
+  formula.mutable_parameters()->Add(parameters.begin(), parameters.end());
+  formula.mutable_columns()->Add(columns.begin(), columns.end());
+  *formula.mutable_data() = std::move(data);
+  return factor;
+}
+
+v1::Factor PowerLog(const Numbers& center, double power, double log_power) {
+  v1::Factor factor;
+  Fill(factor.mutable_power_log()->mutable_center(), center);
+  factor.mutable_power_log()->set_power(power);
+  factor.mutable_power_log()->set_log_power(log_power);
+  return factor;
+}
+
+v1::Factor HalfSpace(const Numbers& normal, double offset, double temperature) {
+  v1::Factor factor;
+  v1::Constraint& constraint = *factor.mutable_constraint();
+  Fill(constraint.mutable_half_space()->mutable_normal(), normal);
+  constraint.mutable_half_space()->set_offset(offset);
+  constraint.set_temperature(temperature);
+  return factor;
+}
+
+v1::Factor Inequality(const std::string& expression,
+                      const std::vector<std::string>& parameters,
+                      double temperature) {
+  v1::Factor factor;
+  v1::Constraint& constraint = *factor.mutable_constraint();
+  constraint.mutable_inequality()->set_expression(expression);
+  constraint.mutable_inequality()->mutable_parameters()->Add(parameters.begin(),
+                                                             parameters.end());
+  constraint.set_temperature(temperature);
+  return factor;
 }
 
 void AddVariable(v1::Measure& measure, const std::string& name,

@@ -33,8 +33,8 @@ TEST(CurveTable, ReadsTheSameHoweverItWasSaved) {
            ("Run 7, caf\xE9,\n,,\n Log Radius , LOG_MASS,\n-1.5 , "
             "-3,\n\n-2,-4.25,\n,,\n"),
            "\"\",\"log_radius\",\"log_mass\"\n\"1\",-1.5,-3\n\"2\",-2,-4.25\n",
-           "log_radius,note,log_mass\n\u22121.5,\"two,\nlines\",-3\n-2,,-425E-"
-           "2\n",
+           ("log_radius,note,log_mass\n\u22121.5,\"two,\nlines\",-3\n"
+            "-2,,-425E-2\n"),
            "log_radius,mass,log_mass\n-1.5,0,-3\n-2,0,-4.25\n",
        }) {
     const auto curve = FromBytes(bytes);

@@ -10,6 +10,7 @@
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/structure.h"
+#include "core/sampling/term.h"
 
 namespace localmass::core {
 namespace {
@@ -93,10 +94,15 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
   LOCALMASS_ASSIGN_OR_RETURN(Matching matching,
                              MatchCoordinates(target, approximation, options));
   LOCALMASS_RETURN_IF_ERROR(CheckOptions(options, matching));
+  LOCALMASS_ASSIGN_OR_RETURN(const Measure p, ForMarginals(target, context));
+  // Two posteriors must not share their random numbers.
+  Context other = context;
+  other.seed = ~context.seed;
+  LOCALMASS_ASSIGN_OR_RETURN(const Measure q,
+                             ForMarginals(approximation, other));
   bool with_draws = false;
   for (const auto& [name, measure] :
-       {std::pair("target", &target),
-        std::pair("approximation", &approximation)}) {
+       {std::pair("target", &p), std::pair("approximation", &q)}) {
     if (As<DrawsNode>(*measure)) {
       with_draws = true;
     } else {
@@ -105,11 +111,13 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
   }
 
   const AuditPlan plan{
-      target, approximation, options, matching,
+      p, q, options, matching,
       options.every_coordinate
           ? matching.coordinates
           : std::min<int64_t>(options.max_findings, matching.coordinates)};
   Work work(context);
+  WarnOfPosteriors(p, work);
+  WarnOfPosteriors(q, work);
   LOCALMASS_ASSIGN_OR_RETURN(Audit audit, with_draws
                                               ? AuditWithDraws(plan, work)
                                               : AuditKnownMeasures(plan, work));

@@ -11,7 +11,9 @@
 #include "core/divergence/comparison.h"
 #include "core/divergence/gaussian_divergence.h"
 #include "core/divergence/line_divergence.h"
+#include "core/divergence/sampled_divergence.h"
 #include "core/exec/status_macros.h"
+#include "core/index/derived_index.h"
 #include "core/index/scale_rules.h"
 #include "core/mass/mass_methods.h"
 #include "core/measure/structure.h"
@@ -45,8 +47,8 @@ absl::StatusOr<Comparison> CompareOnLine(const Pairing& pairing, Work& work) {
 }
 
 // The methods, in order of preference.
-absl::StatusOr<Method> MethodFor(const Measure& p, const Measure& q,
-                                 bool identical, Norm norm) {
+Method MethodFor(const Measure& p, const Measure& q, bool identical,
+                 Norm norm) {
   if (identical) return CompareWithItself;
   if (p.dimension() == 1) return CompareOnLine;
   if (norm == Norm::kEuclidean && IsGaussian(p) && IsGaussian(q)) {
@@ -61,11 +63,17 @@ absl::StatusOr<Method> MethodFor(const Measure& p, const Measure& q,
       };
     }
   }
-  return absl::UnimplementedError(absl::StrCat(
-      "no method compares ", Describe(p), " with ", Describe(q), " in the ",
-      norm == Norm::kMaximum
-          ? "maximum norm, which serves independent coordinates"
-          : "Euclidean norm, which serves Gaussians"));
+  return [norm](const Pairing& pairing, Work& work) {
+    return CompareBySampling(pairing, norm, work);
+  };
+}
+
+// A posterior that is a Gaussian is compared as one.
+const Measure& Simplest(const Measure& measure) {
+  const auto* posterior = As<PosteriorNode>(measure);
+  if (posterior == nullptr) return measure;
+  const std::optional<Measure>& form = posterior->update->closed_form;
+  return form && IsGaussian(*form) ? *form : measure;
 }
 
 std::optional<Estimate> LogMassRatio(const Estimate& p, const Estimate& q) {
@@ -82,11 +90,7 @@ absl::Status CheckAccuracy(const DirectedReKl& direction, size_t ball,
     return absl::InternalError(absl::StrCat("the divergence at balls.radii[",
                                             ball, "] could not be computed"));
   }
-  const double size = std::isinf(direction.log_divergence)
-                          ? 0
-                          : std::abs(direction.log_divergence);
-  if (direction.relative_error >
-      work.context().relative_tolerance.value_or(1e-6 * std::max(1.0, size))) {
+  if (direction.relative_error > ToleranceFor(direction.log_divergence, work)) {
     work.Warn(
         "TOLERANCE_NOT_MET",
         "A divergence is less accurate than the tolerance asks, as when the "
@@ -132,12 +136,10 @@ absl::StatusOr<ReKlBounds> KnownReKlBounds(const Measure& target,
                                            Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<double> radii,
                              RadiiOf(balls, {&target, &approximation}, work));
-  const bool identical = AreIdentical(target, approximation);
-  LOCALMASS_ASSIGN_OR_RETURN(
-      const Method compare,
-      MethodFor(target, approximation, identical, balls.norm));
-
-  Pairing pairing{target, approximation, Broadcast(balls.center), radii, alpha};
+  Pairing pairing{Simplest(target), Simplest(approximation),
+                  Broadcast(balls.center), radii, alpha};
+  const bool identical = AreIdentical(pairing.p, pairing.q);
+  const Method compare = MethodFor(pairing.p, pairing.q, identical, balls.norm);
   MassSolver masses(radii, balls.norm, work, /*fine=*/true);
   LOCALMASS_ASSIGN_OR_RETURN(pairing.p_masses,
                              masses.Solve(target, pairing.center));
@@ -155,7 +157,16 @@ absl::StatusOr<ReKlBounds> KnownReKlBounds(const Measure& target,
   ReKlBounds answer{.method = comparison.method};
   LOCALMASS_ASSIGN_OR_RETURN(answer.balls,
                              ReportBalls(pairing, comparison, work));
-  StateLimits(p_scale, q_scale, comparison.local, identical, alpha, answer);
+  if (!p_scale.undecided && !q_scale.undecided) {
+    StateLimits(p_scale, q_scale, comparison.local, identical, alpha, answer);
+    return answer;
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(const MassIndex p,
+                             IndexFromStructure(target, pairing.center, work));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const MassIndex q,
+      IndexFromStructure(approximation, pairing.center, work));
+  StateNumericalOrder(p, q, answer);
   return answer;
 }
 

@@ -118,6 +118,10 @@ std::string Conclusion(const LocalScale& p, const LocalScale& q,
   }
   if (p.kind == LocalScale::kHole)
     return "Neither measure has mass near the point.";
+  if (!answer.log_density_ratio) {
+    return "The approximation keeps the target's local scale. The limit of the "
+           "masses' ratio is not known here.";
+  }
   const double log_ratio = answer.log_density_ratio->value;
   return absl::StrCat(
       "The approximation keeps the target's local scale: small balls hold ",
@@ -142,6 +146,34 @@ LocalPair SamePair() {
   return {.log_ratio = {.value = 0}, .forward = kSame, .reverse = kSame};
 }
 
+void StateNumericalOrder(const MassIndex& p, const MassIndex& q,
+                         ReKlBounds& answer) {
+  // A slowly varying factor moves a fitted exponent by less than this.
+  constexpr double kLeastGap = 0.2;
+  answer.basis = Basis::kNumerical;
+  const auto words = [](const MassIndex& index) {
+    if (!index.exponent)
+      return std::string("no exponent that its masses settle");
+    return absl::StrCat("mass like r^a, with a = ", index.exponent->value);
+  };
+  answer.derivation = {
+      absl::StrCat("At the point, the target p has ", words(p), "."),
+      absl::StrCat("The approximation q has ", words(q), ".")};
+  const auto thinner = [](const MassIndex& a, const MassIndex& b) {
+    return a.exponent && b.exponent &&
+           a.exponent->lower > b.exponent->upper + kLeastGap;
+  };
+  if (!thinner(p, q) && !thinner(q, p)) {
+    answer.derivation.emplace_back(
+        "Masses at finite radii do not show either measure to be the thinner.");
+    return;
+  }
+  answer.order = thinner(q, p) ? ScaleOrder::kThinner : ScaleOrder::kThicker;
+  answer.derivation.push_back(
+      absl::StrCat("As far as the computed masses show, the approximation is ",
+                   thinner(q, p) ? "thinner" : "thicker", " than the target."));
+}
+
 void StateLimits(const LocalScale& p, const LocalScale& q,
                  const LocalPair& pair, bool identical, double alpha,
                  ReKlBounds& answer) {
@@ -158,7 +190,8 @@ void StateLimits(const LocalScale& p, const LocalScale& q,
     answer.order = ScaleOrder::kSame;
   }
   const auto [log_ratio, error] = pair.log_ratio;
-  if (answer.order == ScaleOrder::kSame && p.kind != LocalScale::kHole) {
+  if (answer.order == ScaleOrder::kSame && p.kind != LocalScale::kHole &&
+      pair.ratio_known) {
     answer.log_density_ratio = {log_ratio, log_ratio - error,
                                 log_ratio + error};
   }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/family/line_measure.h"
+#include "localmass/core/mass_index.h"
 #include "localmass/core/re_kl.h"
 
 namespace localmass::core {
@@ -24,6 +25,7 @@ struct LocalPair {
   LogValue log_ratio;
   Direction forward;
   Direction reverse;
+  bool ratio_known = true;
 };
 
 LocalPair CompareCells(const LineMeasure::LocalScales& p,
@@ -31,6 +33,10 @@ LocalPair CompareCells(const LineMeasure::LocalScales& p,
 
 // A measure against itself.
 LocalPair SamePair();
+
+// Sets the order and the derivation where a scale was read from masses.
+void StateNumericalOrder(const MassIndex& p, const MassIndex& q,
+                         ReKlBounds& answer);
 
 // Sets the order, the limits and the derivation.
 void StateLimits(const LocalScale& p, const LocalScale& q,

@@ -158,8 +158,9 @@ TEST(ReKlTest, RefusesWhatItCannotAnswer) {
       IsRefused(ComputeReKlBounds(line, line, ball, 1.5), "alpha is 1.5"));
   EXPECT_TRUE(IsRefused(ComputeReKlBounds(line, plane, ball), "dimension 2"));
   EXPECT_TRUE(
-      IsRefused(ComputeReKlBounds(plane, Cauchy({0, 0}, {}).value(), ball),
-                "cauchy", absl::StatusCode::kUnimplemented));
+      IsRefused(ComputeReKlBounds(*GaussianFromFactor({}, {2, 1, {1, 1}}),
+                                  Cauchy({0, 0}, {}).value(), ball),
+                "singular gaussian", absl::StatusCode::kUnimplemented));
 }
 
 }  // namespace

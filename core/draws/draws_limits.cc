@@ -10,6 +10,7 @@
 #include "core/index/scale_rules.h"
 #include "core/mass/mass_methods.h"
 #include "core/numerics/special_functions.h"
+#include "core/sampling/term.h"
 
 namespace localmass::core {
 namespace {
@@ -52,6 +53,7 @@ absl::StatusOr<Local> OfKnown(const Measure& measure, Broadcast center,
                               Norm norm, Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const LocalScale scale,
                              DeriveScale(measure, center, nullptr, work));
+  if (scale.undecided) return Local{.words = DescribeScale(scale)};
   const bool power = scale.kind == LocalScale::kPowerLog;
   Local local{.words = DescribeScale(scale),
               .exponent = Exactly(power ? scale.exponent : kInfinity),
@@ -59,7 +61,9 @@ absl::StatusOr<Local> OfKnown(const Measure& measure, Broadcast center,
               .atom = scale.IsAtom()};
   const auto d = static_cast<double>(measure.dimension());
   if (local.atom) {
-    local.log_level = Exactly(scale.log_constant);
+    const double error = NormaliserError(measure);
+    local.log_level = {scale.log_constant, scale.log_constant - error,
+                       scale.log_constant + error};
   } else if (power && scale.exponent == d && scale.log_exponent == 0) {
     constexpr std::array<double, 1> kTiny = {1e-300};
     LOCALMASS_ASSIGN_OR_RETURN(
@@ -68,8 +72,8 @@ absl::StatusOr<Local> OfKnown(const Measure& measure, Broadcast center,
     const double log_volume = norm == Norm::kMaximum
                                   ? d * kLog2
                                   : d / 2 * kLogPi - LogGamma(d / 2 + 1);
-    local.log_level =
-        Exactly(mass[0].value - log_volume - d * std::log(kTiny[0]));
+    const double level = mass[0].value - log_volume - d * std::log(kTiny[0]);
+    local.log_level = {level, level - mass[0].error, level + mass[0].error};
   }
   return local;
 }

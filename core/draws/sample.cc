@@ -5,11 +5,11 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
-#include "core/draws/pareto.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/node.h"
 #include "core/numerics/log_math.h"
+#include "core/numerics/pareto.h"
 
 namespace localmass::core {
 namespace {

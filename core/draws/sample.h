@@ -5,13 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include "core/numerics/pareto.h"
 #include "localmass/core/measure.h"
 
 namespace localmass::core {
-
-// Above this Pareto k, weighted means converge too slowly to be trusted
-// (Vehtari, Simpson, Gelman, Yao and Gabry, 2024).
-inline constexpr double kMostParetoK = 0.7;
 
 // Checked draws.
 struct Sample {

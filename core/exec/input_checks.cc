@@ -56,6 +56,11 @@ absl::Status BadValue(absl::string_view name, double value,
       absl::StrCat(name, " is ", ExactText(value), "; it must ", requirement));
 }
 
+absl::Status Within(absl::string_view field, const absl::Status& status) {
+  if (!absl::IsInvalidArgument(status)) return status;
+  return absl::InvalidArgumentError(absl::StrCat(field, ".", status.message()));
+}
+
 std::string ElementName(absl::string_view name, size_t index) {
   return absl::StrCat(name, "[", index, "]");
 }

@@ -30,6 +30,9 @@ std::string ExactText(double value);
 absl::Status BadValue(absl::string_view name, double value,
                       absl::string_view requirement);
 
+// Puts "<field>." before a message that starts with a name inside that field.
+absl::Status Within(absl::string_view field, const absl::Status& status);
+
 // "<name>[<index>]"
 std::string ElementName(absl::string_view name, size_t index);
 

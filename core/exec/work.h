@@ -40,9 +40,14 @@ class Work {
   void Warn(const std::string& code, const std::string& message);
   std::vector<Warning> TakeWarnings();
 
+  // Whether a method has sampled, so that fewer digits are to be expected.
+  void NoteSampling() { sampled_ = true; }
+  bool sampled() const { return sampled_; }
+
  private:
   const Context& context_;
   std::atomic<int64_t> spent_ = 0;
+  std::atomic<bool> sampled_ = false;
   std::mutex mutex_;
   std::map<std::string, std::string> warnings_;
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/numerics/log_math.h"
 
@@ -21,8 +22,13 @@ struct LocalScale {
             .log_constant = log_constant};
   }
 
+  // Where no theorem gives the scale.
+  static LocalScale Undecided() { return {.undecided = true}; }
+
+  bool IsHole() const { return kind == kHole && !undecided; }
   bool IsAtom() const {
-    return kind == kPowerLog && exponent == 0 && log_exponent == 0;
+    return !undecided && kind == kPowerLog && exponent == 0 &&
+           log_exponent == 0;
   }
 
   LocalScale Weighted(double log_weight) const {
@@ -31,10 +37,28 @@ struct LocalScale {
     return weighted;
   }
 
+  // Once the density is multiplied by t^power (log 1/t)^log_power. Absent where
+  // that cannot be integrated. Not for an atom.
+  std::optional<LocalScale> TimesPowerLog(double power,
+                                          double log_power) const {
+    if (kind != kPowerLog || (power == 0 && log_power == 0)) return *this;
+    // With no power of r, the density has one logarithm fewer than the mass.
+    const double a = exponent + power;
+    const double b = log_exponent + log_power - (exponent == 0 ? 1 : 0);
+    const double level =
+        log_constant + std::log(exponent == 0 ? -log_exponent : exponent);
+    if (a < 0 || (a == 0 && b >= -1)) return std::nullopt;
+    LocalScale product = a > 0 ? Power(a, level - std::log(a), b)
+                               : Power(0, level - std::log(-1 - b), b + 1);
+    product.undecided = undecided;
+    return product;
+  }
+
   Kind kind = kHole;
   double exponent = 0;      // a
   double log_exponent = 0;  // b
   double log_constant = kLogZero;
+  bool undecided = false;  // If so, the rest means nothing.
 };
 
 // Positive where `a` is thicker than `b`, negative where thinner, else 0.
@@ -54,6 +78,10 @@ inline int CompareScales(const LocalScale& a, const LocalScale& b) {
 
 // The scale of a sum of measures: that of its thickest terms.
 inline LocalScale AddScales(const LocalScale& a, const LocalScale& b) {
+  if (a.undecided || b.undecided) {
+    // What is undecided has a density, and so is thinner than an atom.
+    return a.IsAtom() ? a : b.IsAtom() ? b : LocalScale::Undecided();
+  }
   if (const int order = CompareScales(a, b)) return order > 0 ? a : b;
   LocalScale sum = a;
   sum.log_constant = LogAddExp(a.log_constant, b.log_constant);
@@ -65,6 +93,8 @@ inline LocalScale AddScales(const LocalScale& a, const LocalScale& b) {
 class ScaleProduct {
  public:
   void Multiply(const LocalScale& factor, double times = 1) {
+    undecided_ |= factor.undecided;
+    if (factor.undecided) return;
     kind_ = std::min(kind_, factor.kind);
     if (kind_ != LocalScale::kPowerLog) return;
     exponent_ += times * factor.exponent;
@@ -73,6 +103,8 @@ class ScaleProduct {
   }
 
   LocalScale scale() const {
+    if (undecided_ && kind_ != LocalScale::kHole)
+      return LocalScale::Undecided();
     if (kind_ != LocalScale::kPowerLog) return {.kind = kind_};
     return LocalScale::Power(static_cast<double>(exponent_),
                              static_cast<double>(log_constant_),
@@ -81,6 +113,7 @@ class ScaleProduct {
 
  private:
   LocalScale::Kind kind_ = LocalScale::kPowerLog;
+  bool undecided_ = false;
   // Wide, for sums of millions of terms.
   long double exponent_ = 0;
   long double log_exponent_ = 0;

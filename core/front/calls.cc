@@ -10,6 +10,7 @@
 #include "core/exec/status_macros.h"
 #include "core/index/derived_index.h"
 #include "core/mass/known_mass.h"
+#include "core/sampling/term.h"
 
 namespace localmass::core {
 namespace {
@@ -27,6 +28,7 @@ absl::StatusOr<BallMasses> ComputeBallMass(const Measure& measure,
                                            const Context& context) {
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
   Work work(context);
+  WarnOfPosteriors(measure, work);
   return WithWarnings(As<DrawsNode>(measure)
                           ? DrawsBallMass(measure, balls, work)
                           : KnownBallMass(measure, balls, work),
@@ -39,6 +41,7 @@ absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
   LOCALMASS_RETURN_IF_ERROR(CheckPoint("center", center, measure.dimension()));
   Work work(context);
+  WarnOfPosteriors(measure, work);
   if (!As<DrawsNode>(measure)) {
     return WithWarnings(IndexFromStructure(measure, Broadcast(center), work),
                         work);
@@ -61,6 +64,8 @@ absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
         " (a measure's `dimension` stretches one-value parameters)"));
   }
   Work work(context);
+  WarnOfPosteriors(target, work);
+  WarnOfPosteriors(approximation, work);
   const bool draws = As<DrawsNode>(target) || As<DrawsNode>(approximation);
   return WithWarnings(
       draws ? DrawsReKlBounds(target, approximation, balls, alpha, work)

@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "core/exec/status_macros.h"
+#include "core/index/numerical_index.h"
 #include "core/index/regimes.h"
 #include "core/index/scale_rules.h"
+#include "core/sampling/term.h"
 
 namespace localmass::core {
 
@@ -15,12 +17,20 @@ absl::StatusOr<MassIndex> IndexFromStructure(const Measure& measure,
   LOCALMASS_ASSIGN_OR_RETURN(
       const LocalScale scale,
       DeriveScale(measure, center, &index.derivation, work));
-  if (scale.kind == LocalScale::kHole) {
+  if (scale.undecided) {
+    LOCALMASS_RETURN_IF_ERROR(
+        ReadIndexFromMasses(measure, center, index, work));
+  } else if (scale.kind == LocalScale::kHole) {
     ConcludeDegenerate(Regime::kHole, index);
   } else if (scale.kind == LocalScale::kSuperPolynomial) {
     ConcludeDegenerate(Regime::kSuperPolynomial, index);
   } else if (scale.IsAtom()) {
-    index.atom_mass = Exactly(std::min(std::exp(scale.log_constant), 1.0));
+    const auto mass = [&](double errors) {
+      return std::min(
+          std::exp(scale.log_constant + errors * NormaliserError(measure)),
+          1.0);
+    };
+    index.atom_mass = {mass(0), mass(-1), mass(1)};
     ConcludeDegenerate(Regime::kAtom, index);
   } else if (scale.exponent == 0) {
     ConcludeDegenerate(Regime::kSubPolynomial, index);

@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "core/index/term_scale.h"
+#include "core/likelihood/near_point.h"
 #include "core/measure/structure.h"
 #include "core/prepare/distance.h"
 #include "core/prepare/gaussian_spectrum.h"
@@ -22,6 +24,7 @@ bool IsRegular(const LocalScale& scale) {
 }
 
 std::string Reason(const LocalScale& scale) {
+  if (scale.undecided) return "holds a posterior that no theorem covers here";
   if (scale.IsAtom()) return "has an atom at the point";
   if (scale.kind == LocalScale::kHole) return "has no support at the point";
   if (IsRegular(scale)) return "has a finite, positive density at the point";
@@ -51,6 +54,9 @@ class Deriver {
     }
     if (const auto* node = As<RadialNode>(measure); node && dimension > 1) {
       return OfRadial(*node, dimension, center, path);
+    }
+    if (const auto* node = As<PosteriorNode>(measure)) {
+      return OfPosterior(measure, *node->update, center, path);
     }
     return OfCoordinates(measure, center, path);
   }
@@ -110,6 +116,45 @@ class Deriver {
       first += dimension;
     }
     return Step(product.scale(), path, "A product adds its factors' exponents");
+  }
+
+  absl::StatusOr<LocalScale> OfPosterior(const Measure& measure,
+                                         const Update& update, Broadcast center,
+                                         const std::string& path) {
+    const std::string prefix = path.empty() ? "" : path + ".";
+    LOCALMASS_RETURN_IF_ERROR(
+        Derive(update.prior, center, prefix + "prior").status());
+    LOCALMASS_RETURN_IF_ERROR(
+        work_.Spend(update.likelihood->CostOfDerivatives()));
+    Values point(measure.dimension());
+    for (int64_t j = 0; j < std::ssize(point); ++j) point[j] = center[j];
+    const NearPoint near = NearPoint::Of(*update.likelihood, point);
+    for (const std::string& words : near.words) {
+      if (Tells(prefix + "factors")) steps_->push_back(words);
+    }
+    if (near.on_wall_by_rounding) {
+      work_.Warn("MASS_ON_BOUNDARY",
+                 "The point is within rounding error of a constraint's wall, "
+                 "and is taken to be on it.");
+    }
+    LocalScale scale;
+    if (update.law) {
+      scale = update.law->ScalesAt(point[0]).Total();
+    } else if (update.closed_form) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          scale, DeriveScale(*update.closed_form, center, nullptr, work_));
+    } else {
+      LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Term> terms,
+                                 TermsOf(measure, work_));
+      for (const Term& term : terms) {
+        LOCALMASS_ASSIGN_OR_RETURN(const TermScale own,
+                                   ScaleOfTerm(term, center, work_));
+        scale = AddScales(scale, own.scale);
+      }
+    }
+    return Step(scale, path,
+                "The posterior is the prior times these factors, over a finite "
+                "normaliser");
   }
 
   LocalScale OfGaussian(const Measure& measure, const GaussianNode& node,
@@ -216,6 +261,7 @@ absl::StatusOr<LocalScale> DeriveScale(const Measure& measure, Broadcast center,
 }
 
 std::string DescribeScale(const LocalScale& scale) {
+  if (scale.undecided) return "a scale that the theorems do not give";
   if (scale.kind == LocalScale::kHole) return "no mass in small balls";
   if (scale.kind == LocalScale::kSuperPolynomial) {
     return "mass that vanishes faster than every power of r";

@@ -111,8 +111,9 @@ TEST(BallMassTest, NamesWhatIsWrongWithAQuestion) {
   const Measure plane = Laplace({0, 0}, {}).value();
   EXPECT_TRUE(IsRefused(ComputeBallMass(plane, {{}, {1, 0}}), "radii[1] is 0"));
   EXPECT_TRUE(IsRefused(ComputeBallMass(plane, {{1, 2, 3}, {1}}), "center"));
-  EXPECT_TRUE(IsRefused(ComputeBallMass(plane, {{}, {1}}), "maximum norm",
-                        absl::StatusCode::kUnimplemented));
+  EXPECT_TRUE(IsRefused(
+      ComputeBallMass(*WithDimension(*Laplace({0}, {}), 1'000'000), {{}, {1}}),
+      "maximum norm", absl::StatusCode::kUnimplemented));
 }
 
 TEST(BallMassTest, StopsAtTheBudgetOrAnInterruption) {

@@ -6,11 +6,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "core/mass/gaussian_box.h"
 #include "core/mass/gaussian_contour.h"
 #include "core/mass/line_mass.h"
 #include "core/mass/radial_mass.h"
+#include "core/mass/sampled_mass.h"
 #include "core/measure/structure.h"
 #include "core/prepare/gaussian_spectrum.h"
+#include "core/sampling/importance.h"
 
 namespace localmass::core {
 namespace {
@@ -21,6 +24,28 @@ void MultiplyInto(LogMass& product, const LogMass& side, double times = 1) {
   product.error += times * side.error;
 }
 
+// A smaller error comes from rounding, not from sampling.
+constexpr double kLeastSamplingError = 1e-8;
+
+void WarnOfRounding(const Update& update, Broadcast center,
+                    absl::Span<const double> radii, Work& work) {
+  Values point(update.likelihood->dimension);
+  double resolution = 1e-39;
+  for (int64_t j = 0; j < std::ssize(point); ++j) {
+    point[j] = center[j];
+    resolution = std::max(resolution, 1e-9 * std::abs(point[j]));
+  }
+  if (std::ranges::min(radii) < resolution &&
+      update.likelihood->SmoothnessAt(point) == Smoothness::kBroken) {
+    work.Warn("FORMULA_ROUNDED",
+              "A formula has a zero, a pole or a jump at the center, and a "
+              "ball is too small "
+              "for doubles to follow it. The interval does not allow for that; "
+              "a power_log "
+              "factor has no such limit.");
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
@@ -28,7 +53,13 @@ absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
   const bool box = norm_ == Norm::kMaximum;
   const int64_t dimension = measure.dimension();
 
+  const auto* posterior = As<PosteriorNode>(measure);
+  if (posterior) WarnOfRounding(*posterior->update, center, radii_, work_);
   // The methods, in order of preference.
+  if (posterior && posterior->update->closed_form) {
+    used_.set(kConjugate);
+    return Solve(*posterior->update->closed_form, center);
+  }
   if (IsCoordinatewise(measure) && (box || dimension == 1)) {
     return ByCoordinate(measure, center);
   }
@@ -49,10 +80,70 @@ absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
   if (std::ranges::all_of(radii_, [](double r) { return std::isinf(r); })) {
     return LogMasses(radii_.size(), {.value = 0});
   }
-  return absl::UnimplementedError(absl::StrCat(
-      "no method gives the mass of ", Describe(measure), " in the ",
-      box ? "maximum norm; try the Euclidean norm"
-          : "Euclidean norm; try the maximum norm"));
+  if (box && As<GaussianNode>(measure)) {
+    used_.set(kBox);
+    return GaussianBoxMasses(measure, center, radii_, work_);
+  }
+  if (!box && !posterior && NormaliserError(measure) < kLeastSamplingError) {
+    return ByConvolution(measure, center);
+  }
+  used_.set(kSampling);
+  return SampledMasses(measure, center, radii_, norm_, work_);
+}
+
+absl::Status MassSolver::ListFactors(const Measure& measure, Broadcast center,
+                                     std::vector<AlikeFactors>& factors) const {
+  const int64_t dimension = measure.dimension();
+  Work& work = work_;
+  if (const auto* product = As<ProductNode>(measure)) {
+    for (size_t i = 0; i < product->factors.size(); ++i) {
+      const Measure& factor = product->factors[i];
+      LOCALMASS_RETURN_IF_ERROR(ListFactors(
+          factor, center.Slice(product->starts[i], factor.dimension()),
+          factors));
+    }
+  } else if (!IsCoordinatewise(measure) || IsGaussian(measure)) {
+    factors.push_back({[&measure, center,
+                        &work](absl::Span<const double> radii) {
+      return MassSolver(radii, Norm::kEuclidean, work).Solve(measure, center);
+    }});
+  } else {
+    const int64_t alike =
+        HasOneLaw(measure) && center.IsConstant() ? dimension : 1;
+    for (int64_t i = 0; i < dimension && factors.size() <= kMostDistinctFactors;
+         i += alike) {
+      const auto masses =
+          [&measure, center, i,
+           &work](absl::Span<const double> radii) -> absl::StatusOr<LogMasses> {
+        const LineMeasure line = CoordinateLaw(measure, i);
+        LogMasses logs(radii.size());
+        for (size_t k = 0; k < radii.size(); ++k) {
+          LOCALMASS_RETURN_IF_ERROR(work.Spend(kCostOfLineMass));
+          LOCALMASS_ASSIGN_OR_RETURN(logs[k],
+                                     LineMass(line, center[i], radii[k], work));
+        }
+        return logs;
+      };
+      factors.push_back({masses, alike});
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<LogMasses> MassSolver::ByConvolution(const Measure& measure,
+                                                    Broadcast center) {
+  used_.set(kLattice);
+  std::vector<AlikeFactors> factors;
+  LOCALMASS_RETURN_IF_ERROR(ListFactors(measure, center, factors));
+  if (factors.size() > kMostDistinctFactors ||
+      measure.dimension() > kMostConvolvedDimensions) {
+    return absl::UnimplementedError(
+        absl::StrCat("no method gives the mass of ", Describe(measure),
+                     " in the Euclidean norm, past ", kMostDistinctFactors,
+                     " different factors or ", kMostConvolvedDimensions,
+                     " in all; try the maximum norm"));
+  }
+  return ProductMasses(factors, radii_, work_);
 }
 
 absl::StatusOr<LogMasses> MassSolver::ByCoordinate(const Measure& measure,
@@ -161,9 +252,15 @@ absl::StatusOr<LogMasses> MassSolver::BySphere(const RadialNode& radial,
 
 std::string MassSolver::Methods() const {
   static constexpr std::array<absl::string_view, kMethodCount> kNames = {
-      "sum over components", "product over coordinates",
+      "sum over components",
+      "product over coordinates",
       "closed-form tails or quadrature on the line",
-      "saddle-point contour integral", "integral over spheres"};
+      "saddle-point contour integral",
+      "integral over spheres",
+      "tilted convolution of the squared distances",
+      "Genz's integral by randomised quasi-Monte Carlo",
+      "conjugate update",
+      "importance sampling by randomised quasi-Monte Carlo"};
   std::string text;
   for (size_t i = 0; i < kMethodCount; ++i) {
     if (!used_[i]) continue;
@@ -171,6 +268,14 @@ std::string MassSolver::Methods() const {
     text.append(kNames[i].data(), kNames[i].size());
   }
   return text.empty() ? "the whole space" : text;
+}
+
+double ToleranceFor(double log_value, const Work& work) {
+  // By default, a huge logarithm need only be accurate relative to itself.
+  const double size =
+      std::isinf(log_value) ? 1 : std::max(1.0, std::abs(log_value));
+  return work.context().relative_tolerance.value_or(
+      std::max(1e-6 * size, work.sampled() ? kWorstSamplingError : 0));
 }
 
 absl::StatusOr<std::vector<BallMass>> ReportMasses(
@@ -181,7 +286,10 @@ absl::StatusOr<std::vector<BallMass>> ReportMasses(
     ball.radius = radii[k];
     const double value = masses[k].value;
     ball.log_mass = {value, value, value};
-    if (value == kLogZero) continue;
+    if (value == kLogZero) {
+      if (masses[k].error == kInfinity) ball.log_mass.upper = 0;
+      continue;
+    }
     if (std::isnan(value) || std::isnan(masses[k].error)) {
       return absl::InternalError(absl::StrCat("the mass at balls.radii[", k,
                                               "] could not be computed"));
@@ -194,9 +302,7 @@ absl::StatusOr<std::vector<BallMass>> ReportMasses(
     const double error = masses[k].error - 2 * kEpsilon * value;
     ball.log_mass.lower = value - error;
     ball.log_mass.upper = std::min(value + error, 0.0);
-    // By default, a huge logarithm need only be accurate relative to itself.
-    if (error > work.context().relative_tolerance.value_or(
-                    1e-6 * std::max(1.0, -value))) {
+    if (error > ToleranceFor(value, work)) {
       work.Warn("TOLERANCE_NOT_MET",
                 "A mass is less accurate than the tolerance asks; its interval "
                 "shows by how much.");
@@ -207,7 +313,8 @@ absl::StatusOr<std::vector<BallMass>> ReportMasses(
     const double rise = value - masses[k - 1].value;
     const double doubt = error + masses[k - 1].error;
     if (std::isfinite(run) && run != 0 &&
-        doubt <= 0.01 * std::max(std::abs(run), std::abs(rise))) {
+        doubt <= (work.sampled() ? 0.05 : 0.01) *
+                     std::max(std::abs(run), std::abs(rise))) {
       ball.slope =
           rise / (std::abs(run) < 0.5
                       ? std::log1p((radii[k] - radii[k - 1]) / radii[k - 1])

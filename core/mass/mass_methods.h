@@ -9,6 +9,7 @@
 #include "absl/types/span.h"
 #include "core/exec/work.h"
 #include "core/mass/log_mass.h"
+#include "core/mass/product_mass.h"
 #include "core/measure/node.h"
 #include "localmass/core/ball_mass.h"
 
@@ -28,7 +29,18 @@ class MassSolver {
   std::string Methods() const;
 
  private:
-  enum Method { kMixture, kProduct, kLine, kGaussian, kRadial, kMethodCount };
+  enum Method {
+    kMixture,
+    kProduct,
+    kLine,
+    kGaussian,
+    kRadial,
+    kLattice,
+    kBox,
+    kConjugate,
+    kSampling,
+    kMethodCount
+  };
 
   absl::StatusOr<LogMasses> ByCoordinate(const Measure& measure,
                                          Broadcast center);
@@ -39,12 +51,20 @@ class MassSolver {
   absl::StatusOr<LogMasses> BySphere(const RadialNode& radial,
                                      int64_t dimension, Broadcast center);
 
+  absl::StatusOr<LogMasses> ByConvolution(const Measure& measure,
+                                          Broadcast center);
+  absl::Status ListFactors(const Measure& measure, Broadcast center,
+                           std::vector<AlikeFactors>& factors) const;
+
   absl::Span<const double> radii_;
   Norm norm_;
   bool fine_;
   Work& work_;
   std::bitset<kMethodCount> used_;
 };
+
+// The relative error past which a quantity with this logarithm gets a warning.
+double ToleranceFor(double log_value, const Work& work);
 
 // Adds intervals and slopes, warns of errors past the tolerance, and refuses
 // what a double cannot hold.

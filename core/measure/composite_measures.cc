@@ -17,28 +17,6 @@ namespace {
 constexpr int kMaxDepth = 256;
 constexpr int64_t kMaxDimension = int64_t{1} << 48;
 
-// The depth of a measure that holds `parts`.
-absl::StatusOr<int> DepthAbove(absl::string_view name,
-                               absl::Span<const Measure> parts) {
-  if (parts.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(name, " is empty; it must have at least one measure"));
-  }
-  int depth = 0;
-  for (const Measure& part : parts) {
-    if (As<DrawsNode>(part)) {
-      return absl::UnimplementedError(absl::StrCat(
-          name, " holds draws, which cannot be combined with other measures"));
-    }
-    depth = std::max(depth, part.node().depth);
-  }
-  if (depth >= kMaxDepth) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        name, " is nested to a depth past the limit of ", kMaxDepth));
-  }
-  return depth + 1;
-}
-
 absl::StatusOr<std::vector<double>> LogProbabilities(
     std::vector<double> weights) {
   for (size_t i = 0; i < weights.size(); ++i) {
@@ -66,6 +44,27 @@ absl::StatusOr<std::vector<double>> LogProbabilities(
 }
 
 }  // namespace
+
+absl::StatusOr<int> DepthAbove(absl::string_view name,
+                               absl::Span<const Measure> parts) {
+  if (parts.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, " is empty; it must have at least one measure"));
+  }
+  int depth = 0;
+  for (const Measure& part : parts) {
+    if (As<DrawsNode>(part)) {
+      return absl::UnimplementedError(absl::StrCat(
+          name, " holds draws, which cannot be combined with other measures"));
+    }
+    depth = std::max(depth, part.node().depth);
+  }
+  if (depth >= kMaxDepth) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        name, " is nested to a depth past the limit of ", kMaxDepth));
+  }
+  return depth + 1;
+}
 
 absl::StatusOr<Measure> SpikeAndSlab(Values spike_weight, Measure slab) {
   if (spike_weight.empty()) {
@@ -148,7 +147,7 @@ absl::StatusOr<Measure> WithDimension(const Measure& measure,
         "dimension is ", dimension, "; it must lie between 1 and 2^48"));
   }
   if (measure.dimension() != 1 || As<GaussianNode>(measure) ||
-      As<DrawsNode>(measure)) {
+      As<DrawsNode>(measure) || As<PosteriorNode>(measure)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "dimension is ", dimension,
         "; it must be that of the parameters, which is ", measure.dimension()));

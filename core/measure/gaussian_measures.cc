@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
+#include "core/measure/matrix_check.h"
 #include "core/measure/node.h"
 #include "core/numerics/principal_axes.h"
 
@@ -27,16 +28,7 @@ absl::Status Refuse(absl::string_view name, absl::string_view problem) {
 
 absl::StatusOr<MatrixXd> Read(absl::string_view name, const Matrix& matrix,
                               const Values& mean) {
-  const auto count = static_cast<int64_t>(matrix.values.size());
-  if (matrix.rows < 1 || matrix.columns < 1 || count % matrix.rows != 0 ||
-      count / matrix.rows != matrix.columns) {
-    return Refuse(name, absl::StrCat("has ", matrix.rows, " rows, ",
-                                     matrix.columns, " columns and ", count,
-                                     " values; it must have rows x columns "
-                                     "values, and at least one"));
-  }
-  LOCALMASS_RETURN_IF_ERROR(
-      CheckValues(absl::StrCat(name, ".values"), matrix.values, Rule::kReal));
+  LOCALMASS_RETURN_IF_ERROR(CheckMatrix(name, matrix));
   LOCALMASS_RETURN_IF_ERROR(CheckPoint("mean", mean, matrix.rows));
   return Eigen::Map<const MatrixXd>(matrix.values.data(), matrix.columns,
                                     matrix.rows)

@@ -116,9 +116,13 @@ class Selector {
         },
         [&](const ProductNode& node) { return OfProduct(node, coordinates); },
         [&](const PooledNode& node) { return make(node); },
+        [&](const PosteriorNode&) -> Result {
+          return CheckCoordinateLaws("measure", measure);
+        },
         [&](const DrawsNode& node) {
           return make(DrawsNode{.sample = node.sample,
-                                .columns = Pick(node.columns, coordinates)});
+                                .columns = Pick(node.columns, coordinates),
+                                .warnings = node.warnings});
         });
   }
 
@@ -202,8 +206,14 @@ absl::StatusOr<Measure> Marginal(const Measure& measure,
                                  const Context& context) {
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
   LOCALMASS_RETURN_IF_ERROR(CheckCoordinates(coordinates, measure.dimension()));
+  if (std::ssize(coordinates) == measure.dimension() &&
+      std::ranges::is_sorted(coordinates)) {
+    return measure;
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(const Measure whole,
+                             ForMarginals(measure, context));
   Work work(context);
-  return Selector(work).Select(measure, coordinates);
+  return Selector(work).Select(whole, coordinates);
 }
 
 }  // namespace localmass::core

@@ -11,6 +11,7 @@
 #include "absl/types/span.h"
 #include "core/family/family.h"
 #include "core/family/radial.h"
+#include "core/measure/posterior_node.h"
 #include "localmass/core/measure.h"
 
 namespace localmass::core {
@@ -103,12 +104,17 @@ struct DrawsNode {
   std::shared_ptr<const Sample> sample;
   std::vector<int64_t> columns;
   bool pooled = false;  // If so, all the columns are draws of one coordinate.
+  std::vector<Warning> warnings;  // Of the posterior that they were drawn from.
+};
+
+struct PosteriorNode {
+  std::shared_ptr<const Update> update;
 };
 
 struct MeasureNode {
-  using Kind =
-      std::variant<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
-                   RadialNode, MixtureNode, ProductNode, PooledNode, DrawsNode>;
+  using Kind = std::variant<FamilyNode, SpikeAndSlabNode, AtomNode,
+                            GaussianNode, RadialNode, MixtureNode, ProductNode,
+                            PooledNode, DrawsNode, PosteriorNode>;
 
   int64_t dimension = 0;
   int depth = 1;

@@ -116,12 +116,14 @@ class Pool {
 
 }  // namespace
 
-absl::StatusOr<Measure> Pooled(const Measure& measure) {
-  if (measure.dimension() == 1) return measure;
+absl::StatusOr<Measure> Pooled(const Measure& whole, const Context& context) {
+  if (whole.dimension() == 1) return whole;
+  LOCALMASS_ASSIGN_OR_RETURN(const Measure measure,
+                             ForMarginals(whole, context));
   if (const auto* draws = As<DrawsNode>(measure)) {
-    return MakeMeasure(
-        {.dimension = 1,
-         .kind = DrawsNode{draws->sample, draws->columns, /*pooled=*/true}});
+    return MakeMeasure({.dimension = 1,
+                        .kind = DrawsNode{draws->sample, draws->columns,
+                                          /*pooled=*/true, draws->warnings}});
   }
   LOCALMASS_RETURN_IF_ERROR(CheckCoordinateLaws("measure", measure));
   if (HasOneLaw(measure)) return Marginal(measure, {0});

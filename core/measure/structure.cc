@@ -47,13 +47,17 @@ void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
         AddCoordinate(node.factors[k], i - node.starts[k], log_weight, line);
       },
       [&](const PooledNode& node) { line.Add(log_weight, node.law); },
+      [&](const PosteriorNode& node) {
+        line.Add(log_weight, *node.update->law);
+      },
       [](const DrawsNode&) {});
 }
 
 // The first part of the measure whose coordinates have no known law, or null.
 const Measure* PartWithoutLaws(const Measure& measure) {
   if (As<DrawsNode>(measure) ||
-      (As<RadialNode>(measure) && measure.dimension() > 1)) {
+      ((As<RadialNode>(measure) || As<PosteriorNode>(measure)) &&
+       measure.dimension() > 1)) {
     return &measure;
   }
   absl::Span<const Measure> parts;
@@ -97,6 +101,7 @@ const char* KindName(const Measure& measure) {
       [](const MixtureNode&) { return "mixture"; },
       [](const ProductNode&) { return "product"; },
       [](const PooledNode&) { return "pooled"; },
+      [](const PosteriorNode&) { return "posterior"; },
       [](const DrawsNode&) { return "draws"; });
 }
 
@@ -140,6 +145,14 @@ absl::Status CheckCoordinateLaws(absl::string_view name,
   return absl::UnimplementedError(
       absl::StrCat(name, part == &measure ? " is " : " holds ", Describe(*part),
                    ", and no method gives the laws of its coordinates"));
+}
+
+absl::StatusOr<Measure> ForMarginals(const Measure& measure,
+                                     const Context& context) {
+  const auto* posterior = As<PosteriorNode>(measure);
+  if (posterior == nullptr || measure.dimension() == 1) return measure;
+  const Update& update = *posterior->update;
+  return update.closed_form ? *update.closed_form : update.draw(context);
 }
 
 LineMeasure CoordinateLaw(const Measure& measure, int64_t coordinate) {
@@ -191,6 +204,9 @@ bool AreIdentical(const Measure& a, const Measure& b) {
       },
       [&](const PooledNode& node) {
         return AreIdentical(node.source, As<PooledNode>(b)->source);
+      },
+      [&](const PosteriorNode& node) {
+        return node.update == As<PosteriorNode>(b)->update;
       },
       // Equal samples need not come from equal measures.
       [](const DrawsNode&) { return false; });

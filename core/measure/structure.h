@@ -25,9 +25,19 @@ bool IsCoordinatewise(const Measure& measure);
 bool HasOneLaw(const Measure& measure);
 
 // UNIMPLEMENTED unless CoordinateLaw serves the measure, as it does all but
-// draws and radial laws off the line. The message starts with `name`.
+// draws, and radial laws and posteriors off the line. The message starts with
+// `name`.
 absl::Status CheckCoordinateLaws(absl::string_view name,
                                  const Measure& measure);
+
+// What stands in for a posterior where its marginals are wanted: its closed
+// form, or weighted draws. Any other measure stands for itself.
+absl::StatusOr<Measure> ForMarginals(const Measure& measure,
+                                     const Context& context);
+
+// The depth of a measure that holds `parts`. Refuses those that none may hold.
+absl::StatusOr<int> DepthAbove(absl::string_view name,
+                               absl::Span<const Measure> parts);
 
 // The marginal law of one coordinate.
 LineMeasure CoordinateLaw(const Measure& measure, int64_t coordinate);

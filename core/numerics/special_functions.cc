@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <boost/math/special_functions/beta.hpp>
+#include <boost/math/special_functions/digamma.hpp>
+#include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/expint.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/special_functions/log1p.hpp>
+#include <boost/math/special_functions/trigamma.hpp>
 #include <boost/math/tools/fraction.hpp>
 #include <cmath>
 #include <numbers>
@@ -84,6 +87,17 @@ double LogUnitGammaKernel(double shape, double x, double log_x) {
   }
   const double power = shape == 1 ? 0 : (shape - 1) * log_x;
   return std::max(power - shape * (x - 1), kLogFloor);
+}
+
+double Digamma(double x) { return boost::math::digamma(x, kPolicy); }
+double Trigamma(double x) { return boost::math::trigamma(x, kPolicy); }
+
+double LogSphereArea(double dimension) {
+  return kLog2 + dimension / 2 * kLogPi - LogGamma(dimension / 2);
+}
+
+double NormalQuantile(double probability) {
+  return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * probability, kPolicy);
 }
 
 double LogNormalTail(double z) {

@@ -11,6 +11,14 @@ namespace localmass::core {
 double Log1pMinusX(double x);
 
 double LogGamma(double x);
+double Digamma(double x);
+double Trigamma(double x);
+
+// Of the unit sphere in R^d.
+double LogSphereArea(double dimension);
+
+// The z with P(Z < z) = probability, for a standard normal.
+double NormalQuantile(double probability);
 
 // log(Gamma(x + 1/2) / Gamma(x)), without the cancellation at large x.
 double LogGammaHalfStep(double x);

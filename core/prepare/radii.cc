@@ -70,6 +70,18 @@ absl::StatusOr<Extent> ExtentOf(const Measure& measure, Broadcast center,
     extent.reach =
         extent.finest +
         DistanceBetween(Broadcast(radial->center), center, dimension).value;
+  } else if (const auto* posterior = As<PosteriorNode>(measure)) {
+    const Update& update = *posterior->update;
+    if (update.modes.empty()) {
+      return ExtentOf(update.closed_form.value_or(update.prior), center, norm,
+                      work);
+    }
+    for (const auto& [point, narrowest, widest] : update.modes) {
+      extent.Join(
+          {.finest = narrowest,
+           .reach = DistanceBetween(Broadcast(point), center, dimension).value +
+                    widest * std::sqrt(dimension) / 2});
+    }
   } else if (const auto* mixture = As<MixtureNode>(measure)) {
     for (const Measure& component : mixture->components) {
       LOCALMASS_ASSIGN_OR_RETURN(const Extent part,

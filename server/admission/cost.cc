@@ -18,6 +18,8 @@ constexpr double kBytesPerTerm = 300;
 constexpr double kBytesPerGaussianTerm = 48;
 constexpr double kMostAuditTallyBytes = 16 * kMiB;
 constexpr double kBytesPerDraw = 64;
+constexpr double kBytesPerLattice = 2 * kMiB;
+constexpr double kMostLatticeBytes = 100 * kMiB;
 constexpr double kMassBytesOnWire = 56;
 constexpr double kDrawCountBytesOnWire = 16;
 constexpr double kComparisonBytesOnWire = 370;
@@ -46,6 +48,7 @@ Cost Preparation(const Extent& extent, int center_values) {
           .working_bytes = kBytesPerNode * extent.nodes +
                            8 * (extent.listed_values + center_values) +
                            8 * 8 * extent.matrix_values + extent.pooled_bytes +
+                           extent.posterior_bytes +
                            kBytesPerDraw * extent.draws,
           .response_bytes = kTextBytesOnWire};
 }
@@ -61,7 +64,24 @@ double MassWork(const Extent& extent, const v1::Balls& balls) {
   const bool by_intervals =
       extent.dimension == 1 || balls.norm() == v1::Balls::NORM_MAXIMUM;
   return (by_intervals ? terms.interval_work : 2 * terms.count) +
-         extent.pooled_laws + extent.draws / 10;
+         extent.pooled_laws + extent.draws / 10 +
+         (extent.dimension == 1 ? 100 : 2000) * extent.likelihood_work;
+}
+
+// Whether it is a plain Gaussian, or a mixture of such.
+bool IsNormal(const Extent& extent) {
+  return extent.normal && extent.spiked == 0;
+}
+
+// What the methods for balls of dependent or non-Gaussian coordinates hold.
+double MassBytes(const Extent& extent, const v1::Balls& balls) {
+  if (extent.dimension == 1 || extent.draws > 0) return 0;
+  if (extent.likelihood_work > 0) return extent.SamplingBytes();
+  if (balls.norm() == v1::Balls::NORM_MAXIMUM) return 0;
+  return IsNormal(extent) ? 0
+                          : std::min(kBytesPerLattice *
+                                         (8 + extent.At(balls.center()).count),
+                                     kMostLatticeBytes);
 }
 
 // The longest name of a coordinate, such as w[0,3].
@@ -97,7 +117,8 @@ absl::StatusOr<Cost> EstimateCost(const v1::ComputeBallMassRequest& request,
   const Terms& terms = extent.At(balls.center());
   Cost cost = Preparation(extent, balls.center_size());
   cost.evaluations += MassWork(extent, balls) * radii;
-  cost.working_bytes += SpectrumBytes(extent, terms) + kBytesPerRadius * radii;
+  cost.working_bytes += SpectrumBytes(extent, terms) +
+                        MassBytes(extent, balls) + kBytesPerRadius * radii;
   cost.response_bytes +=
       (kMassBytesOnWire + (extent.draws > 0 ? kDrawCountBytesOnWire : 0)) *
       radii;
@@ -144,6 +165,11 @@ absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
   cost.response_bytes += kComparisonBytesOnWire * radii;
   // The core refuses this at once, and says why.
   if (p.dimension != q.dimension) return cost;
+  cost.working_bytes += std::max(MassBytes(p, balls), MassBytes(q, balls));
+  if (!IsNormal(both) || both.expanded.count > 2 * p.dimension) {
+    cost.working_bytes += p.SamplingBytes() + q.SamplingBytes();
+  }
+  cost.evaluations += 2000 * both.likelihood_work * radii;
 
   if (both.draws > 0) {
     // Each ball is cut into a few cells, of which only the masses are needed.
@@ -204,6 +230,7 @@ absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
       (request.radius().empty() ? 50 : 10) * components * lines +
       4 * both.drawn_values;
   cost.working_bytes += std::min(kMostAuditTallyBytes, kBytesPerTerm * lines);
+  cost.working_bytes += p.DrawingBytes() + q.DrawingBytes();
   // Several threads hold a coordinate's laws or draws at a time.
   cost.working_bytes += std::min(lines, 8.0) * (kBytesPerPiece * components +
                                                 kBytesPerDraw * both.draws);

@@ -1,6 +1,7 @@
 #include "server/admission/extent.h"
 
 #include <algorithm>
+#include <cmath>
 #include <initializer_list>
 
 #include "core/exec/status_macros.h"
@@ -15,6 +16,16 @@ constexpr double kQuadrature = 300;
 
 constexpr double kBytesPerPooledNormal = 100;
 constexpr double kBytesPerPooledLaw = 300;
+
+// The core's own limits on what it samples.
+constexpr double kMostSampledDimensions = 64;
+constexpr double kMostSampledTerms = 4096;
+constexpr double kLongestFormula = 65'536;
+
+constexpr double kPointsToNormalise = 2000;
+constexpr double kBytesPerFactor = 40'000;
+constexpr double kBytesPerCharacter =
+    1000;  // Vector registers, for the most part.
 
 Extent Coordinatewise(double interval_work, std::initializer_list<int> sizes) {
   Extent extent;
@@ -40,6 +51,60 @@ Extent Normal(const v1::LocationScale& family) {
   return extent;
 }
 
+Extent WithAtoms(Extent extent, double atoms) {
+  extent.spiked += atoms * extent.dimension;
+  return extent;
+}
+
+// Adds a factor's lists and work, and returns its dimension.
+double AddFactor(const v1::Factor& factor, Extent& extent) {
+  const v1::Constraint& constraint = factor.constraint();
+  const v1::Formula& formula = factor.formula();
+  const v1::Regression& regression = factor.regression();
+  const auto text =
+      static_cast<double>(formula.log_likelihood().size() +
+                          constraint.inequality().expression().size());
+  const double values =
+      regression.design().values_size() + regression.response_size();
+  const double names = formula.parameters_size() + formula.columns_size() +
+                       constraint.inequality().parameters_size();
+  extent.nodes += 1 + names;
+  extent.listed_values += 2 * values + formula.data().values_size() +
+                          factor.power_log().center_size() +
+                          constraint.half_space().normal_size() + text;
+  extent.likelihood_work +=
+      1 + formula.data().values_size() / 50.0 +
+      (regression.family() == v1::Regression::FAMILY_GAUSSIAN ? 0
+                                                              : values / 300);
+  extent.posterior_bytes +=
+      kBytesPerFactor + kBytesPerCharacter * std::min(text, kLongestFormula);
+  return std::max<double>(
+      {static_cast<double>(regression.design().columns()),
+       static_cast<double>(std::max(
+           {formula.parameters_size(), factor.power_log().center_size(),
+            constraint.half_space().normal_size(),
+            constraint.inequality().parameters_size()}))});
+}
+
+Extent Posterior(Extent extent, const v1::Posterior& law,
+                 double stated_dimension) {
+  double dimension = stated_dimension;
+  for (const v1::Factor& factor : law.factors())
+    dimension = std::max(dimension, AddFactor(factor, extent));
+  // The core refuses more at once, and says why.
+  extent.Stretch(law.factors().empty()
+                     ? dimension
+                     : std::min(dimension, kMostSampledDimensions));
+  if (law.factors().empty()) return extent;
+  extent.one_law = extent.dimension == 1;
+  extent.normal = false;
+  extent.distinct = extent.expanded;
+  extent.factorisation_work +=
+      kPointsToNormalise * (20 + extent.likelihood_work);
+  extent.posterior_bytes += extent.SamplingBytes();
+  return extent;
+}
+
 Extent Draws(const v1::Draws& draws) {
   const v1::Matrix& matrix = draws.values();
   const auto rows = static_cast<double>(matrix.rows());
@@ -58,6 +123,7 @@ Extent Draws(const v1::Draws& draws) {
 }
 
 Extent Pooled(Extent extent) {
+  extent.posterior_bytes += extent.DrawingBytes();
   extent.pooled_laws += extent.distinct.count;
   extent.pooled_bytes +=
       extent.distinct.count *
@@ -71,6 +137,7 @@ Extent Pooled(Extent extent) {
 }
 
 Extent Marginal(Extent extent, double coordinates) {
+  extent.posterior_bytes += extent.DrawingBytes();
   const double share =
       std::min(1.0, coordinates / std::max(extent.dimension, 1.0));
   // The kept values are copied, and the kept rows factorised again.
@@ -137,8 +204,10 @@ class Surveyor {
         return Coordinatewise(kSeries,
                               {m.beta().alpha_size(), m.beta().beta_size()});
       case v1::Measure::kHardConcrete:
-        return Coordinatewise(kClosedForm, {m.hard_concrete().logit_size(),
-                                            m.hard_concrete().scale_size()});
+        return WithAtoms(
+            Coordinatewise(kClosedForm, {m.hard_concrete().logit_size(),
+                                         m.hard_concrete().scale_size()}),
+            2);
       case v1::Measure::kAtom:
         return Coordinatewise(1, {m.atom().location_size()});
       case v1::Measure::kRadial:
@@ -165,6 +234,13 @@ class Surveyor {
             Measure(m.marginal().measure(), path.Field("marginal.measure")));
         return Marginal(whole, m.marginal().coordinates_size());
       }
+      case v1::Measure::kPosterior: {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            const Extent prior,
+            Measure(m.posterior().prior(), path.Field("posterior.prior")));
+        return Posterior(prior, m.posterior(),
+                         static_cast<double>(m.dimension()));
+      }
       case v1::Measure::KIND_NOT_SET:
         break;
     }
@@ -183,7 +259,7 @@ class Surveyor {
     }
     extent.listed_values += weights;
     ++extent.nodes;
-    return extent;
+    return WithAtoms(extent, 1);
   }
 
   absl::StatusOr<Extent> Gaussian(const v1::Gaussian& law,
@@ -207,6 +283,7 @@ class Surveyor {
     Extent extent = Coordinatewise(
         kClosedForm, {law.mean_size(), shaped ? static_cast<int>(rows) : 0});
     extent.listed_values += values;
+    extent.normal = true;
     if (shaped) {
       extent.rank = side;
       extent.matrix_values = values;
@@ -252,6 +329,22 @@ class Surveyor {
 };
 
 }  // namespace
+
+double Extent::SamplingBytes() const {
+  if (dimension <= 1 || dimension > kMostSampledDimensions) return 0;
+  const double terms =
+      std::min(std::exp2(spiked) * std::ceil(expanded.count / dimension),
+               kMostSampledTerms);
+  // Each term's proposals, and one pilot's points.
+  return terms * (20'000 + dimension * (1500 + 100 * dimension)) +
+         150'000 * dimension;
+}
+
+double Extent::DrawingBytes() const {
+  return likelihood_work == 0
+             ? 0
+             : 65'536 * (64 + 16 * std::min(dimension, kMostSampledDimensions));
+}
 
 absl::StatusOr<Extent> Survey(const v1::Measure& measure, const FieldPath& path,
                               const Limits& limits) {

@@ -46,6 +46,10 @@ struct Extent {
   double pooled_bytes = 0;
   double draws = 0;  // Points that an operation must visit.
   double drawn_values = 0;
+  double likelihood_work = 0;  // At one point; 0 where there is no posterior.
+  double posterior_bytes = 0;
+  double spiked =
+      0;  // Coordinates with atoms, each of which splits a sampled measure.
 
   // Takes in everything but the dimension and the rank.
   void Include(const Extent& part) {
@@ -62,6 +66,9 @@ struct Extent {
     pooled_bytes += part.pooled_bytes;
     draws += part.draws;
     drawn_values += part.drawn_values;
+    likelihood_work += part.likelihood_work;
+    posterior_bytes += part.posterior_bytes;
+    spiked += part.spiked;
   }
 
   // Shares one-value parameters among `coordinates`, if they are all it has.
@@ -69,8 +76,14 @@ struct Extent {
     if (dimension != 1 || coordinates <= 1) return;
     dimension = coordinates;
     rank *= coordinates;
+    spiked *= coordinates;
     expanded = expanded * coordinates;
   }
+
+  // What sampling it would hold at one time, where the core would try.
+  double SamplingBytes() const;
+  // Of the draws that give a posterior's marginals.
+  double DrawingBytes() const;
 
   // A center that differs by coordinate sets equal coordinates apart.
   const Terms& At(const google::protobuf::RepeatedField<double>& center) const {

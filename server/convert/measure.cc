@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "server/convert/factor.h"
 #include "server/convert/request.h"
 #include "server/convert/variables.h"
 
@@ -160,7 +161,7 @@ Made Pooled(const v1::Measure& law, const FieldPath& path,
             const core::Context& context) {
   LOCALMASS_ASSIGN_OR_RETURN(const core::Measure whole,
                              ToCore(law, path, context));
-  return Placed<v1::Measure>(path, core::Pooled(whole));
+  return Placed<v1::Measure>(path, core::Pooled(whole, context));
 }
 
 Made Marginal(const v1::Marginal& law, const FieldPath& path,
@@ -171,6 +172,28 @@ Made Marginal(const v1::Marginal& law, const FieldPath& path,
   const auto& kept = law.coordinates();
   return Placed<v1::Marginal>(
       path, core::Marginal(whole, {kept.begin(), kept.end()}, context));
+}
+
+// `measure` is the posterior's own Measure, whose dimension the prior takes.
+Made Posterior(const v1::Measure& measure, const FieldPath& measure_path,
+               const core::Context& context) {
+  const v1::Posterior& law = measure.posterior();
+  const FieldPath path = measure_path.Field("posterior");
+  LOCALMASS_ASSIGN_OR_RETURN(core::Measure prior,
+                             ToCore(law.prior(), path.Field("prior"), context));
+  if (measure.dimension() != 0) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        prior,
+        Placed<v1::Measure>(measure_path,
+                            core::WithDimension(prior, measure.dimension())));
+  }
+  std::vector<core::Factor> factors(law.factors_size());
+  for (int i = 0; i < law.factors_size(); ++i) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        factors[i], ToCore(law.factors(i), path.Field("factors", i)));
+  }
+  return Placed<v1::Posterior>(
+      path, core::Posterior(prior, std::move(factors), context));
 }
 
 Made Kind(const v1::Measure& m, const FieldPath& path,
@@ -217,6 +240,8 @@ Made Kind(const v1::Measure& m, const FieldPath& path,
       return Pooled(m.pooled(), path.Field("pooled"), context);
     case v1::Measure::kMarginal:
       return Marginal(m.marginal(), path.Field("marginal"), context);
+    case v1::Measure::kPosterior:
+      return Posterior(m, path, context);
     case v1::Measure::KIND_NOT_SET:
       break;
   }

@@ -63,6 +63,7 @@ core::AuditOptions AuditOptionsOf(const v1::AuditCoordinatesRequest& request) {
 
 absl::StatusOr<core::Context> WithAccuracy(core::Context context,
                                            const v1::Accuracy& accuracy) {
+  context.seed = accuracy.seed();
   if (accuracy.has_relative_tolerance()) {
     context.relative_tolerance = accuracy.relative_tolerance();
   }

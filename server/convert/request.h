@@ -21,7 +21,7 @@ core::Balls ToCore(const v1::Balls& balls);
 core::MassCurve ToCore(const v1::MassCurve& curve);
 core::AuditOptions AuditOptionsOf(const v1::AuditCoordinatesRequest& request);
 
-// The server's context, with the caller's tolerance and any lower budget.
+// The server's context, with the caller's tolerance, seed and any lower budget.
 absl::StatusOr<core::Context> WithAccuracy(core::Context context,
                                            const v1::Accuracy& accuracy);
 

@@ -15,7 +15,7 @@ namespace {
 // Tight, so that each input is quick.
 constexpr Limits kLimits = {.max_response_bytes = 64 * kKiB,
                             .max_memory_bytes = 32 * kMiB,
-                            .max_evaluations = 200'000};
+                            .max_evaluations = 400'000};
 
 void Require(bool condition, absl::string_view complaint) {
   if (condition) return;

@@ -92,6 +92,25 @@ v1::Measure Pooled(v1::Measure measure);
 v1::Measure Marginal(v1::Measure measure,
                      const std::vector<int64_t>& coordinates);
 
+// The prior times the factors, normalised; see measure.proto for each factor.
+v1::Measure Posterior(v1::Measure prior, std::vector<v1::Factor> factors);
+v1::Factor GaussianRegression(v1::Matrix design, const Numbers& response,
+                              double noise_scale = 1);
+v1::Factor LogisticRegression(v1::Matrix design, const Numbers& response);
+v1::Factor PoissonRegression(v1::Matrix design, const Numbers& response);
+v1::Factor Formula(const std::string& log_likelihood,
+                   const std::vector<std::string>& parameters,
+                   const std::vector<std::string>& columns = {},
+                   v1::Matrix data = {});
+v1::Factor PowerLog(const Numbers& center, double power, double log_power = 0);
+// These keep normal . w >= offset, and expression >= 0. A positive temperature
+// softens them.
+v1::Factor HalfSpace(const Numbers& normal, double offset,
+                     double temperature = 0);
+v1::Factor Inequality(const std::string& expression,
+                      const std::vector<std::string>& parameters,
+                      double temperature = 0);
+
 // Names the next coordinates, for an audit to match and report them by. Without
 // a shape it is one coordinate.
 void AddVariable(v1::Measure& measure, const std::string& name,

@@ -25,6 +25,14 @@ from localmass._measures import (
     with_dimension,
     with_variables,
 )
+from localmass._posteriors import (
+    formula,
+    half_space,
+    inequality,
+    posterior,
+    power_log,
+    regression,
+)
 from localmass._results import (
     Audit,
     BallMasses,
@@ -39,7 +47,7 @@ from localmass._results import (
     VariableSummary,
 )
 from localmass._server import LocalServer
-from localmass.v1.measure_pb2 import Measure
+from localmass.v1.measure_pb2 import Factor, Measure
 
 __all__ = [
     "Audit",
@@ -48,6 +56,7 @@ __all__ = [
     "DirectedReKl",
     "Error",
     "Estimate",
+    "Factor",
     "Findings",
     "LocalServer",
     "MassIndex",
@@ -61,18 +70,24 @@ __all__ = [
     "beta",
     "cauchy",
     "draws",
+    "formula",
     "gamma",
     "gaussian",
+    "half_space",
     "hard_concrete",
     "horseshoe",
+    "inequality",
     "laplace",
     "log_normal",
     "marginal",
     "mixture",
     "normal",
     "pooled",
+    "posterior",
+    "power_log",
     "product",
     "radial",
+    "regression",
     "spike_and_slab",
     "student_t",
     "uniform",

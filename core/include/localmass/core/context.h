@@ -25,7 +25,11 @@ struct Context {
   int64_t max_evaluations = 10'000'000'000;
 
   // An answer with a larger relative error carries TOLERANCE_NOT_MET.
+  // Methods that sample work until they meet it, or the budget is short.
   std::optional<double> relative_tolerance;
+
+  // Picks the points of methods that sample.
+  uint64_t seed = 0;
 };
 
 }  // namespace localmass::core

@@ -99,9 +99,11 @@ absl::StatusOr<Measure> Draws(Matrix values, Values log_weights = {},
                               std::vector<int64_t> chain_lengths = {});
 
 // The law, on the line, of a coordinate picked at random.
-absl::StatusOr<Measure> Pooled(const Measure& measure);
+absl::StatusOr<Measure> Pooled(const Measure& whole,
+                               const Context& context = {});
 
-// The joint law of these coordinates, which count from 0, in this order.
+// The joint law of these coordinates, which count from 0, in this order. For a
+// posterior with no closed form, this and Pooled give weighted draws.
 absl::StatusOr<Measure> Marginal(const Measure& measure,
                                  const std::vector<int64_t>& coordinates,
                                  const Context& context = {});

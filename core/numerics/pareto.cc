@@ -1,4 +1,4 @@
-#include "core/draws/pareto.h"
+#include "core/numerics/pareto.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,92 @@
+"""Builds posteriors and their factors. The server checks their values."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from localmass._measures import as_list, as_matrix
+from localmass.v1 import measure_pb2 as schema
+from localmass.v1.measure_pb2 import Factor, Measure
+
+_FAMILIES = {
+    "gaussian": schema.Regression.FAMILY_GAUSSIAN,
+    "logistic": schema.Regression.FAMILY_LOGISTIC,
+    "poisson": schema.Regression.FAMILY_POISSON,
+}
+
+
+def _names(parameters: Sequence[str]) -> list[str]:
+    # A string is a sequence too, of its letters.
+    return [parameters] if isinstance(parameters, str) else list(parameters)
+
+
+def posterior(prior: Measure, factors: Iterable[Factor]) -> Measure:
+    """The prior times the factors, normalised. A one-value prior stretches."""
+    return Measure(posterior=schema.Posterior(prior=prior, factors=factors))
+
+
+def regression(
+    family: Literal["gaussian", "logistic", "poisson"],
+    design: ArrayLike,
+    response: ArrayLike,
+    noise_scale: float | None = None,
+) -> Factor:
+    """The likelihood of a regression on the design as it is, with no intercept."""
+    if family not in _FAMILIES:
+        raise ValueError(f"family is {family!r}; give one of {', '.join(_FAMILIES)}")
+    return Factor(
+        regression=schema.Regression(
+            family=_FAMILIES[family],
+            design=as_matrix("design", design),
+            response=as_list("response", response),
+            noise_scale=noise_scale,
+        )
+    )
+
+
+def formula(
+    log_likelihood: str,
+    parameters: Sequence[str],
+    data: Mapping[str, ArrayLike] | None = None,
+) -> Factor:
+    """A log-likelihood, summed over the rows of a data frame or a dict of columns."""
+    made = schema.Formula(log_likelihood=log_likelihood, parameters=_names(parameters))
+    if data is not None:
+        columns = {name: as_list(name, values) for name, values in data.items()}
+        lengths = {name: len(values) for name, values in columns.items()}
+        if len(set(lengths.values())) != 1:
+            raise ValueError(f"data has columns of lengths {lengths}; give one length")
+        made.columns.extend(columns)
+        made.data.CopyFrom(as_matrix("data", np.transpose(list(columns.values()))))
+    return Factor(formula=made)
+
+
+def power_log(center: ArrayLike, power: float, log_power: float = 0) -> Factor:
+    """t^power log(e + 1/t)^log_power, at the distance t from the center."""
+    return Factor(
+        power_log=schema.PowerLog(
+            center=as_list("center", center), power=power, log_power=log_power
+        )
+    )
+
+
+def half_space(normal: ArrayLike, offset: float = 0, temperature: float = 0) -> Factor:
+    """Keeps normal . w >= offset; a positive temperature softens the wall."""
+    wall = schema.Constraint.HalfSpace(normal=as_list("normal", normal), offset=offset)
+    return Factor(
+        constraint=schema.Constraint(half_space=wall, temperature=temperature)
+    )
+
+
+def inequality(
+    expression: str, parameters: Sequence[str], temperature: float = 0
+) -> Factor:
+    """Keeps expression >= 0; a positive temperature softens the wall."""
+    wall = schema.Constraint.Inequality(
+        expression=expression, parameters=_names(parameters)
+    )
+    return Factor(
+        constraint=schema.Constraint(inequality=wall, temperature=temperature)
+    )

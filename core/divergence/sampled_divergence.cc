@@ -1,0 +1,185 @@
+#include "core/divergence/sampled_divergence.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "core/exec/status_macros.h"
+#include "core/index/term_scale.h"
+#include "core/numerics/sobol.h"
+#include "core/sampling/importance.h"
+
+namespace localmass::core {
+namespace {
+
+using Pattern = std::vector<std::optional<double>>;
+// Both measures' pieces on one subspace.
+using Pieces = std::array<std::vector<const Piece*>, 2>;
+
+enum Function { kForward, kReverse, kOnlyQ, kOnlyP, kFunctions };
+
+// Each measure gets about half, and each of its pieces a share by its mass.
+Blend BlendOf(const Pieces& sides) {
+  Blend blend;
+  for (const std::vector<const Piece*>& side : sides) {
+    Scaled total;
+    for (const Piece* piece : side) total += Scaled::FromLog(piece->log_mass);
+    for (const Piece* piece : side) {
+      const double share =
+          total.Log() == kLogZero ? 1 : std::exp(piece->log_mass - total.Log());
+      for (const auto& [proposal, units] : piece->blend.parts) {
+        const double wanted =
+            std::max(24 * share * units / piece->blend.Units(), 1.0);
+        blend.parts.push_back({proposal, 1 << std::lround(std::log2(wanted))});
+      }
+    }
+  }
+  return blend;
+}
+
+absl::StatusOr<Values> LogDensities(const std::vector<const Piece*>& side,
+                                    const Points& points, Work& work) {
+  Values sums(points.count, kLogZero);
+  for (const Piece* piece : side) {
+    LOCALMASS_ASSIGN_OR_RETURN(const Values logs,
+                               piece->section.LogDensities(points, work));
+    std::ranges::transform(sums, logs, sums.begin(), LogAddExp);
+  }
+  return sums;
+}
+
+Stratum StratumOf(const Pieces& sides, double alpha, Work& work) {
+  Stratum stratum{.blend = BlendOf(sides), .cost = 6};
+  for (const std::vector<const Piece*>& side : sides) {
+    for (const Piece* piece : side) {
+      stratum.dimension = piece->section.dimension();
+      stratum.cost += 2 + piece->section.cost();
+    }
+  }
+  stratum.evaluate =
+      [&sides, alpha,
+       &work](const Points& points) -> absl::StatusOr<std::vector<Values>> {
+    LOCALMASS_ASSIGN_OR_RETURN(const Values p,
+                               LogDensities(sides[0], points, work));
+    LOCALMASS_ASSIGN_OR_RETURN(const Values q,
+                               LogDensities(sides[1], points, work));
+    std::vector<Values> logs(kFunctions, Values(points.count, kLogZero));
+    for (size_t i = 0; i < points.count; ++i) {
+      logs[kForward][i] = Cost({p[i]}, {q[i]}, alpha).Log();
+      logs[kReverse][i] =
+          alpha == 0.5 ? logs[kForward][i] : Cost({q[i]}, {p[i]}, alpha).Log();
+      if (p[i] == kLogZero) logs[kOnlyQ][i] = q[i];
+      if (q[i] == kLogZero) logs[kOnlyP][i] = p[i];
+    }
+    return logs;
+  };
+  return stratum;
+}
+
+// D moves by at most alpha |p(B) - q(B)| + D for each unit of a log normaliser.
+void AllowForNormalisers(const LogMass& p, const LogMass& q, double doubt,
+                         double alpha, Scaled& total) {
+  const double log_larger = std::max(p.value, q.value);
+  if (total.log_scale == kInfinity || log_larger == kLogZero) return;
+  doubt += 64 * kEpsilon * (1 - log_larger);
+  const double gap =
+      -std::expm1(-std::abs(p.value - q.value) - p.error - q.error);
+  total.error += doubt * total.value;
+  total += {.log_scale = log_larger, .error = alpha * doubt * (gap + doubt)};
+}
+
+// The thickest terms of a measure at the point.
+struct Leading {
+  LocalScale scale;
+  Pattern pattern;
+  // Where they share one subspace and have a continuous density there.
+  std::optional<double> log_density;
+};
+
+absl::StatusOr<Leading> LeadingOf(const std::vector<Term>& terms,
+                                  Broadcast center, Work& work) {
+  Leading leading;
+  for (const Term& term : terms) {
+    LOCALMASS_ASSIGN_OR_RETURN(const TermScale own,
+                               ScaleOfTerm(term, center, work));
+    const int order = CompareScales(own.scale, leading.scale);
+    if (order > 0) {
+      leading = {own.scale, term.Pattern(), own.log_density};
+    } else if (order == 0 && leading.log_density) {
+      const bool alike = own.log_density && term.Pattern() == leading.pattern;
+      leading.log_density =
+          alike
+              ? std::optional(LogAddExp(*leading.log_density, *own.log_density))
+              : std::nullopt;
+    }
+  }
+  return leading;
+}
+
+}  // namespace
+
+absl::StatusOr<Comparison> CompareBySampling(const Pairing& pairing, Norm norm,
+                                             Work& work) {
+  std::array<std::vector<Term>, 2> terms;
+  LOCALMASS_ASSIGN_OR_RETURN(terms[0], TermsOf(pairing.p, work));
+  LOCALMASS_ASSIGN_OR_RETURN(terms[1], TermsOf(pairing.q, work));
+  work.NoteSampling();
+  const double doubt = NormaliserError(pairing.p) + NormaliserError(pairing.q);
+  Comparison comparison{
+      .method = "randomised quasi-Monte Carlo on each subspace that has mass"};
+  for (size_t k = 0; k < pairing.radii.size(); ++k) {
+    const double radius = pairing.radii[k];
+    const uint64_t seed =
+        MixSeed(~work.context().seed, std::bit_cast<uint64_t>(radius));
+    std::array<std::vector<Piece>, 2> pieces;
+    std::map<Pattern, Pieces> subspaces;
+    for (const size_t side : {0, 1}) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          pieces[side], FitPieces(terms[side], pairing.center, radius, norm,
+                                  seed + side, work));
+      for (const Piece& piece : pieces[side]) {
+        subspaces[piece.section.term().Pattern()][side].push_back(&piece);
+      }
+    }
+    std::vector<Stratum> strata;
+    strata.reserve(subspaces.size());
+    for (const auto& [pattern, sides] : subspaces)
+      strata.push_back(StratumOf(sides, pairing.alpha, work));
+    const LogMass& p = pairing.p_masses[k];
+    const LogMass& q = pairing.q_masses[k];
+    Goal goal = Goal::Of(work.context(), 0.7,
+                         0.2 / static_cast<double>(pairing.radii.size()));
+    goal.functions = kFunctions;
+    goal.controlled = 2;
+    // Where the two nearly agree, the normalisers' errors are the larger.
+    goal.log_floor =
+        std::max(p.value, q.value) + 2 * std::log(doubt / 2 + 1e-12);
+    LOCALMASS_ASSIGN_OR_RETURN(std::vector<Scaled> sums,
+                               Integrate(strata, goal, ~seed, work));
+    for (const Function f : {kForward, kReverse})
+      AllowForNormalisers(p, q, doubt, pairing.alpha, sums[f]);
+    comparison.balls.push_back(
+        {{sums[kForward], sums[kOnlyQ]}, {sums[kReverse], sums[kOnlyP]}});
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(const Leading p,
+                             LeadingOf(terms[0], pairing.center, work));
+  LOCALMASS_ASSIGN_OR_RETURN(const Leading q,
+                             LeadingOf(terms[1], pairing.center, work));
+  comparison.local.ratio_known = false;
+  if (p.log_density && q.log_density && p.pattern == q.pattern) {
+    // With other subspaces, alpha = 1 may meet singular mass in every ball.
+    const bool whole = std::ranges::none_of(
+        p.pattern, [](const auto& at) { return at.has_value(); });
+    const LocalPair::Direction direction{
+        0.0, whole ? LocalPair::kControlled : LocalPair::kUnknown};
+    comparison.local = {LogValue{*q.log_density - *p.log_density,
+                                 doubt + RoundingError(*p.log_density, 16) +
+                                     RoundingError(*q.log_density, 16)},
+                        direction, direction};
+  }
+  return comparison;
+}
+
+}  // namespace localmass::core

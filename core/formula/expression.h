@@ -1,0 +1,54 @@
+#ifndef CORE_FORMULA_EXPRESSION_H_
+#define CORE_FORMULA_EXPRESSION_H_
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/formula/program.h"
+#include "core/numerics/point_block.h"
+#include "localmass/core/measure.h"
+
+namespace localmass::core {
+
+// A program, summed over the rows of its data: a function of the parameters.
+class Expression {
+ public:
+  // Where the first NaN arises.
+  struct Undefined {
+    std::string place;
+    // Only from infinities or 0 / 0, as where a value has left the range of
+    // doubles. Otherwise a function was given a value outside its domain.
+    bool by_overflow = false;
+  };
+
+  // Without columns, the data must have one row.
+  Expression(Program program, Matrix data);
+
+  // Adds its value at each point to `sums`.
+  void AddValues(const PointBlock& points, double* sums) const;
+  // Exact, by one forward and one reverse sweep for each row.
+  Derivatives Differentiate(absl::Span<const double> point) const;
+  // Whatever is not finite at the point is broken there.
+  Smoothness SmoothnessAt(absl::Span<const double> point) const;
+  std::optional<Undefined> FindUndefined(absl::Span<const double> point) const;
+
+  // In evaluations: of a point in a block, and of one of the other methods.
+  double cost() const { return cost_; }
+  double CostOfSweep() const;
+  double rows() const { return static_cast<double>(data_.rows); }
+
+ private:
+  // Every instruction's value.
+  void EvaluateRow(absl::Span<const double> point, int64_t row,
+                   std::vector<double>& values) const;
+
+  Program program_;
+  Matrix data_;
+  double cost_ = 0;
+};
+
+}  // namespace localmass::core
+
+#endif  // CORE_FORMULA_EXPRESSION_H_

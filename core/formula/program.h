@@ -1,0 +1,48 @@
+#ifndef CORE_FORMULA_PROGRAM_H_
+#define CORE_FORMULA_PROGRAM_H_
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "core/formula/operation.h"
+
+namespace localmass::core {
+
+inline constexpr size_t kLongestFormula = 65'536;
+inline constexpr int kDeepestFormula = 100;
+inline constexpr size_t kMostInstructions = 20'000;
+
+// With no operation it is a parameter, a column or a constant, as its flags
+// say.
+struct Instruction {
+  const Operation* operation = nullptr;
+  int a = 0;  // The operands, or the number of the parameter or column.
+  int b = 0;  // Equal to `a` where there is one operand.
+  double constant = 0;
+  bool on_parameters = false;
+  bool on_columns = false;
+  size_t position = 0;  // In the text.
+};
+
+// A compiled formula. Operands come before their uses, nothing is computed
+// twice, and the last instruction is the result.
+struct Program {
+  // Such as `character 7 ("log(w) + 1")`.
+  std::string Place(size_t position) const;
+
+  std::string text;
+  std::vector<Instruction> instructions;
+};
+
+// A message starts with `field`, "parameters" or "columns".
+absl::StatusOr<Program> Compile(absl::string_view field, absl::string_view text,
+                                absl::Span<const std::string> parameters,
+                                absl::Span<const std::string> columns);
+
+}  // namespace localmass::core
+
+#endif  // CORE_FORMULA_PROGRAM_H_

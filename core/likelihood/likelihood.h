@@ -1,0 +1,78 @@
+#ifndef CORE_LIKELIHOOD_LIKELIHOOD_H_
+#define CORE_LIKELIHOOD_LIKELIHOOD_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/exec/work.h"
+#include "core/formula/expression.h"
+#include "core/likelihood/regression.h"
+#include "core/likelihood/wall.h"
+#include "core/numerics/line_point.h"
+#include "localmass/core/posterior.h"
+
+namespace localmass::core {
+
+// Says why a posterior has no finite normaliser.
+absl::Status Improper(absl::string_view reason);
+
+// The product of a posterior's checked factors.
+struct Likelihood {
+  struct NamedFormula {
+    Expression expression;
+    std::string name;
+  };
+  struct NamedPowerLog {
+    // The logarithm, given that of the distance.
+    double At(double log_distance) const;
+
+    Values center;  // Of full length.
+    double power = 0;
+    double log_power = 0;
+    std::string name;
+  };
+
+  // What evaluating it found, beside the values.
+  struct Outcome {
+    // Where a formula has no value but for overflow. Those points are given no
+    // mass.
+    size_t overflows = 0;
+    absl::Status first_overflow;
+  };
+
+  // The dimension that the factors and the prior agree on.
+  static absl::StatusOr<int64_t> DimensionOf(absl::Span<const Factor> factors,
+                                             int64_t prior_dimension);
+  static absl::StatusOr<std::shared_ptr<const Likelihood>> Of(
+      std::vector<Factor> factors, size_t dimension, Work& work);
+
+  // Adds every factor but the hard walls and the power-logs to the logarithms
+  // in `logs`, and lowers each of `margins` to the least hard wall's. NaN is
+  // an error only where `logs` shows mass and no hard wall rules it out.
+  absl::StatusOr<Outcome> AddValues(const PointBlock& points, double* logs,
+                                    double* margins) const;
+  void AddPowerLogs(const PointBlock& points, double* logs) const;
+
+  // Of the formulas and inequalities, which are all that can be rough.
+  Smoothness SmoothnessAt(absl::Span<const double> point) const;
+  // Whether the regressions and walls are all there is, and are log-concave.
+  bool IsLogConcave() const;
+
+  // In evaluations, at one point.
+  double Cost() const;
+  double CostOfDerivatives() const;
+  // How many terms are summed.
+  double Rows() const;
+
+  size_t dimension = 0;
+  std::vector<RegressionLikelihood> regressions;
+  std::vector<NamedFormula> formulas;
+  std::vector<NamedPowerLog> power_logs;
+  std::vector<Wall> walls;
+};
+
+}  // namespace localmass::core
+
+#endif  // CORE_LIKELIHOOD_LIKELIHOOD_H_

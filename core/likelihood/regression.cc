@@ -1,0 +1,214 @@
+#include "core/likelihood/regression.h"
+
+#include <Eigen/Core>
+#include <Eigen/QR>
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "core/exec/input_checks.h"
+#include "core/exec/status_macros.h"
+#include "core/measure/matrix_check.h"
+#include "core/numerics/log_math.h"
+#include "core/numerics/special_functions.h"
+
+namespace localmass::core {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using RowMajor =
+    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+// Leaves room for sums of squares.
+constexpr double kLargestDatum = 1e100;
+
+absl::Status CheckSize(absl::string_view name, const Values& values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (std::abs(values[i]) <= kLargestDatum) continue;
+    return BadValue(ElementName(name, i), values[i],
+                    "be a number within the limit of +-1e100");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Check(const Regression& regression) {
+  const auto& [family, design, response, noise_scale] = regression;
+  LOCALMASS_RETURN_IF_ERROR(CheckMatrix("design", design));
+  LOCALMASS_RETURN_IF_ERROR(CheckSize("design.values", design.values));
+  if (std::ssize(response) != design.rows) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("response has ", response.size(),
+                     " values; it must have one for each of the design's ",
+                     design.rows, " rows"));
+  }
+  LOCALMASS_RETURN_IF_ERROR(CheckSize("response", response));
+  if (family == Regression::kGaussian) {
+    const double scale = noise_scale.value_or(1);
+    if (scale >= 1e-50 && scale <= kLargestDatum) return absl::OkStatus();
+    return BadValue("noise_scale", scale,
+                    "be positive, within the limits of 1e-50 and 1e100");
+  }
+  if (noise_scale) {
+    return BadValue("noise_scale", *noise_scale,
+                    "be left out unless the family is Gaussian");
+  }
+  const bool binary = family == Regression::kLogistic;
+  for (size_t i = 0; i < response.size(); ++i) {
+    const double y = response[i];
+    if (y >= 0 && y == std::floor(y) && (!binary || y <= 1)) continue;
+    return BadValue(ElementName("response", i), y,
+                    binary ? "be 0 or 1" : "be a whole number, at least 0");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<RegressionLikelihood> RegressionLikelihood::Of(
+    const Regression& regression) {
+  LOCALMASS_RETURN_IF_ERROR(Check(regression));
+  RegressionLikelihood likelihood;
+  likelihood.family_ = regression.family;
+  likelihood.dimension_ = regression.design.columns;
+  if (likelihood.IsGaussian()) {
+    likelihood.ReduceToRoot(regression);
+  } else {
+    likelihood.StoreRows(regression);
+  }
+  return likelihood;
+}
+
+// QR, a block of rows at a time. Unlike sums of squares, it keeps the
+// residual's digits where the fit is close.
+void RegressionLikelihood::ReduceToRoot(const Regression& regression) {
+  const Matrix& design = regression.design;
+  const double scale = regression.noise_scale.value_or(1);
+  const Index side = design.columns + 1;
+  const Eigen::Map<const RowMajor> x(design.values.data(), design.rows,
+                                     design.columns);
+  const Eigen::Map<const VectorXd> y(regression.response.data(), design.rows);
+  RowMajor root = RowMajor::Zero(side, side);
+  for (Index first = 0; first < design.rows; first += RowBlock::kMostRows) {
+    const Index count =
+        std::min<Index>(RowBlock::kMostRows, design.rows - first);
+    MatrixXd stack(side + count, side);
+    stack << root, x.middleRows(first, count) / scale,
+        y.segment(first, count) / scale;
+    root = stack.householderQr()
+               .matrixQR()
+               .topRows(side)
+               .triangularView<Eigen::Upper>();
+  }
+  root_.assign(root.data(), root.data() + root.size());
+  constant_ =
+      -static_cast<double>(design.rows) * (std::log(scale) + kLogSqrt2Pi);
+}
+
+void RegressionLikelihood::StoreRows(const Regression& regression) {
+  const size_t rows = regression.response.size();
+  const bool logistic = family_ == Regression::kLogistic;
+  counted_.assign(rows, 1);
+  counted_.resize(PaddedSize(rows));
+  blocks_.resize(counted_.size() * dimension_);
+  linear_.resize(dimension_);
+  for (size_t row = 0; row < rows; ++row) {
+    const double y = regression.response[row];
+    const size_t first = row - row % RowBlock::kMostRows;
+    double* block = blocks_.data() + first * dimension_;
+    for (size_t j = 0; j < dimension_; ++j) {
+      const double x = regression.design.values[row * dimension_ + j];
+      // A success at x is a failure at -x.
+      block[j * BlockAt(first).rows + row - first] =
+          logistic && y == 1 ? -x : x;
+      if (!logistic) linear_[j] += y * x;
+    }
+    if (!logistic) constant_ -= LogGamma(y + 1);
+  }
+}
+
+RowBlock RegressionLikelihood::BlockAt(size_t first_row) const {
+  return {.values = blocks_.data() + first_row * dimension_,
+          .rows = std::min(RowBlock::kMostRows, counted_.size() - first_row),
+          .columns = dimension_,
+          .counted = counted_.data() + first_row};
+}
+
+double RegressionLikelihood::cost() const {
+  const auto d = static_cast<double>(dimension_);
+  return 1 + (IsGaussian() ? d * d / 60 : rows() * (d + 10) / 500);
+}
+
+// All but the sum over rows.
+double RegressionLikelihood::ValueAt(const double* point) const {
+  if (!IsGaussian()) {
+    return std::inner_product(linear_.begin(), linear_.end(), point, constant_);
+  }
+  double squares = 0;
+  for (size_t i = 0; i <= dimension_; ++i) {
+    const double* row = root_.data() + i * (dimension_ + 1);
+    squares += Square(std::inner_product(row + i, row + dimension_, point + i,
+                                         -row[dimension_]));
+  }
+  return constant_ - squares / 2;
+}
+
+void RegressionLikelihood::AddValues(const PointBlock& points,
+                                     double* sums) const {
+  std::vector<double> weights(points.count * dimension_);
+  std::vector<double> values(points.count);
+  for (size_t i = 0; i < points.count; ++i) {
+    double* point = &weights[i * dimension_];
+    for (size_t j = 0; j < dimension_; ++j) point[j] = points.At(j, i);
+    values[i] = ValueAt(point);
+  }
+  const auto sum_rows = family_ == Regression::kLogistic ? SumSoftplus : SumExp;
+  for (size_t row = 0; row < counted_.size(); row += RowBlock::kMostRows) {
+    const RowBlock block = BlockAt(row);
+    for (size_t i = 0; i < points.count; ++i) {
+      values[i] -= sum_rows(block, &weights[i * dimension_]);
+    }
+  }
+  // The likelihood is positive everywhere, and only overflow says otherwise.
+  for (size_t i = 0; i < points.count; ++i) {
+    sums[i] += values[i] > kLogFloor ? values[i] : kLogFloor;
+  }
+}
+
+Derivatives RegressionLikelihood::Differentiate(
+    absl::Span<const double> point) const {
+  const auto d = static_cast<Index>(dimension_);
+  Derivatives result(dimension_);
+  const Eigen::Map<const VectorXd> w(point.data(), d);
+  Eigen::Map<VectorXd> gradient(result.gradient.data(), d);
+  Eigen::Map<MatrixXd> hessian(result.hessian.data(), d, d);
+  if (IsGaussian()) {
+    const MatrixXd root =
+        Eigen::Map<const RowMajor>(root_.data(), d + 1, d + 1);
+    const MatrixXd x = root.leftCols(d);
+    gradient = x.transpose() * (root.col(d) - x * w);
+    hessian = -x.transpose() * x;
+    return result;
+  }
+  gradient = Eigen::Map<const VectorXd>(linear_.data(), d);
+  for (size_t row = 0; row < counted_.size(); row += RowBlock::kMostRows) {
+    const RowBlock block = BlockAt(row);
+    const Eigen::Map<const MatrixXd> x(block.values,
+                                       static_cast<Index>(block.rows), d);
+    // Rows of padding are 0, and add nothing.
+    VectorXd slope = (x * w).array().min(690).max(-690).exp();
+    VectorXd curvature = slope;
+    if (family_ == Regression::kLogistic) {
+      const Eigen::ArrayXd rest = (1 + slope.array()).inverse();
+      slope.array() *= rest;
+      curvature = slope.array() * rest;
+    }
+    gradient -= x.transpose() * slope;
+    hessian -= x.transpose() * (curvature.asDiagonal() * x).eval();
+  }
+  return result;
+}
+
+}  // namespace localmass::core

@@ -1,0 +1,52 @@
+#ifndef CORE_LIKELIHOOD_REGRESSION_H_
+#define CORE_LIKELIHOOD_REGRESSION_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/numerics/array_kernels.h"
+#include "core/numerics/point_block.h"
+#include "localmass/core/posterior.h"
+
+namespace localmass::core {
+
+// The log-likelihood of a regression, with its constants.
+class RegressionLikelihood {
+ public:
+  static absl::StatusOr<RegressionLikelihood> Of(const Regression& regression);
+
+  void AddValues(const PointBlock& points, double* sums) const;
+  Derivatives Differentiate(absl::Span<const double> point) const;
+
+  bool IsGaussian() const { return family_ == Regression::kGaussian; }
+  // In evaluations, for one point.
+  double cost() const;
+  double rows() const { return static_cast<double>(counted_.size()); }
+
+  // A Gaussian one is constant() - |root() (w, -1)|^2 / 2. The root is square
+  // and row-major, with a side of d + 1.
+  const std::vector<double>& root() const { return root_; }
+  double constant() const { return constant_; }
+
+ private:
+  RegressionLikelihood() = default;
+
+  void ReduceToRoot(const Regression& regression);
+  void StoreRows(const Regression& regression);
+  RowBlock BlockAt(size_t first_row) const;
+  double ValueAt(const double* point) const;
+
+  Regression::Family family_ = Regression::kGaussian;
+  size_t dimension_ = 0;
+  double constant_ = 0;
+  std::vector<double> root_;
+  // The others are constant + linear . w - the sum of f(row . w).
+  std::vector<double> linear_;
+  std::vector<double> blocks_;
+  std::vector<double> counted_;
+};
+
+}  // namespace localmass::core
+
+#endif  // CORE_LIKELIHOOD_REGRESSION_H_

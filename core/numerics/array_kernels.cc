@@ -1,0 +1,159 @@
+#include "core/numerics/array_kernels.h"
+
+#include <cmath>
+
+#include "core/numerics/log_math.h"
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/numerics/array_kernels.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "hwy/contrib/math/math-inl.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace localmass::core::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<double, kArrayLanes>;
+using Vector = hn::Vec<Tag>;
+constexpr Tag kTag;
+
+HWY_INLINE Vector All(double value) { return hn::Set(kTag, value); }
+HWY_INLINE Vector Read(const double* from) { return hn::LoadU(kTag, from); }
+HWY_INLINE double Sum(Vector x) { return hn::GetLane(hn::SumOfLanes(kTag, x)); }
+
+template <typename Function>
+HWY_INLINE void Combine(const double* a, const double* b, size_t count,
+                        double* out, Function function) {
+  for (size_t i = 0; i < count; i += hn::Lanes(kTag)) {
+    hn::StoreU(function(Read(a + i), Read(b + i)), kTag, out + i);
+  }
+}
+
+// Highway's functions are silently wrong outside their ranges, so a vector with
+// any lane outside is left to `exact`.
+template <typename Function>
+HWY_INLINE void MapWithin(double low, double high, const double* a,
+                          size_t count, double* out, double (*exact)(double),
+                          Function function) {
+  for (size_t i = 0; i < count; i += hn::Lanes(kTag)) {
+    const Vector x = Read(a + i);
+    if (hn::AllTrue(kTag, hn::And(hn::Gt(x, All(low)), hn::Lt(x, All(high))))) {
+      hn::StoreU(function(x), kTag, out + i);
+      continue;
+    }
+    for (size_t j = i; j < i + hn::Lanes(kTag); ++j) out[j] = exact(a[j]);
+  }
+}
+
+void MapArrayOnTarget(ArrayFunction function, const double* a, const double* b,
+                      size_t count, double* out) {
+  switch (function) {
+    case ArrayFunction::kAdd:
+      return Combine(a, b, count, out,
+                     [](Vector x, Vector y) HWY_ATTR { return hn::Add(x, y); });
+    case ArrayFunction::kSubtract:
+      return Combine(a, b, count, out,
+                     [](Vector x, Vector y) HWY_ATTR { return hn::Sub(x, y); });
+    case ArrayFunction::kMultiply:
+      return Combine(a, b, count, out,
+                     [](Vector x, Vector y) HWY_ATTR { return hn::Mul(x, y); });
+    case ArrayFunction::kDivide:
+      return Combine(a, b, count, out,
+                     [](Vector x, Vector y) HWY_ATTR { return hn::Div(x, y); });
+    case ArrayFunction::kAbs:
+      return Combine(a, a, count, out,
+                     [](Vector x, Vector) HWY_ATTR { return hn::Abs(x); });
+    case ArrayFunction::kSqrt:
+      return Combine(a, a, count, out,
+                     [](Vector x, Vector) HWY_ATTR { return hn::Sqrt(x); });
+    case ArrayFunction::kExp:
+      return MapWithin(-700, 700, a, count, out, std::exp,
+                       [](Vector x) HWY_ATTR { return hn::Exp(kTag, x); });
+    case ArrayFunction::kLog:
+      return MapWithin(1e-300, 1e300, a, count, out, std::log,
+                       [](Vector x) HWY_ATTR { return hn::Log(kTag, x); });
+    case ArrayFunction::kLog1p:
+      return MapWithin(-1, 1e300, a, count, out, std::log1p,
+                       [](Vector x) HWY_ATTR { return hn::Log1p(kTag, x); });
+    case ArrayFunction::kSoftplus:
+      return MapWithin(
+          -700, 700, a, count, out,
+          [](double x) { return std::isnan(x) ? x : Softplus(x); },
+          [](Vector x) HWY_ATTR {
+            return hn::Add(hn::Max(x, All(0)),
+                           hn::Log1p(kTag, hn::Exp(kTag, hn::Neg(hn::Abs(x)))));
+          });
+    case ArrayFunction::kSin:
+      return MapWithin(-1000, 1000, a, count, out, std::sin,
+                       [](Vector x) HWY_ATTR { return hn::Sin(kTag, x); });
+    case ArrayFunction::kCos:
+      return MapWithin(-1000, 1000, a, count, out, std::cos,
+                       [](Vector x) HWY_ATTR { return hn::Cos(kTag, x); });
+  }
+}
+
+HWY_INLINE Vector Predictor(const RowBlock& block, size_t row,
+                            const double* weights) {
+  Vector sum = All(0);
+  for (size_t j = 0; j < block.columns; ++j) {
+    sum = hn::MulAdd(Read(block.values + j * block.rows + row), All(weights[j]),
+                     sum);
+  }
+  return sum;
+}
+
+// log(1 + e^t) = max(t, 0) + log(1 + e^-|t|), and the second terms of a whole
+// block share one logarithm.
+double SumSoftplusOnTarget(const RowBlock& block, const double* weights) {
+  Vector linear = All(0);
+  Vector product = All(1);
+  for (size_t row = 0; row < block.rows; row += hn::Lanes(kTag)) {
+    const Vector t = Predictor(block, row, weights);
+    const Vector rest = hn::Exp(kTag, hn::Neg(hn::Min(hn::Abs(t), All(50))));
+    linear = hn::Add(linear, hn::Max(t, All(0)));
+    product =
+        hn::MulAdd(hn::Mul(rest, Read(block.counted + row)), product, product);
+  }
+  return Sum(hn::Add(linear, hn::Log(kTag, product)));
+}
+
+double SumExpOnTarget(const RowBlock& block, const double* weights) {
+  Vector sum = All(0);
+  for (size_t row = 0; row < block.rows; row += hn::Lanes(kTag)) {
+    const Vector t =
+        hn::Min(hn::Max(Predictor(block, row, weights), All(-690)), All(690));
+    sum = hn::MulAdd(hn::Exp(kTag, t), Read(block.counted + row), sum);
+  }
+  return Sum(sum);
+}
+
+}  // namespace
+}  // namespace localmass::core::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace localmass::core {
+
+HWY_EXPORT(MapArrayOnTarget);
+HWY_EXPORT(SumSoftplusOnTarget);
+HWY_EXPORT(SumExpOnTarget);
+
+void MapArray(ArrayFunction function, const double* a, const double* b,
+              size_t count, double* out) {
+  HWY_DYNAMIC_DISPATCH(MapArrayOnTarget)(function, a, b, count, out);
+}
+
+double SumSoftplus(const RowBlock& block, const double* weights) {
+  return HWY_DYNAMIC_DISPATCH(SumSoftplusOnTarget)(block, weights);
+}
+
+double SumExp(const RowBlock& block, const double* weights) {
+  return HWY_DYNAMIC_DISPATCH(SumExpOnTarget)(block, weights);
+}
+
+}  // namespace localmass::core
+#endif  // HWY_ONCE

@@ -1,0 +1,55 @@
+#ifndef CORE_NUMERICS_ARRAY_KERNELS_H_
+#define CORE_NUMERICS_ARRAY_KERNELS_H_
+
+#include <cstddef>
+
+namespace localmass::core {
+
+// The vectorised loops of likelihoods. Every array is padded to whole groups
+// of this many values.
+inline constexpr size_t kArrayLanes = 8;
+
+inline size_t PaddedSize(size_t count) {
+  return (count + kArrayLanes - 1) / kArrayLanes * kArrayLanes;
+}
+
+enum class ArrayFunction {
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kAbs,
+  kSqrt,
+  kExp,
+  kLog,
+  kLog1p,
+  kSoftplus,
+  kSin,
+  kCos,
+};
+
+// out[i] = function(a[i], b[i]), with the standard library's results at
+// infinities, NaN and the edges of a domain. `b` must be readable even where
+// the function ignores it.
+void MapArray(ArrayFunction function, const double* a, const double* b,
+              size_t count, double* out);
+
+// Rows of a design matrix, column after column.
+struct RowBlock {
+  // A product of this many numbers between 1 and 2 cannot overflow.
+  static constexpr size_t kMostRows = 512;
+
+  const double* values;
+  size_t rows;  // Padded.
+  size_t columns;
+  const double* counted;  // 1 for a row, and 0 for padding.
+};
+
+// Sums over the rows of a function of row . weights.
+double SumSoftplus(const RowBlock& block, const double* weights);
+// A term is at most e^690.
+double SumExp(const RowBlock& block, const double* weights);
+
+}  // namespace localmass::core
+
+#endif  // CORE_NUMERICS_ARRAY_KERNELS_H_

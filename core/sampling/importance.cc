@@ -1,0 +1,338 @@
+#include "core/sampling/importance.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "core/exec/status_macros.h"
+#include "core/numerics/pareto.h"
+#include "core/numerics/sobol.h"
+
+namespace localmass::core {
+namespace {
+
+// In evaluations: a second or two, and a minute or so.
+constexpr double kDefaultBudget = 4e7;
+constexpr double kBudgetForTolerance = 1.5e9;
+constexpr double kMostPoints = 1 << 25;
+
+constexpr uint32_t kPointsInBlock = 256;
+constexpr size_t kFewStrata = 16;
+constexpr size_t kHeaviestKept = 160;  // Of each replicate.
+// An interval from fewer effective points is not trusted.
+constexpr double kLeastEffectivePoints = 400;
+constexpr double kPointsBeforeGivingUp = 1 << 16;
+
+struct Replicate {
+  std::vector<Scaled> sums;  // Of the weights, for each function.
+  Scaled squares;            // These two are of the first function.
+  Values heaviest;
+};
+
+// One stratum's points so far.
+class Run {
+ public:
+  Run(const Stratum& stratum, const Goal& goal, uint64_t seed, bool many)
+      : stratum_(&stratum), seed_(seed), kept_(many ? 16 : kHeaviestKept) {
+    for (Replicate& replicate : replicates_)
+      replicate.sums.resize(goal.functions);
+    if (IsExact()) return;
+    const double least = std::max(
+        many ? 8.0 : 128.0, stratum.share * goal.least_points / kReplicates);
+    goal_ = std::bit_ceil(
+        static_cast<uint32_t>(std::ceil(least / stratum.blend.Units())));
+  }
+
+  bool IsExact() const { return stratum_->dimension == 0; }
+  bool IsDue() const { return done_ < goal_; }
+  double points() const { return kReplicates * PerReplicate(); }
+  // Of all points so far, and so of as many again.
+  double Cost() const {
+    return points() *
+           (stratum_->cost + stratum_->blend.Cost(stratum_->dimension));
+  }
+  void Double() { goal_ *= 2; }
+  void Settle() { done_ = goal_; }
+
+  absl::Status Extend(int index, Work& work) {
+    if (IsExact()) return Add({1, 0}, {0}, replicates_[index]);
+    const Blend& blend = stratum_->blend;
+    const uint32_t block =
+        std::bit_ceil<uint32_t>(kPointsInBlock / blend.Units());
+    for (uint32_t first = done_; first < goal_; first += block) {
+      const Points points =
+          blend.Draw(stratum_->dimension, MixSeed(seed_, index), first,
+                     std::min(block, goal_ - first));
+      LOCALMASS_RETURN_IF_ERROR(work.Spend(static_cast<double>(points.count) *
+                                           blend.Cost(points.dimension)));
+      LOCALMASS_RETURN_IF_ERROR(
+          Add(points, blend.LogDensities(points), replicates_[index]));
+    }
+    return absl::OkStatus();
+  }
+
+  // With its standard error.
+  Scaled Mean(size_t function) const {
+    Scaled mean;
+    for (const Replicate& replicate : replicates_)
+      mean += replicate.sums[function];
+    if (std::isinf(mean.log_scale)) return Scaled::FromLog(mean.log_scale);
+    mean.value /= kReplicates;
+    double squares = 0;
+    for (const Replicate& replicate : replicates_) {
+      squares +=
+          Square(std::exp(replicate.sums[function].Log() - mean.log_scale) -
+                 mean.value);
+    }
+    mean.error =
+        IsExact() ? 0 : std::sqrt(squares / (kReplicates * (kReplicates - 1)));
+    return mean.TimesExp(-std::log(PerReplicate()));
+  }
+
+  // The sum of the squares of what each point adds to the mean.
+  Scaled Squares() const {
+    Scaled sum;
+    for (const Replicate& replicate : replicates_) sum += replicate.squares;
+    return IsExact() ? Scaled{} : sum.TimesExp(-2 * std::log(points()));
+  }
+
+  // The logarithms of what the heaviest points add to the mean.
+  Values Heaviest() const {
+    Values logs;
+    for (const Replicate& replicate : replicates_) {
+      for (const double log : replicate.heaviest)
+        logs.push_back(log - std::log(points()));
+    }
+    return logs;
+  }
+
+ private:
+  double PerReplicate() const {
+    return IsExact() ? 1 : static_cast<double>(goal_) * stratum_->blend.Units();
+  }
+
+  absl::Status Add(const Points& points, const Values& log_densities,
+                   Replicate& replicate) const {
+    LOCALMASS_ASSIGN_OR_RETURN(std::vector<Values> functions,
+                               stratum_->evaluate(points));
+    for (size_t f = 0; f < functions.size(); ++f) {
+      Values& logs = functions[f];
+      for (size_t i = 0; i < points.count; ++i) {
+        logs[i] = std::isfinite(log_densities[i]) ? logs[i] - log_densities[i]
+                                                  : kLogZero;
+      }
+      const double top = std::ranges::max(logs);
+      double sum = 0;
+      double squares = 0;
+      for (const double log : logs) {
+        const double weight = log == top ? 1 : std::exp(log - top);
+        sum += weight;
+        squares += weight * weight;
+      }
+      replicate.sums[f] += {.log_scale = top, .value = sum};
+      if (f > 0) continue;
+      replicate.squares += {.log_scale = 2 * top, .value = squares};
+      Keep(logs, replicate.heaviest);
+    }
+    return absl::OkStatus();
+  }
+
+  // `heaviest` is a heap, with the lightest on top.
+  void Keep(const Values& logs, Values& heaviest) const {
+    for (const double log : logs) {
+      if (heaviest.size() == kept_) {
+        if (log <= heaviest.front()) continue;
+        std::ranges::pop_heap(heaviest, std::greater());
+        heaviest.pop_back();
+      }
+      heaviest.push_back(log);
+      std::ranges::push_heap(heaviest, std::greater());
+    }
+  }
+
+  const Stratum* stratum_;
+  uint64_t seed_;
+  size_t kept_;
+  uint32_t done_ = 0;  // In rounds of the blend's units.
+  uint32_t goal_ = 1;
+  std::array<Replicate, kReplicates> replicates_;
+};
+
+// With its standard error.
+Scaled TotalOf(const std::vector<Run>& runs, size_t function) {
+  Scaled total;
+  for (const Run& run : runs) total += run.Mean(function);
+  if (std::isinf(total.log_scale)) return Scaled::FromLog(total.log_scale);
+  total.error = 0;
+  for (const Run& run : runs) {
+    const Scaled mean = run.Mean(function);
+    total.error = std::hypot(
+        total.error, mean.error * std::exp(mean.log_scale - total.log_scale));
+  }
+  return total;
+}
+
+double EffectivePoints(const std::vector<Run>& runs) {
+  Scaled squares;
+  for (const Run& run : runs) squares += run.Squares();
+  const double log_total = TotalOf(runs, 0).Log();
+  if (log_total == kLogZero) return 0;
+  return log_total == kInfinity ? kInfinity
+                                : std::exp(2 * log_total - squares.Log());
+}
+
+// How much doubling each run would help, for its cost. All are 0 once the goal
+// is met.
+Values Needs(const std::vector<Run>& runs, const Goal& goal, double points) {
+  Values needs(runs.size());
+  for (size_t f = 0; f < goal.controlled; ++f) {
+    const Scaled total = TotalOf(runs, f);
+    if (std::isinf(total.log_scale)) continue;
+    const double log_allowed =
+        LogAddExp(total.Log() + std::log(goal.tolerance), goal.log_floor);
+    if (total.log_scale + std::log(kStudentQuantile * total.error) <=
+        log_allowed)
+      continue;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      const Scaled mean = runs[i].Mean(f);
+      needs[i] += Square(mean.error * std::exp(mean.log_scale - log_allowed)) /
+                  runs[i].Cost();
+    }
+  }
+  const double log_total = TotalOf(runs, 0).Log();
+  if (std::ranges::max(needs) > 0 || !goal.check_weights ||
+      EffectivePoints(runs) >= kLeastEffectivePoints ||
+      points >= kPointsBeforeGivingUp) {
+    return needs;
+  }
+  for (size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i].IsExact()) continue;
+    needs[i] = log_total == kLogZero
+                   ? 1
+                   : std::exp(runs[i].Squares().Log() - 2 * log_total);
+  }
+  return needs;
+}
+
+void CheckWeights(const std::vector<Run>& runs, const Goal& goal, Work& work) {
+  const double log_total = TotalOf(runs, 0).Log();
+  if (!goal.check_weights || !std::isfinite(log_total) ||
+      log_total < goal.log_floor)
+    return;
+  Values heaviest;
+  for (const Run& run : runs) {
+    const Values own = run.IsExact() ? Values() : run.Heaviest();
+    heaviest.insert(heaviest.end(), own.begin(), own.end());
+  }
+  if (heaviest.empty()) return;
+  // The shape of the tail means nothing while its weights are all slight.
+  const double largest_share = std::exp(std::ranges::max(heaviest) - log_total);
+  const double effective = EffectivePoints(runs);
+  const double shape = ParetoShape(std::move(heaviest)).value_or(0);
+  if (effective >= kLeastEffectivePoints / 2 &&
+      (shape <= kMostParetoK || largest_share < goal.tolerance / 4)) {
+    return;
+  }
+  work.Warn(
+      "HEAVY_WEIGHTS",
+      absl::StrFormat(
+          "A few sampled points carry too much of an integral (Pareto k = "
+          "%.2f, %.0f effective points), so its interval is too narrow. "
+          "The posterior may have no finite normaliser, or a shape that "
+          "sampling cannot follow.",
+          shape, effective));
+}
+
+}  // namespace
+
+Goal Goal::Of(const Context& context, double share_of_tolerance,
+              double share_of_budget) {
+  return {.tolerance = share_of_tolerance *
+                       context.relative_tolerance.value_or(kSamplingTolerance),
+          .budget = std::min(
+              context.relative_tolerance ? kBudgetForTolerance : kDefaultBudget,
+              share_of_budget * static_cast<double>(context.max_evaluations))};
+}
+
+absl::StatusOr<std::vector<Scaled>> Integrate(
+    const std::vector<Stratum>& strata, const Goal& goal, uint64_t seed,
+    Work& work) {
+  std::vector<Scaled> totals(goal.functions);
+  if (strata.empty()) return totals;
+  std::vector<Run> runs;
+  runs.reserve(strata.size());
+  for (const Stratum& stratum : strata) {
+    runs.emplace_back(stratum, goal, MixSeed(seed, runs.size()),
+                      strata.size() > kFewStrata);
+  }
+  for (bool more = true; more;) {
+    std::vector<Run*> due;
+    double cost = 0;
+    double points = 0;
+    for (Run& run : runs) {
+      if (run.IsDue()) due.push_back(&run);
+      cost += run.Cost();
+      points += run.points();
+    }
+    // Each task spends for itself; this cost only says that it is worth a
+    // thread.
+    LOCALMASS_RETURN_IF_ERROR(
+        work.ForEach(std::ssize(due) * kReplicates,
+                     std::min(4000.0, due[0]->Cost() / 100), [&](int64_t task) {
+                       return due[task / kReplicates]->Extend(
+                           static_cast<int>(task % kReplicates), work);
+                     }));
+    for (Run* run : due) run->Settle();
+    const Values needs = Needs(runs, goal, points);
+    const double least = std::ranges::max(needs) / 4;
+    more = false;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      // A costly likelihood still gets points enough for a fair interval.
+      const bool affordable = cost + runs[i].Cost() <= goal.budget ||
+                              (points < 8192 && work.Foresee(8 * cost).ok());
+      if (!(needs[i] > least) || !affordable || runs[i].points() >= kMostPoints)
+        continue;
+      cost += runs[i].Cost();
+      runs[i].Double();
+      more = true;
+    }
+  }
+  CheckWeights(runs, goal, work);
+  for (size_t f = 0; f < goal.functions; ++f) {
+    Scaled& total = totals[f] = TotalOf(runs, f);
+    if (std::isinf(total.log_scale)) continue;
+    total.error = kStudentQuantile * total.error +
+                  total.value * 256 * kEpsilon * (1 + std::abs(total.Log()));
+  }
+  return totals;
+}
+
+std::vector<Stratum> StrataOf(const std::vector<Piece>& pieces, Work& work) {
+  std::vector<Stratum> strata;
+  strata.reserve(pieces.size());
+  for (const Piece& piece : pieces) {
+    strata.push_back(
+        {piece.blend, piece.section.dimension(),
+         [&](const Points& points) -> absl::StatusOr<std::vector<Values>> {
+           LOCALMASS_ASSIGN_OR_RETURN(Values logs,
+                                      piece.section.LogDensities(points, work));
+           return std::vector<Values>{std::move(logs)};
+         },
+         2 + piece.section.cost()});
+  }
+  return strata;
+}
+
+void WarnOfEmptyBall(Work& work) {
+  work.Warn("EMPTY_BALL",
+            "No sampled point of a ball has mass. It may have none, or have it "
+            "in too small a part for sampling to find.");
+}
+
+double LogError(double relative_error) {
+  return -std::log1p(-std::min(relative_error, 0.9999));
+}
+
+}  // namespace localmass::core

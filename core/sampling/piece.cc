@@ -1,0 +1,368 @@
+#include "core/sampling/piece.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "core/exec/status_macros.h"
+#include "core/numerics/sobol.h"
+#include "core/sampling/peaks.h"
+#include "core/sampling/pilot.h"
+#include "core/sampling/poles.h"
+#include "core/sampling/table_proposal.h"
+
+namespace localmass::core {
+namespace {
+
+using Eigen::VectorXd;
+
+// With more terms, only those that matter get a thorough fit.
+constexpr size_t kFewTerms = 16;
+constexpr size_t kMostThoroughTerms = 128;
+constexpr double kNegligibleShare = 1e-3;
+
+constexpr int kMostRounds = 12;
+constexpr int kMostRelaxedRounds = 60;
+constexpr double kGoodEfficiency = 0.5;
+constexpr double kMostUnits = 16;
+// Degrees of freedom of the tails that guard against the unseen.
+constexpr double kHeavyFreedom = 2;
+
+bool IsNormal(const LineMeasure& line) {
+  Landmarks landmarks;
+  line.AddLandmarks(landmarks);
+  if (landmarks.size() != 1 || landmarks[0].kind != Landmark::kPeak)
+    return false;
+  return line.LogDensity({landmarks[0].place, 100 * landmarks[0].width}) <
+         line.LogDensity({landmarks[0].place}) - 4000;
+}
+
+class Fitter {
+ public:
+  Fitter(const Section& section, bool thorough, uint64_t seed, Work& work)
+      : piece_{section},
+        section_(section),
+        k_(section.dimension()),
+        thorough_(thorough),
+        seed_(seed),
+        work_(work) {
+    for (const Term::Coordinate& coordinate : section.term().coordinates) {
+      if (coordinate.line && !IsNormal(*coordinate.line)) normal_prior_ = false;
+    }
+  }
+
+  absl::StatusOr<Piece> Fit() && {
+    if (k_ == 0) {
+      LOCALMASS_ASSIGN_OR_RETURN(const Values logs,
+                                 section_.LogDensities({1, 0}, work_));
+      piece_.log_mass = logs[0];
+      return std::move(piece_);
+    }
+    const auto k = static_cast<double>(k_);
+    bell_ = std::make_shared<const DistanceLaw>(k, 10 + 4 * k);
+    points_each_ =
+        thorough_ ? std::bit_ceil(std::max<uint32_t>(128, 16 * k_)) : 32;
+    LOCALMASS_ASSIGN_OR_RETURN(poles_, PolesOf(section_, work_));
+    LOCALMASS_ASSIGN_OR_RETURN(const bool flat, TryUniform());
+    if (!flat) {
+      LOCALMASS_RETURN_IF_ERROR(Nominate());
+      LOCALMASS_RETURN_IF_ERROR(Adapt());
+    }
+    const double most =
+        std::ranges::max(candidates_, {}, &Candidate::share).share;
+    for (const Candidate& candidate : candidates_) {
+      const double units =
+          flat ? 1 : std::max(kMostUnits * candidate.share / most, 1.0);
+      piece_.blend.parts.push_back(
+          {candidate.proposal, 1 << std::lround(std::log2(units))});
+    }
+    return std::move(piece_);
+  }
+
+ private:
+  Candidate Ray(const Shape& shape, bool movable = true) const {
+    return {.proposal =
+                std::make_shared<RayProposal>(shape, bell_, section_.region()),
+            .shape = movable ? std::optional(shape) : std::nullopt};
+  }
+
+  Candidate Guard(const Shape& shape, double exponent) const {
+    return {
+        .proposal = std::make_shared<RayProposal>(
+            shape, std::make_shared<const DistanceLaw>(exponent, kHeavyFreedom),
+            section_.region()),
+        .guard = true};
+  }
+
+  absl::StatusOr<Candidate> Prior() {
+    LOCALMASS_ASSIGN_OR_RETURN(TableProposal table,
+                               TableProposal::OfPrior(section_, work_));
+    return Candidate{
+        .proposal = std::make_shared<TableProposal>(std::move(table)),
+        .guard = !normal_prior_};
+  }
+
+  absl::StatusOr<Candidate> Uniform() {
+    if (section_.region().norm == Norm::kMaximum) return Prior();
+    const auto k = static_cast<Eigen::Index>(k_);
+    return Ray(
+        Shape::Aligned(VectorXd::Zero(k),
+                       VectorXd::Constant(k, 1e3 * section_.region().radius)),
+        /*movable=*/false);
+  }
+
+  absl::StatusOr<Pilot> RunPilot() {
+    LOCALMASS_ASSIGN_OR_RETURN(Pilot pilot,
+                               Pilot::Run(section_, candidates_, points_each_,
+                                          MixSeed(seed_, ++pilots_), work_));
+    piece_.log_mass = pilot.log_mass();
+    return pilot;
+  }
+
+  // In a ball that is smaller than every feature, nothing beats even points.
+  absl::StatusOr<bool> TryUniform() {
+    const double radius = section_.region().radius;
+    const std::vector<Mode>& modes = section_.term().modes;
+    const bool small = radius <= ScalesOf(section_).minCoeff() &&
+                       poles_.empty() &&
+                       (section_.term().weighings.empty() || !modes.empty()) &&
+                       std::ranges::all_of(modes, [&](const Mode& mode) {
+                         return radius * section_.unit() < 3 * mode.narrowest;
+                       });
+    if (!small) return false;
+    LOCALMASS_ASSIGN_OR_RETURN(candidates_.emplace_back(), Uniform());
+    LOCALMASS_ASSIGN_OR_RETURN(const Pilot pilot, RunPilot());
+    if (pilot.effective_points() > 0.85 * points_each_) return true;
+    candidates_.clear();
+    return false;
+  }
+
+  // How many searches to start from scattered points.
+  int Starts() const {
+    const Term& term = section_.term();
+    double cost = 1;
+    bool one_peak = true;
+    for (const auto& [first, likelihood] : term.weighings) {
+      cost += likelihood->CostOfDerivatives();
+      one_peak = one_peak && likelihood->IsLogConcave();
+    }
+    if (one_peak && normal_prior_) return 0;
+    if (!term.modes.empty()) return thorough_ ? 2 : 0;
+    return thorough_ ? static_cast<int>(std::clamp(2e7 / cost, 12.0, 48.0)) : 2;
+  }
+
+  absl::Status Nominate() {
+    const Region& region = section_.region();
+    LOCALMASS_ASSIGN_OR_RETURN(const Candidate prior, Prior());
+    const Points scattered = Blend{{{prior.proposal}}}.Draw(
+        k_, seed_, 0, (Starts() > 2 ? 4 : 1) * points_each_);
+    LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Peak> peaks,
+                               FindPeaks(section_, scattered, Starts(), work_));
+    if (thorough_ || peaks.empty()) candidates_.push_back(prior);
+    const VectorXd scales = ScalesOf(section_);
+    first_shape_ = Shape::Aligned(VectorXd::Zero(scales.size()), scales);
+    for (const Peak& peak : peaks) {
+      if (peak.pole) {
+        poles_.push_back({{peak.shape.anchor.begin(), peak.shape.anchor.end()},
+                          static_cast<double>(k_) / 4});
+        continue;
+      }
+      candidates_.push_back(Ray(peak.shape));
+      // A barrier narrows the peak more than the boundary does the mass.
+      if (region.IsBounded() && peaks.size() <= 4) {
+        for (const double scale : {1.4, 2.2})
+          candidates_.push_back(Ray(peak.shape.Times(scale)));
+      }
+      Record(peak, peaks[0]);
+    }
+    if (!peaks.empty() && !peaks[0].pole) {
+      first_shape_ = peaks[0].shape;
+      candidates_.push_back(
+          Guard(first_shape_.Times(1.3), static_cast<double>(k_)));
+    }
+    if (region.IsBounded() && region.norm == Norm::kEuclidean && thorough_) {
+      LOCALMASS_ASSIGN_OR_RETURN(candidates_.emplace_back(), Uniform());
+    }
+    for (const auto& [place, exponent] : poles_) {
+      Shape shape = first_shape_;
+      std::ranges::copy(place, shape.anchor.data());
+      candidates_.emplace_back(Guard(shape, exponent)).guard =
+          exponent < static_cast<double>(k_);
+    }
+    if (candidates_.empty()) candidates_.push_back(prior);
+    return absl::OkStatus();
+  }
+
+  void Record(const Peak& peak, const Peak& heaviest) {
+    const Shape& shape = peak.shape;
+    piece_.modes.push_back(
+        {.point = section_.ToPlace({shape.anchor.data(), k_}),
+         .narrowest =
+             section_.unit() / shape.inverse.rowwise().norm().maxCoeff(),
+         .widest = section_.unit() * shape.factor.colwise().norm().maxCoeff()});
+    // As in Good and Turing's rule, what was seen once speaks for the unseen.
+    if (Starts() > 2 && !section_.term().weighings.empty() && peak.finds == 1 &&
+        peak.log_mass > heaviest.log_mass - 5 && HasFormula()) {
+      piece_.warnings = {{"MODES_MAY_BE_MISSING",
+                          "Only one of the searches found a mode that holds a "
+                          "share of the mass, so there may be others that none "
+                          "found. The intervals do not allow for those."}};
+    }
+  }
+
+  bool HasFormula() const {
+    return std::ranges::any_of(section_.term().weighings,
+                               [](const auto& weighing) {
+                                 return !weighing.likelihood->formulas.empty();
+                               });
+  }
+
+  // Tries the candidates, keeps the useful ones, and adds others that fit the
+  // weighted points, until the weights are even or stop improving.
+  absl::Status Adapt() {
+    double best = 0;
+    double best_margin = -kInfinity;
+    int stalls = 0;
+    for (int round = 0, relaxed = 0;;) {
+      LOCALMASS_ASSIGN_OR_RETURN(const Pilot pilot, RunPilot());
+      const double efficiency = pilot.Apportion(candidates_);
+      const bool sparse =
+          pilot.effective_points() < static_cast<double>(30 + 6 * k_);
+      const std::optional<double> margin = pilot.relaxed_margin();
+      const bool better =
+          margin ? *margin > 0.9 * best_margin : efficiency > 1.15 * best;
+      if (margin) best_margin = std::max(best_margin, *margin);
+      if (!margin) best = std::max(best, efficiency);
+      stalls = better ? 0 : stalls + 1;
+      ++(margin ? relaxed : round);
+      const bool done = !thorough_ || round == kMostRounds ||
+                        relaxed == kMostRelaxedRounds ||
+                        stalls == (sparse || margin ? 5 : 2) ||
+                        (!margin && !sparse && efficiency > kGoodEfficiency);
+      std::vector<Candidate> fitted;
+      if (!done) {
+        LOCALMASS_ASSIGN_OR_RETURN(fitted, Refit(pilot));
+      }
+      // Few effective points may well have missed what a candidate is for.
+      if (!(done && sparse)) {
+        std::erase_if(candidates_,
+                      [](const Candidate& it) { return it.share == 0; });
+      }
+      if (done) return absl::OkStatus();
+      candidates_.insert(candidates_.end(), fitted.begin(), fitted.end());
+      if (sparse && !better && points_each_ < 2048) points_each_ *= 2;
+    }
+  }
+
+  absl::StatusOr<std::vector<Candidate>> Refit(const Pilot& pilot) {
+    std::vector<Candidate> fitted;
+    const auto add = [&](const std::optional<Shape>& shape) {
+      if (!shape || !section_.region().Contains({shape->anchor.data(), k_}))
+        return false;
+      fitted.push_back(Ray(*shape));
+      return true;
+    };
+    for (size_t j = 0; j < candidates_.size(); ++j) {
+      const Candidate& candidate = candidates_[j];
+      if (candidate.shape && candidate.share > 0.1 && candidate.share < 0.9) {
+        add(pilot.Fit(*candidate.shape, candidates_, j));
+      }
+    }
+    const std::optional<Shape> whole =
+        pilot.Fit(first_shape_, candidates_, std::nullopt);
+    if (!add(whole)) return fitted;
+    first_shape_ = *whole;
+    fitted.push_back(Ray(whole->Times(1.5)));
+    if (normal_prior_) return fitted;
+    const VectorXd variances = whole->factor.rowwise().squaredNorm();
+    LOCALMASS_ASSIGN_OR_RETURN(
+        TableProposal table,
+        TableProposal::Matching(section_,
+                                {whole->anchor.begin(), whole->anchor.end()},
+                                {variances.begin(), variances.end()}, work_));
+    fitted.push_back({std::make_shared<TableProposal>(std::move(table))});
+    return fitted;
+  }
+
+  Piece piece_;
+  const Section& section_;
+  size_t k_;
+  bool thorough_;
+  uint64_t seed_;
+  Work& work_;
+  bool normal_prior_ = true;
+  std::shared_ptr<const DistanceLaw> bell_;
+  std::vector<Pole> poles_;
+  std::vector<Candidate> candidates_;
+  Shape first_shape_;  // Of all the mass, as far as is known.
+  uint32_t points_each_ = 0;
+  uint64_t pilots_ = 0;
+};
+
+// The heaviest pieces, which together hold nearly all the mass. Those that show
+// none come next, since a quick fit may have missed theirs.
+std::vector<size_t> WorthRefitting(const std::vector<Piece>& pieces,
+                                   double log_total) {
+  std::vector<size_t> order(pieces.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](size_t i) { return pieces[i].log_mass; });
+  double dropped = 0;
+  std::vector<size_t> chosen;
+  for (const size_t i : order) {
+    const bool empty = pieces[i].log_mass == kLogZero;
+    if (!empty) dropped += std::exp(pieces[i].log_mass - log_total);
+    if (empty || dropped > kNegligibleShare) chosen.push_back(i);
+  }
+  std::ranges::reverse(chosen);
+  chosen.resize(std::min(chosen.size(), kMostThoroughTerms));
+  return chosen;
+}
+
+}  // namespace
+
+double LogTotal(const std::vector<Piece>& pieces) {
+  Scaled total;
+  for (const Piece& piece : pieces) total += Scaled::FromLog(piece.log_mass);
+  return total.Log();
+}
+
+absl::StatusOr<std::vector<Piece>> FitPieces(const std::vector<Term>& terms,
+                                             Broadcast center, double radius,
+                                             Norm norm, uint64_t seed,
+                                             Work& work) {
+  constexpr double kCostToStart = 4000;
+  std::vector<Piece> pieces;
+  for (const Term& term : terms) {
+    LOCALMASS_RETURN_IF_ERROR(work.Spend(100));
+    if (auto section = Section::Of(term, center, radius, norm)) {
+      pieces.push_back({*std::move(section)});
+    }
+  }
+  const auto fit = [&](size_t i, bool thorough) -> absl::Status {
+    const Section section = pieces[i].section;
+    LOCALMASS_ASSIGN_OR_RETURN(
+        pieces[i], Fitter(section, thorough, MixSeed(seed, i), work).Fit());
+    return absl::OkStatus();
+  };
+  const bool few = pieces.size() <= kFewTerms;
+  LOCALMASS_RETURN_IF_ERROR(
+      work.ForEach(std::ssize(pieces), kCostToStart,
+                   [&](int64_t i) { return fit(i, few); }));
+  if (!few) {
+    const std::vector<size_t> chosen = WorthRefitting(pieces, LogTotal(pieces));
+    LOCALMASS_RETURN_IF_ERROR(
+        work.ForEach(std::ssize(chosen), kCostToStart,
+                     [&](int64_t i) { return fit(chosen[i], true); }));
+  }
+  const double least = LogTotal(pieces) + std::log(kNegligibleShare);
+  for (const Piece& piece : pieces) {
+    if (piece.log_mass < least) continue;
+    for (const auto& [code, message] : piece.warnings) work.Warn(code, message);
+  }
+  return pieces;
+}
+
+}  // namespace localmass::core

@@ -1,0 +1,209 @@
+#include "core/sampling/table_proposal.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/exec/status_macros.h"
+
+namespace localmass::core {
+namespace {
+
+using Table = TableProposal::Table;
+
+constexpr size_t kMostLandmarks = 16;
+constexpr int kEvenCells = 16;
+constexpr int kMatchingRounds = 6;
+
+struct Bell {
+  double mean = 0;
+  double precision = 0;
+};
+
+// Edges that spread out from a place ever more quickly, and close in on a pole.
+void AddEdges(double place, double width, bool pole, double radius,
+              Values& edges) {
+  edges.push_back(place);
+  double reach = 0.2;
+  while (reach < (pole ? 330 : 40)) {
+    for (const double sign : {-1, 1}) {
+      if (reach < 40) edges.push_back(place + sign * width * std::sinh(reach));
+      if (pole)
+        edges.push_back(place +
+                        sign * std::min(width, radius) * std::exp(-reach));
+    }
+    reach += 0.2 + reach / 16;
+  }
+}
+
+// What stands in for the prior of a coordinate that is part of a block.
+LineMeasure StandIn(const Section& section, size_t coordinate) {
+  LineMeasure line;
+  for (const auto& [first, measure] : section.term().blocks) {
+    const auto i = static_cast<int64_t>(coordinate - first);
+    if (coordinate < first || i >= measure.dimension()) continue;
+    if (const auto* gaussian = As<GaussianNode>(measure)) {
+      kNormalFamily.add({Broadcast(gaussian->mean)[i], gaussian->ScaleOf(i)}, 0,
+                        line);
+    } else {
+      const RadialNode& radial = *As<RadialNode>(measure);
+      kNormalFamily.add(
+          {Broadcast(radial.center)[i],
+           radial.profile.max_radius / std::sqrt(measure.dimension())},
+          0, line);
+    }
+  }
+  return line;
+}
+
+// Heights are the prior's, and not yet normalised.
+absl::StatusOr<Table> Tabulate(const Section& section, size_t j,
+                               const Bell& bell, Work& work) {
+  const size_t coordinate = section.free()[j];
+  const auto& own = section.term().coordinates[coordinate].line;
+  const LineMeasure line = own ? *own : StandIn(section, coordinate);
+  const Place origin{section.origin()[coordinate]};
+  const double unit = section.unit();
+  const double radius = std::min(section.region().radius, 1e100);
+  Landmarks landmarks;
+  line.AddLandmarks(landmarks);
+  Table table;
+  Values& edges = table.edges;
+  for (size_t i = 0; i < landmarks.size();
+       i += 1 + landmarks.size() / kMostLandmarks) {
+    const auto& [place, width, kind] = landmarks[i];
+    AddEdges(place.Minus(origin) / unit, width / unit, kind == Landmark::kPole,
+             radius, edges);
+  }
+  if (bell.precision > 0) {
+    AddEdges(bell.mean, 1 / std::sqrt(bell.precision), false, radius, edges);
+  }
+  std::erase_if(edges, [&](double edge) { return !(std::abs(edge) < radius); });
+  for (int i = 0; i <= kEvenCells; ++i) {
+    if (!section.region().IsBounded() && edges.size() > kEvenCells) break;
+    edges.push_back(radius * (2.0 * i / kEvenCells - 1));
+  }
+  std::ranges::sort(edges);
+  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  LOCALMASS_RETURN_IF_ERROR(
+      work.Spend((8 + line.Cost()) * static_cast<double>(edges.size())));
+  for (size_t i = 1; i < edges.size(); ++i) {
+    const double middle = (edges[i - 1] + edges[i]) / 2;
+    const double log = line.LogDensity(
+        {origin, unit * middle, std::log(unit) + std::log(std::abs(middle))});
+    table.log_heights.push_back(log < kInfinity ? log : kLogZero);
+  }
+  return table;
+}
+
+// Multiplies by the bell, and normalises.
+Table Weighed(Table table, const Bell& bell) {
+  const Values& edges = table.edges;
+  Values& heights = table.log_heights;
+  for (size_t i = 0; i < heights.size(); ++i) {
+    heights[i] -=
+        bell.precision * Square((edges[i] + edges[i + 1]) / 2 - bell.mean) / 2;
+  }
+  if (std::ranges::max(heights) == kLogZero) std::ranges::fill(heights, 0);
+  const double top = std::ranges::max(heights);
+  table.cumulative = {0};
+  for (size_t i = 0; i < heights.size(); ++i) {
+    table.cumulative.push_back(table.cumulative.back() +
+                               std::exp(heights[i] - top) *
+                                   (edges[i + 1] - edges[i]));
+  }
+  const double total = table.cumulative.back();
+  for (double& height : heights) height = (height - top) - std::log(total);
+  for (double& mass : table.cumulative) mass /= total;
+  return table;
+}
+
+Bell MomentsOf(const Table& table, double near) {
+  double first = 0;
+  double second = 0;
+  for (size_t i = 1; i < table.edges.size(); ++i) {
+    const double mass = table.cumulative[i] - table.cumulative[i - 1];
+    const double offset = (table.edges[i] + table.edges[i - 1]) / 2 - near;
+    first += mass * offset;
+    second += mass * (Square(offset) +
+                      Square(table.edges[i] - table.edges[i - 1]) / 12);
+  }
+  return {near + first, 1 / (second - Square(first))};
+}
+
+}  // namespace
+
+absl::StatusOr<TableProposal> TableProposal::OfPrior(const Section& section,
+                                                     Work& work) {
+  const Region& region = section.region();
+  const Bell bell{.precision =
+                      region.norm == Norm::kEuclidean
+                          ? static_cast<double>(section.dimension() - 1) /
+                                Square(region.radius)
+                          : 0};
+  TableProposal proposal;
+  for (size_t j = 0; j < section.dimension(); ++j) {
+    LOCALMASS_ASSIGN_OR_RETURN(Table prior, Tabulate(section, j, bell, work));
+    proposal.tables_.push_back(Weighed(std::move(prior), bell));
+  }
+  return proposal;
+}
+
+// Each round moves the bell's natural parameters by what the table's lack.
+absl::StatusOr<TableProposal> TableProposal::Matching(const Section& section,
+                                                      const Values& means,
+                                                      const Values& variances,
+                                                      Work& work) {
+  TableProposal proposal;
+  for (size_t j = 0; j < section.dimension(); ++j) {
+    const Bell wanted{means[j], 1 / (1.1 * variances[j])};
+    LOCALMASS_ASSIGN_OR_RETURN(const Table prior,
+                               Tabulate(section, j, wanted, work));
+    Bell bell = wanted;
+    for (int round = 0; round < kMatchingRounds; ++round) {
+      const Bell got = MomentsOf(Weighed(prior, bell), wanted.mean);
+      const double precision = std::clamp(
+          bell.precision * std::sqrt(wanted.precision / got.precision),
+          bell.precision / 2, 2 * bell.precision);
+      const double pull = bell.precision * (bell.mean - wanted.mean) +
+                          0.7 * std::min(wanted.precision, got.precision) *
+                              (wanted.mean - got.mean);
+      if (!std::isfinite(pull / precision)) break;
+      bell = {wanted.mean + pull / precision, precision};
+    }
+    proposal.tables_.push_back(Weighed(prior, bell));
+  }
+  return proposal;
+}
+
+Points TableProposal::Draw(const Points& uniforms) const {
+  Points points(uniforms.count, tables_.size());
+  for (size_t j = 0; j < tables_.size(); ++j) {
+    const auto& [edges, log_heights, cumulative] = tables_[j];
+    for (size_t i = 0; i < points.count; ++i) {
+      const double u = uniforms.At(i, j);
+      const size_t end =
+          std::upper_bound(cumulative.begin() + 1, cumulative.end() - 1, u) -
+          cumulative.begin();
+      points.At(i, j) = std::lerp(
+          edges[end - 1], edges[end],
+          (u - cumulative[end - 1]) / (cumulative[end] - cumulative[end - 1]));
+    }
+  }
+  return points;
+}
+
+Values TableProposal::LogDensities(const Points& points) const {
+  Values logs(points.count);
+  for (size_t j = 0; j < tables_.size(); ++j) {
+    const auto& [edges, log_heights, cumulative] = tables_[j];
+    for (size_t i = 0; i < points.count; ++i) {
+      const size_t end =
+          std::ranges::upper_bound(edges, points.At(i, j)) - edges.begin();
+      logs[i] +=
+          end == 0 || end == edges.size() ? kLogZero : log_heights[end - 1];
+    }
+  }
+  return logs;
+}
+
+}  // namespace localmass::core
