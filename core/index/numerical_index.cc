@@ -51,12 +51,16 @@ void GiveUp(const char* reason, MassIndex& index, Work& work) {
 absl::Status ReadOnLine(const Measure& measure, Broadcast center,
                         MassIndex& index, Work& work) {
   for (const double depth : {30, 5}) {
+    const bool deep = depth > 5;
+    // A formula's rounding would pass for a fine feature of the posterior.
+    const auto* posterior = As<PosteriorNode>(measure);
+    const Measure& ruler =
+        posterior && !deep ? posterior->update->prior : measure;
     LOCALMASS_ASSIGN_OR_RETURN(const Values radii,
-                               Ladder(measure, center, 2, depth, 32, work));
+                               Ladder(ruler, center, 2, depth, 32, work));
     LOCALMASS_ASSIGN_OR_RETURN(
         const LogMasses masses,
         MassSolver(radii, Norm::kEuclidean, work).Solve(measure, center));
-    const bool deep = depth > 5;
     const bool empty = masses.back().value == kLogZero;
     if (!std::ranges::all_of(masses,
                              [](const LogMass& mass) {
@@ -79,9 +83,8 @@ absl::Status ReadOnLine(const Measure& measure, Broadcast center,
     if (!deep && !empty) {
       work.Warn("FORMULA_ROUNDED",
                 "The index was read at radii no smaller than 1e-5 of the "
-                "measure's scale. Below "
-                "that the masses are 0 or inaccurate, perhaps only because a "
-                "formula cancels.");
+                "prior's scale. Below that the masses are 0 or inaccurate, "
+                "perhaps only because a formula cancels.");
     }
     index.derivation.push_back(
         absl::StrCat("It is read from masses at radii from ", radii[0],

@@ -78,6 +78,12 @@ double DistanceProfile::At(double log_radius) const {
       values, std::clamp(2 * (log_radius - from) / (to - from) - 1, -1.0, 1.0));
 }
 
+double DistanceProfile::NextSeam(double log_radius) const {
+  const auto next =
+      std::ranges::upper_bound(stretches_, log_radius, {}, &Stretch::to);
+  return next == stretches_.end() ? kInfinity : next->to;
+}
+
 double DistanceProfile::ErrorNear(double log_radius) const {
   return std::max(StretchAt(log_radius).error, StretchAt(log_radius - 1).error);
 }

@@ -23,6 +23,8 @@ class DistanceProfile {
                                             double from, double to, Work& work);
 
   double At(double log_radius) const;
+  // The next log radius above this one at which it may jump or bend sharply.
+  double NextSeam(double log_radius) const;
   // No smaller ball has mass.
   double log_first_radius() const { return log_first_radius_; }
   // Of the logarithm, around this radius and a little below.

@@ -156,20 +156,33 @@ class Ball {
     const double tilt = std::min(rate_ * step_, 1.0);
     Scaled sum;
     double total = 0;
-    // The mass may rise like a root from the first node.
-    const int panels = cell == 0 ? kPanelsOfFirstCell : cell < 8 ? 2 : 1;
-    double to = 1;
-    for (int panel = 1; panel <= panels; ++panel) {
-      const double from = panel == panels ? 0 : to / 2;
+    const auto log_radius_at = [&](double at) {
+      return log_radius_ +
+             std::log(term.floor + step_ * (static_cast<double>(cell) + at)) /
+                 2;
+    };
+    const auto add_panel = [&](double from, double to) {
       for (const auto& [node, share] : kRule) {
         const double at = std::lerp(from, to, node);
         const double weight = share * (to - from) * std::exp(-tilt * at);
-        const double square =
-            term.floor + step_ * (static_cast<double>(cell) + at);
-        sum += {term.profile->At(log_radius_ + std::log(square) / 2), weight};
+        sum += {term.profile->At(log_radius_at(at)), weight};
         total += weight;
       }
-      to = from;
+    };
+    // The mass may rise like a root from the first node.
+    const int panels = cell == 0 ? kPanelsOfFirstCell : cell < 8 ? 2 : 1;
+    double from = 0;
+    double seam = term.profile->NextSeam(log_radius_at(0));
+    for (int panel = 1; panel <= panels; ++panel) {
+      const double to = std::ldexp(1, panel - panels);
+      for (const double end = log_radius_at(to); seam < end;
+           seam = term.profile->NextSeam(seam)) {
+        const double at =
+            (std::exp(2 * (seam - log_radius_)) - term.floor) / step_ -
+            static_cast<double>(cell);
+        if (at > from && at < to) add_panel(std::exchange(from, at), at);
+      }
+      add_panel(std::exchange(from, to), to);
     }
     return sum.Log() - std::log(total);
   }

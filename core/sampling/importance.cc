@@ -35,7 +35,10 @@ struct Replicate {
 class Run {
  public:
   Run(const Stratum& stratum, const Goal& goal, uint64_t seed, bool many)
-      : stratum_(&stratum), seed_(seed), kept_(many ? 16 : kHeaviestKept) {
+      : stratum_(&stratum),
+        seed_(seed),
+        kept_(many ? 16 : kHeaviestKept),
+        log_earlier_errors_(goal.functions, kLogZero) {
     for (Replicate& replicate : replicates_)
       replicate.sums.resize(goal.functions);
     if (IsExact()) return;
@@ -53,7 +56,14 @@ class Run {
     return points() *
            (stratum_->cost + stratum_->blend.Cost(stratum_->dimension));
   }
-  void Double() { goal_ *= 2; }
+  void Double() {
+    std::ranges::fill(log_earlier_errors_, kLogZero);
+    for (size_t f = 0; f < log_earlier_errors_.size(); ++f) {
+      const Scaled mean = Mean(f);
+      log_earlier_errors_[f] = mean.log_scale + std::log(mean.error);
+    }
+    goal_ *= 2;
+  }
   void Settle() { done_ = goal_; }
 
   absl::Status Extend(int index, Work& work) {
@@ -88,7 +98,13 @@ class Run {
     }
     mean.error =
         IsExact() ? 0 : std::sqrt(squares / (kReplicates * (kReplicates - 1)));
-    return mean.TimesExp(-std::log(PerReplicate()));
+    mean = mean.TimesExp(-std::log(PerReplicate()));
+    // Stopping at the first small error would favour those that are small by
+    // luck.
+    mean.error =
+        std::max(mean.error,
+                 std::exp(log_earlier_errors_[function] - mean.log_scale) / 2);
+    return mean;
   }
 
   // The sum of the squares of what each point adds to the mean.
@@ -155,7 +171,8 @@ class Run {
   const Stratum* stratum_;
   uint64_t seed_;
   size_t kept_;
-  uint32_t done_ = 0;  // In rounds of the blend's units.
+  Values log_earlier_errors_;  // From half as many points.
+  uint32_t done_ = 0;          // In rounds of the blend's units.
   uint32_t goal_ = 1;
   std::array<Replicate, kReplicates> replicates_;
 };

@@ -205,9 +205,10 @@ absl::StatusOr<double> Landscape::Height(absl::Span<const double> z,
   LOCALMASS_RETURN_IF_ERROR(work.Spend(30 + 2 * section_.cost()));
   const Region& region = section_.region();
   if (!region.Contains(z)) return kLogZero;
-  double height = region.norm == Norm::kEuclidean
-                      ? Barrier(BarrierStrength(z.size()), z, region.radius)
-                      : 0;
+  double height =
+      region.norm == Norm::kEuclidean
+          ? Barrier(stiffness_ * BarrierStrength(z.size()), z, region.radius)
+          : 0;
   for (size_t j = 0; j < z.size(); ++j) {
     if (region.norm == Norm::kMaximum)
       height += Barrier(1, z.subspan(j, 1), region.radius);
@@ -282,7 +283,8 @@ void Landscape::AddBarrierDerivatives(absl::Span<const double> z,
   const Region& region = section_.region();
   if (!region.IsBounded()) return;
   if (region.norm == Norm::kEuclidean) {
-    return AddBarrier(BarrierStrength(z.size()), z, region.radius, 0, sum);
+    return AddBarrier(stiffness_ * BarrierStrength(z.size()), z, region.radius,
+                      0, sum);
   }
   for (size_t j = 0; j < z.size(); ++j)
     AddBarrier(1, z.subspan(j, 1), region.radius, j, sum);

@@ -31,6 +31,10 @@ class Landscape {
   // any.
   bool CoolWalls(absl::Span<const double> z);
 
+  // Multiplies the ball's barrier. Newton's method crawls along a curved
+  // boundary, unless a stiff barrier leads it there by stages.
+  void SetStiffness(double stiffness) { stiffness_ = stiffness; }
+
  private:
   struct Line {
     const LineMeasure* law = nullptr;
@@ -59,6 +63,7 @@ class Landscape {
   std::vector<Line> lines_;  // For each free coordinate.
   std::vector<SoftWall> walls_;
   Values scales_;
+  double stiffness_ = 1;
 };
 
 }  // namespace localmass::core

@@ -62,8 +62,10 @@ Shape ShapeAt(const VectorXd& z, const Derivatives& derivatives,
 
 class Climber {
  public:
-  Climber(const Landscape& landscape, std::vector<Peak>& peaks, Work& work)
+  Climber(const Landscape& landscape, const Region& region,
+          std::vector<Peak>& peaks, Work& work)
       : landscape_(landscape),
+        region_(region),
         scales_(VectorOf(landscape.scales())),
         peaks_(peaks),
         work_(work) {}
@@ -71,6 +73,7 @@ class Climber {
   // Adds the peak above `start`, or counts a known one again.
   absl::Status Explore(const VectorXd& start, bool probe) {
     z_ = start;
+    LOCALMASS_RETURN_IF_ERROR(ApproachBoundary());
     for (int cooling = 0; cooling < kMostCoolings; ++cooling) {
       LOCALMASS_ASSIGN_OR_RETURN(height_, HeightAt(z_));
       if (height_ == kLogZero) return absl::OkStatus();
@@ -101,6 +104,26 @@ class Climber {
 
   absl::StatusOr<double> HeightAt(const VectorXd& z) const {
     return landscape_.Height(SpanOf(z), work_);
+  }
+
+  absl::Status ApproachBoundary() {
+    if (!region_.IsBounded() || region_.norm != Norm::kEuclidean)
+      return absl::OkStatus();
+    LOCALMASS_ASSIGN_OR_RETURN(const Derivatives derivatives,
+                               landscape_.Differentiate(SpanOf(z_), work_));
+    double stiffness =
+        std::min(VectorOf(derivatives.gradient).norm() * region_.radius /
+                     static_cast<double>(20 * z_.size()),
+                 1e15);
+    while (stiffness > 4) {
+      landscape_.SetStiffness(stiffness);
+      LOCALMASS_ASSIGN_OR_RETURN(height_, HeightAt(z_));
+      if (height_ == kLogZero) break;
+      LOCALMASS_RETURN_IF_ERROR(Climb());
+      stiffness /= 8;
+    }
+    landscape_.SetStiffness(1);
+    return absl::OkStatus();
   }
 
   Peak* KnownPeak() const {
@@ -191,6 +214,7 @@ class Climber {
   }
 
   Landscape landscape_;  // Its walls cool as the climbs go on.
+  Region region_;
   VectorXd scales_;
   std::vector<Peak>& peaks_;
   Work& work_;
@@ -216,7 +240,7 @@ absl::StatusOr<std::vector<Peak>> FindPeaks(const Section& section,
         return !weighing.likelihood->formulas.empty();
       });
   std::vector<Peak> peaks;
-  Climber climber(landscape, peaks, work);
+  Climber climber(landscape, section.region(), peaks, work);
   const VectorXd inner = VectorOf(landscape.InnerPoint());
   for (const Mode& mode : section.term().modes) {
     const VectorXd toward = VectorOf(section.FromPlace(mode.point)) - inner;

@@ -67,6 +67,9 @@ class Fitter {
     LOCALMASS_ASSIGN_OR_RETURN(poles_, PolesOf(section_, work_));
     LOCALMASS_ASSIGN_OR_RETURN(const bool flat, TryUniform());
     if (!flat) {
+      const VectorXd scales = ScalesOf(section_);
+      first_shape_ = Shape::Aligned(VectorXd::Zero(scales.size()), scales);
+      LOCALMASS_RETURN_IF_ERROR(CloseInOnWalls());
       LOCALMASS_RETURN_IF_ERROR(Nominate());
       LOCALMASS_RETURN_IF_ERROR(Adapt());
     }
@@ -139,6 +142,25 @@ class Fitter {
     return false;
   }
 
+  // What an inequality leaves may be in several parts, or have no peak worth
+  // the name. Drawing in on it from the prior keeps all of it in view.
+  absl::Status CloseInOnWalls() {
+    bool curved = false;
+    for (const auto& [first, likelihood] : section_.term().weighings) {
+      for (const Wall& wall : likelihood->walls)
+        curved |= wall.inequality.has_value();
+    }
+    if (!curved || !thorough_) return absl::OkStatus();
+    LOCALMASS_ASSIGN_OR_RETURN(candidates_.emplace_back(), Prior());
+    LOCALMASS_RETURN_IF_ERROR(Adapt());
+    std::erase_if(candidates_, [](const Candidate& it) { return !it.shape; });
+    if (section_.region().Contains({first_shape_.anchor.data(), k_})) {
+      candidates_.push_back(
+          Guard(first_shape_.Times(1.3), static_cast<double>(k_)));
+    }
+    return absl::OkStatus();
+  }
+
   // How many searches to start from scattered points.
   int Starts() const {
     const Term& term = section_.term();
@@ -161,8 +183,6 @@ class Fitter {
     LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Peak> peaks,
                                FindPeaks(section_, scattered, Starts(), work_));
     if (thorough_ || peaks.empty()) candidates_.push_back(prior);
-    const VectorXd scales = ScalesOf(section_);
-    first_shape_ = Shape::Aligned(VectorXd::Zero(scales.size()), scales);
     for (const Peak& peak : peaks) {
       if (peak.pole) {
         poles_.push_back({{peak.shape.anchor.begin(), peak.shape.anchor.end()},
@@ -231,6 +251,7 @@ class Fitter {
       const bool sparse =
           pilot.effective_points() < static_cast<double>(30 + 6 * k_);
       const std::optional<double> margin = pilot.relaxed_margin();
+
       const bool better =
           margin ? *margin > 0.9 * best_margin : efficiency > 1.15 * best;
       if (margin) best_margin = std::max(best_margin, *margin);

@@ -96,6 +96,15 @@ class Scanner {
     Landmarks& landmarks = features_.landmarks;
     prior_.AddLandmarks(landmarks);
     width_ = std::ranges::min(landmarks, {}, &Landmark::width).width;
+    // The grid cannot straddle a break that lies on an edge of the support.
+    for (size_t i = 0;
+         i < std::min(landmarks.size(), kMostFeatures) && status_.ok(); ++i) {
+      const double place = landmarks[i].place.high;
+      if (landmarks[i].kind == Landmark::kPeak) continue;
+      status_ = work_.Spend(likelihood_.CostOfDerivatives());
+      if (likelihood_.SmoothnessAt({&place, 1}) == Smoothness::kBroken)
+        places_[place] = Landmark::kPole;
+    }
     for (const auto& factor : likelihood_.power_logs) {
       landmarks.push_back({{factor.center[0]}, width_, Landmark::kPole});
     }
@@ -275,13 +284,18 @@ class Scanner {
         };
         const double one = read(1);
         const double two = read(2);
-        const double slope = (read(4) - two) - (two - one);
+        const double four = read(4);
+        const double slope = (four - two) - (two - one);
         const double power = (two - one - slope) / kLog2;
-        if (!std::isfinite(power)) continue;
-        const bool flat =
-            std::abs(power) < 1e-9 + 64 * kEpsilon * std::abs(one);
-        found.sides[side == Side::kAbove] = {one - slope, flat ? 0 : power,
-                                             slope};
+        const double noise = 1e-9 + 64 * kEpsilon * std::abs(one);
+        Break::Trend& trend = found.sides[side == Side::kAbove];
+        // A fourth reading tells a trend from rounding, or from no power law.
+        if (std::abs(read(8) - four - power * kLog2 - 4 * slope) <
+            1e-3 + 8 * noise) {
+          trend = {one - slope, std::abs(power) < noise ? 0 : power, slope};
+        } else if (std::isfinite(one)) {
+          trend.level = one;
+        }
       }
       features_.landmarks.push_back({{place}, WidthBeside(place), at->second});
     }

@@ -18,6 +18,10 @@
 namespace localmass::core {
 namespace {
 
+// No data give a likelihood this large, and no digit of a mass would survive
+// it.
+constexpr double kLargestLogNormaliser = 1e15;
+
 absl::Status UpdateBySampling(Update& update, Work& work) {
   absl::StatusOr<std::vector<Term>> terms = TermsOf(update.prior, work);
   if (!terms.ok()) {
@@ -88,8 +92,8 @@ absl::StatusOr<Measure> Posterior(const Measure& prior,
       update.likelihood, Likelihood::Of(std::move(factors), dimension, work));
   LOCALMASS_RETURN_IF_ERROR(Normalise(update, work));
   const double log_normaliser = update.log_normaliser.value;
-  if (!(log_normaliser < -kLogFloor / 10))
-    return Improper("its density overflows");
+  if (!(log_normaliser < kLargestLogNormaliser))
+    return Improper("its density grows without bound");
   if (log_normaliser < kLogFloor / 10) {
     return absl::InvalidArgumentError(
         "factors leave no mass that could be found: the likelihood is 0 "

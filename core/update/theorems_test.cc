@@ -70,6 +70,7 @@ TEST(PosteriorIndex, WallsLeaveHolesUntilTheyAreSoftened) {
 }
 
 void ExpectRead(const MassIndex& index, double a) {
+  SCOPED_TRACE(a);
   EXPECT_EQ(index.basis, Basis::kNumerical);
   ASSERT_EQ(index.regime, Regime::kPowerLaw);
   EXPECT_TRUE(Holds(*index.exponent, a, 0.1));
@@ -98,6 +99,7 @@ TEST(PosteriorIndex, IsReadFromMassesWhereNoTheoremApplies) {
 TEST(Posterior, RefusesWhatItsStructureShowsToBeImproper) {
   const Measure normal = *Normal({0}, {1});
   const Measure cauchy = *Cauchy({0}, {1});
+  int number = 0;
   for (const auto& [prior, factor] : std::vector<std::pair<Measure, Factor>>{
            {normal, PowerLog{{0}, -1}},
            {normal, PowerLog{{1, 2}, -2, -1}},
@@ -109,6 +111,7 @@ TEST(Posterior, RefusesWhatItsStructureShowsToBeImproper) {
            {normal, OnLine("-log(abs(w - 1))")},
            {cauchy, OnLine("log1p(w^2)")},
            {normal, OnPlane("u^2")}}) {
+    SCOPED_TRACE(number++);
     EXPECT_TRUE(IsRefused(Posterior(prior, {factor}), "no finite normaliser"));
   }
 }
@@ -181,7 +184,7 @@ TEST(Posterior, NamesWhatIsWrongWithAFactor) {
            {{Formula{"w", {"w"}, {"x", "y"}, design}}, "columns has 2 names"},
            {{Formula{"1"}}, "has no parameter"},
            {{PowerLog{Values(65)}}, "limit of 64"},
-           {{PowerLog{{0}, std::nan("")}}, "power_log.power is nan"},
+           {{PowerLog{{0}, std::nan("")}}, "power_log.power is NaN"},
            {{Constraint{HalfSpace{{0, 0}}}}, "half_space.normal is empty or 0"},
            {{Constraint{HalfSpace{{1}}, -1}}, "temperature is -1"},
            {{Constraint{HalfSpace{{1}, 1}}, Constraint{HalfSpace{{-1}, 1}}},

@@ -1,0 +1,113 @@
+"""The breast-cancer posterior's 24-radius curve, against NumPy at Sobol points.
+
+Takes the path of bench-posterior-curve. Set OMP_NUM_THREADS=1, as bench/run does.
+"""
+
+import math
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special, stats
+
+Array = NDArray[np.float64]
+# From a seed to the seconds and the log masses.
+Method = Callable[[int], tuple[float, Array]]
+
+TABLE = Path(__file__).parents[2] / "examples/updating/breast_cancer.csv"
+RADII = np.geomspace(0.03, 0.45, 24)
+PRIOR_VARIANCE = 4
+SEEDS = 6
+
+
+def laplace(x: Array, y: Array) -> tuple[Array, Array]:
+    """The mode and the covariance, by Newton's method."""
+    mode = np.zeros(x.shape[1])
+    for _ in range(15):
+        p = special.expit(x @ mode)
+        precision = (x.T * (p * (1 - p))) @ x + np.eye(len(mode)) / PRIOR_VARIANCE
+        mode += np.linalg.solve(precision, x.T @ (y - p) - mode / PRIOR_VARIANCE)
+    return mode, np.linalg.inv(precision)
+
+
+def log_densities(x: Array, y: Array, points: Array) -> Array:
+    """Unnormalised. Blocks that stay in the cache make NumPy quickest."""
+    signed = np.ascontiguousarray((x * (1 - 2 * y)[:, None]).T)
+    sums = [
+        np.log1p(np.exp(block @ signed)).sum(axis=1)
+        for block in np.split(points, len(points) // 128)
+    ]
+    logs: Array = -np.concatenate(sums) - (points**2).sum(axis=1) / (2 * PRIOR_VARIANCE)
+    return logs
+
+
+def numpy_curve(x: Array, y: Array, power: int, seed: int) -> tuple[float, Array]:
+    """2^power points in each ball, and 4 times as many from a t for the normaliser."""
+    mode, covariance = laplace(x, y)
+    d = len(mode)
+    cube = stats.qmc.Sobol(d + 1, seed=seed).random_base2(power + 2)
+    normals = special.ndtri(cube[:, 1:])
+    ball = normals * cube[:, :1] ** (1 / d) / np.linalg.norm(normals, axis=1)[:, None]
+    spread = normals / np.sqrt(stats.chi2.ppf(cube[:, :1], 10) / 10)
+    whole = mode + spread @ np.linalg.cholesky(covariance).T
+    proposal = stats.multivariate_t(mode, covariance, df=10).logpdf(whole)
+    # Making the points is left out of the time, in NumPy's favour.
+    start = time.perf_counter()
+    normaliser = special.logsumexp(log_densities(x, y, whole) - proposal, b=0.25)
+    sums = [
+        special.logsumexp(log_densities(x, y, mode + radius * ball[: 2**power]))
+        for radius in RADII
+    ]
+    seconds = time.perf_counter() - start
+    volumes = d / 2 * np.log(math.pi * RADII**2) - math.lgamma(d / 2 + 1)
+    return seconds, np.array(sums) + volumes - normaliser
+
+
+def our_curve(
+    x: Array, y: Array, tolerance: float, seed: int, *, as_formula: bool = False
+) -> tuple[float, Array]:
+    mode = laplace(x, y)[0]
+    # More rows make the posterior narrower, and the balls shrink with it.
+    radii = RADII * math.sqrt(398 / len(y))
+    head = [tolerance, seed, int(as_formula), *x.shape]
+    text = " ".join(map(str, [*head, *x.ravel(), *y, *mode, *radii]))
+    output = subprocess.check_output([sys.argv[1]], input=text, text=True)
+    numbers = np.array(output.split(), float)
+    return numbers[0], numbers[1:]
+
+
+def measure(method: Method, truth: Array) -> tuple[float, float]:
+    """The median seconds, and the log masses' root mean square error."""
+    runs = [method(seed) for seed in range(SEEDS)]
+    errors = np.array([logs - truth for _, logs in runs])
+    return float(np.median([s for s, _ in runs])), math.sqrt((errors**2).mean())
+
+
+def main() -> None:
+    table = np.loadtxt(TABLE, delimiter=",", skiprows=1)
+    x, y = np.c_[np.ones(len(table)), table[:, :-1]], table[:, -1]
+    truth = numpy_curve(x, y, 18, 99)[1]
+    for power in (12, 15):
+        theirs, allowed = measure(partial(numpy_curve, x, y, power), truth)
+        print(f"NumPy, 2^{power} points: {theirs:.3f} s, error {allowed:.1e}")
+        tolerance = 8 * allowed
+        while (ours := measure(partial(our_curve, x, y, tolerance), truth))[1] > allowed:
+            tolerance /= 1.4
+        print(
+            f"  tolerance {tolerance:.1e}: {ours[0]:.3f} s, error {ours[1]:.1e}:"
+            f" {theirs / ours[0]:.1f} times as quick"
+        )
+    print("rows, and ms for each 1,000 of them as a regression and as a formula")
+    for copies in (1, 5, 25, 252):
+        rows = np.tile(x, (copies, 1)), np.tile(y, copies)
+        times = [our_curve(*rows, 3e-3, 0, as_formula=f)[0] for f in (False, True)]
+        print(len(rows[1]), *(f"{1e6 * s / len(rows[1]):.0f}" for s in times))
+
+
+if __name__ == "__main__":
+    main()
