@@ -63,8 +63,9 @@ localmass_core_layer(likelihood
   PRIVATE ${eigen})
 
 localmass_core_layer(sampling
-  SOURCES importance.cc landscape.cc peaks.cc piece.cc pilot.cc poles.cc
-          proposal.cc ray_proposal.cc section.cc table_proposal.cc term.cc
+  SOURCES axis_proposal.cc importance.cc landscape.cc peaks.cc piece.cc pilot.cc
+          poles.cc proposal.cc ray_proposal.cc section.cc table_proposal.cc
+          term.cc
   PUBLIC localmass::core_likelihood localmass::core_prepare
   PRIVATE ${eigen} absl::str_format)
 

@@ -92,12 +92,14 @@ def main() -> None:
     table = np.loadtxt(TABLE, delimiter=",", skiprows=1)
     x, y = np.c_[np.ones(len(table)), table[:, :-1]], table[:, -1]
     truth = numpy_curve(x, y, 18, 99)[1]
-    for power in (12, 15):
+    for power in (15, 12):
         theirs, allowed = measure(partial(numpy_curve, x, y, power), truth)
         print(f"NumPy, 2^{power} points: {theirs:.3f} s, error {allowed:.1e}")
-        tolerance = 8 * allowed
-        while (ours := measure(partial(our_curve, x, y, tolerance), truth))[1] > allowed:
-            tolerance /= 1.4
+        tolerance = 6 * allowed
+        while (ours := measure(partial(our_curve, x, y, tolerance), truth))[
+            1
+        ] > allowed:
+            tolerance /= 1.25
         print(
             f"  tolerance {tolerance:.1e}: {ours[0]:.3f} s, error {ours[1]:.1e}:"
             f" {theirs / ours[0]:.1f} times as quick"

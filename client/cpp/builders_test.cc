@@ -40,6 +40,30 @@ TEST(Builders, NestMeasures) {
     components {product {factors {atom {location: 2}}}}})"));
 }
 
+TEST(Builders, DescribePosteriors) {
+  const v1::Matrix x = ToMatrix(Eigen::MatrixXd{{2}});
+  const std::string data = " {rows: 1 columns: 1 values: 2}}";
+  const std::string design = " response: 1 design" + data;
+  EXPECT_THAT(
+      GaussianRegression(x, 1, 3),
+      IsProto("regression {family: FAMILY_GAUSSIAN noise_scale: 3" + design));
+  EXPECT_THAT(LogisticRegression(x, 1),
+              IsProto("regression {family: FAMILY_LOGISTIC" + design));
+  EXPECT_THAT(PoissonRegression(x, 1),
+              IsProto("regression {family: FAMILY_POISSON" + design));
+  EXPECT_THAT(
+      Formula("w * x", {"w"}, {"x"}, x),
+      IsProto(
+          "formula {log_likelihood: 'w * x' parameters: 'w' columns: 'x' data" +
+          data));
+  EXPECT_THAT(Posterior(Atom(1), {PowerLog(2, 3, 4), HalfSpace(5, 6, 7),
+                                  Inequality("w", {"w"}, 8)}),
+              IsProto(R"(posterior {prior {atom {location: 1}}
+                factors {power_log {center: 2 power: 3 log_power: 4}}
+                factors {constraint {half_space {normal: 5 offset: 6} temperature: 7}}
+                factors {constraint {inequality {expression: "w" parameters: "w"} temperature: 8}}})"));
+}
+
 TEST(Builders, DescribeDraws) {
   v1::Measure draws =
       Draws(ToMatrix(Eigen::Vector3d(1, 2, 3)), {2, 1}, {0, 0, -1});

@@ -69,7 +69,7 @@ absl::Status ReadOnLine(const Measure& measure, Broadcast center,
                                        mass.error <
                                            1e-4 * std::max(1.0, -mass.value));
                              }) ||
-        (deep && empty && masses[0].value > kLogZero)) {
+        (deep && empty)) {
       continue;
     }
     MassCurve curve{.dimension = 1};

@@ -6,8 +6,10 @@
 #include <numeric>
 
 #include "core/exec/status_macros.h"
+#include "core/mass/gaussian_contour.h"
 #include "core/numerics/sobol.h"
 #include "core/sampling/importance.h"
+#include "core/sampling/landscape.h"
 
 namespace localmass::core {
 namespace {
@@ -15,6 +17,68 @@ namespace {
 // Past this mass, what lies outside a ball is the easier integral.
 constexpr double kNearlyAll = 0.9;
 constexpr size_t kRadiiInRun = 32;
+
+// Laplace's Gaussian, for a posterior that has one term and one mode.
+absl::StatusOr<std::optional<Measure>> LaplaceOf(const Update& update,
+                                                 Work& work) {
+  if (update.pieces->size() != 1) return std::nullopt;
+  const Piece& piece = update.pieces->front();
+  const int64_t d = update.prior.dimension();
+  if (piece.modes.size() != 1 || std::ssize(piece.section.free()) != d ||
+      !update.likelihood->walls.empty()) {
+    return std::nullopt;
+  }
+  const Values& mode = piece.modes[0].point;
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Derivatives derivatives,
+      Landscape(piece.section)
+          .Differentiate(piece.section.FromPlace(mode), work));
+  for (double& second : derivatives.hessian) second = -second;
+  const auto gaussian =
+      GaussianFromPrecision(mode, {d, d, derivatives.hessian});
+  return gaussian.ok() ? std::optional(*gaussian) : std::nullopt;
+}
+
+// Near the mode a posterior is Laplace's Gaussian, whose mass is known, times a
+// factor that is nearly odd. So mirrored points, and a ratio to that mass,
+// leave little error. Returns whether the ball is near enough.
+absl::StatusOr<bool> SampleAgainst(const Measure& laplace, Broadcast center,
+                                   double radius, Stratum& stratum,
+                                   Work& work) {
+  const GaussianSpectrum spectrum = SpectrumOf(laplace, center);
+  double square = 0;
+  for (size_t j = 0; j < spectrum.scales.size(); ++j)
+    square += Square(spectrum.offsets[j] / spectrum.scales[j]);
+  if (square > static_cast<double>(laplace.dimension())) return false;
+  LOCALMASS_ASSIGN_OR_RETURN(const LogMass known,
+                             GaussianContour(spectrum).Mass(radius, work));
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Term> terms,
+                             TermsOf(laplace, work));
+  stratum.log_control = known.value;
+  stratum.evaluate =
+      [own = stratum.evaluate,
+       control = *Section::Of(terms[0], center, radius, Norm::kEuclidean),
+       &work](const Points& points) -> absl::StatusOr<std::vector<Values>> {
+    LOCALMASS_ASSIGN_OR_RETURN(std::vector<Values> logs, own(points));
+    LOCALMASS_ASSIGN_OR_RETURN(logs.emplace_back(),
+                               control.LogDensities(points, work));
+    return logs;
+  };
+  stratum.blend.mirrored = true;
+  for (Blend::Part& part : stratum.blend.parts) part.units *= 2;
+  return true;
+}
+
+bool HasHeavyTail(const std::vector<Piece>& pieces) {
+  for (const Piece& piece : pieces) {
+    for (const auto& [fixed, line] : piece.section.term().coordinates) {
+      if (line && std::max(line->LogDensity({{-1e100}}),
+                           line->LogDensity({{1e100}})) > -1e6)
+        return true;
+    }
+  }
+  return false;
+}
 
 // Points of the whole space serve all these radii at once.
 absl::StatusOr<LogMasses> ByComplement(const Update& update, Broadcast center,
@@ -50,7 +114,9 @@ absl::StatusOr<LogMasses> ByComplement(const Update& update, Broadcast center,
   goal.log_floor = std::log(goal.tolerance / 2);
   goal.check_weights = false;
   // With no point outside, the rule of three bounds what is there.
-  goal.least_points = std::clamp(8 / goal.tolerance, 8e3, 1e6);
+  // A heavy tail may be left to a guard, which has a small share of them.
+  const double reach = HasHeavyTail(*update.pieces) ? 1.0 / 32 : 1;
+  goal.least_points = std::clamp(8 / goal.tolerance / reach, 8e3, 1e6);
   LOCALMASS_ASSIGN_OR_RETURN(
       const std::vector<Scaled> outside,
       Integrate(strata, goal,
@@ -61,8 +127,9 @@ absl::StatusOr<LogMasses> ByComplement(const Update& update, Broadcast center,
     const double value = std::min(std::exp(rest.Log()), 0.5);
     const double error =
         value * (rest.RelativeError() + update.log_normaliser.error);
-    masses.push_back({std::log1p(-value),
-                      LogError((error + 3 / goal.least_points) / (1 - value))});
+    masses.push_back(
+        {std::log1p(-value),
+         LogError((error + 3 / (reach * goal.least_points)) / (1 - value))});
   }
   return masses;
 }
@@ -85,6 +152,10 @@ absl::StatusOr<LogMasses> SampledMasses(const Measure& measure,
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](size_t k) { return std::isinf(radii[k]); });
   std::ranges::stable_sort(order, {}, [&](size_t k) { return radii[k]; });
+  std::optional<Measure> laplace;
+  if (posterior && norm == Norm::kEuclidean) {
+    LOCALMASS_ASSIGN_OR_RETURN(laplace, LaplaceOf(*posterior->update, work));
+  }
   size_t done = 0;
   for (; done < order.size(); ++done) {
     const double radius = radii[order[done]];
@@ -94,9 +165,16 @@ absl::StatusOr<LogMasses> SampledMasses(const Measure& measure,
         const std::vector<Piece> pieces,
         FitPieces(terms, center, radius, norm, seed, work));
     if (posterior && std::abs(LogTotal(pieces)) < -std::log(kNearlyAll)) break;
-    LOCALMASS_ASSIGN_OR_RETURN(
-        const std::vector<Scaled> totals,
-        Integrate(StrataOf(pieces, work), goal, ~seed, work));
+    std::vector<Stratum> strata = StrataOf(pieces, work);
+    Goal own = goal;
+    if (laplace && !strata.empty()) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          const bool near,
+          SampleAgainst(*laplace, center, radius, strata[0], work));
+      if (near) own.functions = 2;
+    }
+    LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Scaled> totals,
+                               Integrate(strata, own, ~seed, work));
     const double log_mass = totals[0].Log();
     LogMass& mass = masses[order[done]];
     mass = {std::min(log_mass, 0.0),

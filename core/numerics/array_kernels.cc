@@ -1,5 +1,6 @@
 #include "core/numerics/array_kernels.h"
 
+#include <array>
 #include <cmath>
 
 #include "core/numerics/log_math.h"
@@ -9,6 +10,7 @@
 #define HWY_TARGET_INCLUDE "core/numerics/array_kernels.cc"
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
+#include "core/numerics/exp-inl.h"
 #include "hwy/contrib/math/math-inl.h"
 #include "hwy/highway.h"
 
@@ -72,7 +74,7 @@ void MapArrayOnTarget(ArrayFunction function, const double* a, const double* b,
                      [](Vector x, Vector) HWY_ATTR { return hn::Sqrt(x); });
     case ArrayFunction::kExp:
       return MapWithin(-700, 700, a, count, out, std::exp,
-                       [](Vector x) HWY_ATTR { return hn::Exp(kTag, x); });
+                       [](Vector x) HWY_ATTR { return Exp(x); });
     case ArrayFunction::kLog:
       return MapWithin(1e-300, 1e300, a, count, out, std::log,
                        [](Vector x) HWY_ATTR { return hn::Log(kTag, x); });
@@ -85,7 +87,7 @@ void MapArrayOnTarget(ArrayFunction function, const double* a, const double* b,
           [](double x) { return std::isnan(x) ? x : Softplus(x); },
           [](Vector x) HWY_ATTR {
             return hn::Add(hn::Max(x, All(0)),
-                           hn::Log1p(kTag, hn::Exp(kTag, hn::Neg(hn::Abs(x)))));
+                           hn::Log1p(kTag, Exp(hn::Neg(hn::Abs(x)))));
           });
     case ArrayFunction::kSin:
       return MapWithin(-1000, 1000, a, count, out, std::sin,
@@ -96,24 +98,51 @@ void MapArrayOnTarget(ArrayFunction function, const double* a, const double* b,
   }
 }
 
-HWY_INLINE Vector Predictor(const RowBlock& block, size_t row,
-                            const double* weights) {
-  Vector sum = All(0);
-  for (size_t j = 0; j < block.columns; ++j) {
-    sum = hn::MulAdd(Read(block.values + j * block.rows + row), All(weights[j]),
-                     sum);
+using Predictors = std::array<double, RowBlock::kMostRows>;
+
+// Four vectors at a time share each weight, and do not wait for one another.
+HWY_INLINE void Predict(const RowBlock& block, const double* weights,
+                        Predictors& out) {
+  const size_t lanes = hn::Lanes(kTag);
+  size_t row = 0;
+  for (; row + 4 * lanes <= block.rows; row += 4 * lanes) {
+    Vector a = All(0);
+    Vector b = a;
+    Vector c = a;
+    Vector d = a;
+    for (size_t j = 0; j < block.columns; ++j) {
+      const double* column = block.values + j * block.rows + row;
+      const Vector weight = All(weights[j]);
+      a = hn::MulAdd(Read(column), weight, a);
+      b = hn::MulAdd(Read(column + lanes), weight, b);
+      c = hn::MulAdd(Read(column + 2 * lanes), weight, c);
+      d = hn::MulAdd(Read(column + 3 * lanes), weight, d);
+    }
+    hn::StoreU(a, kTag, &out[row]);
+    hn::StoreU(b, kTag, &out[row + lanes]);
+    hn::StoreU(c, kTag, &out[row + 2 * lanes]);
+    hn::StoreU(d, kTag, &out[row + 3 * lanes]);
   }
-  return sum;
+  for (; row < block.rows; row += lanes) {
+    Vector sum = All(0);
+    for (size_t j = 0; j < block.columns; ++j) {
+      sum = hn::MulAdd(Read(block.values + j * block.rows + row),
+                       All(weights[j]), sum);
+    }
+    hn::StoreU(sum, kTag, &out[row]);
+  }
 }
 
 // log(1 + e^t) = max(t, 0) + log(1 + e^-|t|), and the second terms of a whole
 // block share one logarithm.
 double SumSoftplusOnTarget(const RowBlock& block, const double* weights) {
+  alignas(64) Predictors predictors;
+  Predict(block, weights, predictors);
   Vector linear = All(0);
   Vector product = All(1);
   for (size_t row = 0; row < block.rows; row += hn::Lanes(kTag)) {
-    const Vector t = Predictor(block, row, weights);
-    const Vector rest = hn::Exp(kTag, hn::Neg(hn::Min(hn::Abs(t), All(50))));
+    const Vector t = Read(&predictors[row]);
+    const Vector rest = Exp(hn::Neg(hn::Min(hn::Abs(t), All(50))));
     linear = hn::Add(linear, hn::Max(t, All(0)));
     product =
         hn::MulAdd(hn::Mul(rest, Read(block.counted + row)), product, product);
@@ -122,11 +151,13 @@ double SumSoftplusOnTarget(const RowBlock& block, const double* weights) {
 }
 
 double SumExpOnTarget(const RowBlock& block, const double* weights) {
+  alignas(64) Predictors predictors;
+  Predict(block, weights, predictors);
   Vector sum = All(0);
   for (size_t row = 0; row < block.rows; row += hn::Lanes(kTag)) {
     const Vector t =
-        hn::Min(hn::Max(Predictor(block, row, weights), All(-690)), All(690));
-    sum = hn::MulAdd(hn::Exp(kTag, t), Read(block.counted + row), sum);
+        hn::Min(hn::Max(Read(&predictors[row]), All(-690)), All(690));
+    sum = hn::MulAdd(Exp(t), Read(block.counted + row), sum);
   }
   return Sum(sum);
 }

@@ -10,7 +10,8 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/numerics/normal_kernels.cc"
 #include "hwy/foreach_target.h"
-// This must follow foreach_target.h.
+// These must follow foreach_target.h.
+#include "core/numerics/exp-inl.h"
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -27,36 +28,6 @@ HWY_INLINE Vector Read(const double* from) { return hn::LoadU(kTag, from); }
 HWY_INLINE void Write(Vector value, double* to) { hn::StoreU(value, kTag, to); }
 HWY_INLINE void AddTo(Vector value, double* to) {
   Write(hn::Add(value, Read(to)), to);
-}
-
-// e^x for |x| < 700. Highway's own serves every x, and takes twice as long.
-HWY_INLINE Vector Exp(Vector x) {
-  // Adding this leaves the nearest integer, as a biased exponent, in the low
-  // bits.
-  const Vector shifter = All(0x1.8p52 + 1023);
-  const Vector shifted = hn::MulAdd(x, All(std::numbers::log2e), shifter);
-  const Vector n = hn::Sub(shifted, shifter);
-  // log 2 in two parts, of which the first has an exact product with n.
-  const Vector r = hn::NegMulAdd(n, All(0x1.a39ef35793c76p-33),
-                                 hn::NegMulAdd(n, All(0x1.62e42feep-1), x));
-  // The series to r^13, as two chains that run side by side.
-  const Vector square = hn::Mul(r, r);
-  Vector even = All(1.0 / 479001600);
-  Vector odd = All(1.0 / 6227020800);
-  const auto step = [&](double even_factorial, double odd_factorial) HWY_ATTR {
-    even = hn::MulAdd(even, square, All(1 / even_factorial));
-    odd = hn::MulAdd(odd, square, All(1 / odd_factorial));
-  };
-  step(3628800, 39916800);
-  step(40320, 362880);
-  step(720, 5040);
-  step(24, 120);
-  step(2, 6);
-  const Vector rest = hn::MulAdd(hn::MulAdd(odd, r, even), square, r);
-  const Vector power = hn::BitCast(
-      kTag,
-      hn::ShiftLeft<52>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
-  return hn::MulAdd(rest, power, power);
 }
 
 HWY_INLINE Vector Energy(const NormalSpan& laws, size_t i, const LinePoint& x) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <string>
 
 #include "absl/strings/str_format.h"
 #include "core/exec/status_macros.h"
@@ -23,7 +24,7 @@ constexpr size_t kFewStrata = 16;
 constexpr size_t kHeaviestKept = 160;  // Of each replicate.
 // An interval from fewer effective points is not trusted.
 constexpr double kLeastEffectivePoints = 400;
-constexpr double kPointsBeforeGivingUp = 1 << 16;
+constexpr double kPointsBeforeGivingUp = 1 << 17;
 
 struct Replicate {
   std::vector<Scaled> sums;  // Of the weights, for each function.
@@ -45,7 +46,7 @@ class Run {
     const double least = std::max(
         many ? 8.0 : 128.0, stratum.share * goal.least_points / kReplicates);
     goal_ = std::bit_ceil(
-        static_cast<uint32_t>(std::ceil(least / stratum.blend.Units())));
+        static_cast<uint32_t>(std::ceil(least / 2 / stratum.blend.Units())));
   }
 
   bool IsExact() const { return stratum_->dimension == 0; }
@@ -99,6 +100,7 @@ class Run {
     mean.error =
         IsExact() ? 0 : std::sqrt(squares / (kReplicates * (kReplicates - 1)));
     mean = mean.TimesExp(-std::log(PerReplicate()));
+    if (function == 0 && stratum_->log_control) Control(mean);
     // Stopping at the first small error would favour those that are small by
     // luck.
     mean.error =
@@ -125,6 +127,29 @@ class Run {
   }
 
  private:
+  void Control(Scaled& mean) const {
+    std::array<Scaled, 2> totals;
+    for (const Replicate& replicate : replicates_) {
+      totals[0] += replicate.sums.front();
+      totals[1] += replicate.sums.back();
+    }
+    double squares = 0;
+    for (const Replicate& replicate : replicates_) {
+      squares +=
+          Square(std::exp(replicate.sums.front().Log() - totals[0].Log()) -
+                 std::exp(replicate.sums.back().Log() - totals[1].Log()));
+    }
+    const double error = std::sqrt(squares * kReplicates / (kReplicates - 1));
+    // A slight gain may be luck, and a control that is badly sampled is no
+    // guide.
+    const double log_correction =
+        *stratum_->log_control - totals[1].Log() + std::log(points());
+    if (error < mean.RelativeError() / 2 &&
+        std::abs(log_correction) < 4 * mean.RelativeError()) {
+      mean = Scaled::FromLog(mean.Log() + log_correction, error);
+    }
+  }
+
   double PerReplicate() const {
     return IsExact() ? 1 : static_cast<double>(goal_) * stratum_->blend.Units();
   }
@@ -200,6 +225,30 @@ double EffectivePoints(const std::vector<Run>& runs) {
                                 : std::exp(2 * log_total - squares.Log());
 }
 
+// What is wrong with the weights, in words; empty where nothing is.
+std::string FaultOfWeights(const std::vector<Run>& runs, const Goal& goal) {
+  const double log_total = TotalOf(runs, 0).Log();
+  if (!goal.check_weights || !std::isfinite(log_total) ||
+      log_total < goal.log_floor)
+    return "";
+  Values heaviest;
+  for (const Run& run : runs) {
+    const Values own = run.IsExact() ? Values() : run.Heaviest();
+    heaviest.insert(heaviest.end(), own.begin(), own.end());
+  }
+  if (heaviest.empty()) return "";
+  // The shape of the tail means nothing while its weights are all slight.
+  const double largest_share = std::exp(std::ranges::max(heaviest) - log_total);
+  const double effective = EffectivePoints(runs);
+  const double shape = ParetoShape(std::move(heaviest)).value_or(0);
+  if (effective >= kLeastEffectivePoints &&
+      (shape <= kMostParetoK || largest_share < goal.tolerance / 4)) {
+    return "";
+  }
+  return absl::StrFormat("Pareto k = %.2f, %.0f effective points", shape,
+                         effective);
+}
+
 // How much doubling each run would help, for its cost. All are 0 once the goal
 // is met.
 Values Needs(const std::vector<Run>& runs, const Goal& goal, double points) {
@@ -219,9 +268,9 @@ Values Needs(const std::vector<Run>& runs, const Goal& goal, double points) {
     }
   }
   const double log_total = TotalOf(runs, 0).Log();
-  if (std::ranges::max(needs) > 0 || !goal.check_weights ||
-      EffectivePoints(runs) >= kLeastEffectivePoints ||
-      points >= kPointsBeforeGivingUp) {
+  if (std::ranges::max(needs) > 0 || points >= kPointsBeforeGivingUp ||
+      ((log_total > kLogZero || !goal.check_weights) &&
+       FaultOfWeights(runs, goal).empty())) {
     return needs;
   }
   for (size_t i = 0; i < runs.size(); ++i) {
@@ -231,35 +280,6 @@ Values Needs(const std::vector<Run>& runs, const Goal& goal, double points) {
                    : std::exp(runs[i].Squares().Log() - 2 * log_total);
   }
   return needs;
-}
-
-void CheckWeights(const std::vector<Run>& runs, const Goal& goal, Work& work) {
-  const double log_total = TotalOf(runs, 0).Log();
-  if (!goal.check_weights || !std::isfinite(log_total) ||
-      log_total < goal.log_floor)
-    return;
-  Values heaviest;
-  for (const Run& run : runs) {
-    const Values own = run.IsExact() ? Values() : run.Heaviest();
-    heaviest.insert(heaviest.end(), own.begin(), own.end());
-  }
-  if (heaviest.empty()) return;
-  // The shape of the tail means nothing while its weights are all slight.
-  const double largest_share = std::exp(std::ranges::max(heaviest) - log_total);
-  const double effective = EffectivePoints(runs);
-  const double shape = ParetoShape(std::move(heaviest)).value_or(0);
-  if (effective >= kLeastEffectivePoints / 2 &&
-      (shape <= kMostParetoK || largest_share < goal.tolerance / 4)) {
-    return;
-  }
-  work.Warn(
-      "HEAVY_WEIGHTS",
-      absl::StrFormat(
-          "A few sampled points carry too much of an integral (Pareto k = "
-          "%.2f, %.0f effective points), so its interval is too narrow. "
-          "The posterior may have no finite normaliser, or a shape that "
-          "sampling cannot follow.",
-          shape, effective));
 }
 
 }  // namespace
@@ -284,7 +304,7 @@ absl::StatusOr<std::vector<Scaled>> Integrate(
     runs.emplace_back(stratum, goal, MixSeed(seed, runs.size()),
                       strata.size() > kFewStrata);
   }
-  for (bool more = true; more;) {
+  for (bool more = true, first = true; more; first = false) {
     std::vector<Run*> due;
     double cost = 0;
     double points = 0;
@@ -309,14 +329,23 @@ absl::StatusOr<std::vector<Scaled>> Integrate(
       // A costly likelihood still gets points enough for a fair interval.
       const bool affordable = cost + runs[i].Cost() <= goal.budget ||
                               (points < 8192 && work.Foresee(8 * cost).ok());
-      if (!(needs[i] > least) || !affordable || runs[i].points() >= kMostPoints)
-        continue;
+      const bool wanted =
+          needs[i] > least && affordable && runs[i].points() < kMostPoints;
+      // Every run doubles once, so that its error has an earlier one to check
+      // it.
+      if (first ? runs[i].IsExact() : !wanted) continue;
       cost += runs[i].Cost();
       runs[i].Double();
       more = true;
     }
   }
-  CheckWeights(runs, goal, work);
+  if (const std::string fault = FaultOfWeights(runs, goal); !fault.empty()) {
+    work.Warn("HEAVY_WEIGHTS",
+              "A few sampled points carry too much of an integral (" + fault +
+                  "), so its interval is too narrow. The posterior may have no "
+                  "finite "
+                  "normaliser, or a shape that sampling cannot follow.");
+  }
   for (size_t f = 0; f < goal.functions; ++f) {
     Scaled& total = totals[f] = TotalOf(runs, f);
     if (std::isinf(total.log_scale)) continue;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -24,6 +25,9 @@ struct Stratum {
   std::function<absl::StatusOr<std::vector<Values>>(const Points&)> evaluate;
   double cost = 0;   // Of a point; `evaluate` spends it.
   double share = 1;  // Of the goal's least points.
+  // The known integral of the last function. Where that one's errors follow the
+  // first's, the first is taken as a ratio to it.
+  std::optional<double> log_control;
 };
 
 struct Goal {

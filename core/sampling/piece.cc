@@ -8,6 +8,7 @@
 
 #include "core/exec/status_macros.h"
 #include "core/numerics/sobol.h"
+#include "core/sampling/axis_proposal.h"
 #include "core/sampling/peaks.h"
 #include "core/sampling/pilot.h"
 #include "core/sampling/poles.h"
@@ -72,6 +73,7 @@ class Fitter {
       LOCALMASS_RETURN_IF_ERROR(CloseInOnWalls());
       LOCALMASS_RETURN_IF_ERROR(Nominate());
       LOCALMASS_RETURN_IF_ERROR(Adapt());
+      LOCALMASS_RETURN_IF_ERROR(TryAxes());
     }
     const double most =
         std::ranges::max(candidates_, {}, &Candidate::share).share;
@@ -199,6 +201,7 @@ class Fitter {
     }
     if (!peaks.empty() && !peaks[0].pole) {
       first_shape_ = peaks[0].shape;
+      if (k_ > 10) peak_shape_ = first_shape_;
       candidates_.push_back(
           Guard(first_shape_.Times(1.3), static_cast<double>(k_)));
     }
@@ -277,6 +280,38 @@ class Fitter {
     }
   }
 
+  // Takes a Gaussian with the mass's own moments, and the guards, if those
+  // alone give even weights.
+  absl::Status TryAxes() {
+    if (section_.region().IsBounded() || !thorough_ ||
+        piece_.modes.size() != 1 || !normal_prior_ || !poles_.empty()) {
+      return absl::OkStatus();
+    }
+    points_each_ = std::bit_ceil(std::max<uint32_t>(2048, 4 * k_ * k_) /
+                                 candidates_.size());
+    LOCALMASS_ASSIGN_OR_RETURN(const Pilot survey, RunPilot());
+    const double before = survey.Apportion(candidates_);
+    std::erase_if(candidates_,
+                  [](const Candidate& it) { return it.share == 0; });
+    const std::optional<Shape> shape =
+        survey.Fit(first_shape_, candidates_, std::nullopt);
+    if (!shape) return absl::OkStatus();
+    const auto k = static_cast<double>(k_);
+    std::vector<Candidate> others =
+        std::exchange(candidates_, {{std::make_shared<AxisProposal>(
+                                        shape->Times(1 + 0.35 / std::sqrt(k)))},
+                                    Guard(shape->Times(1.3), k)});
+    points_each_ = 512;
+    LOCALMASS_ASSIGN_OR_RETURN(const Pilot trial, RunPilot());
+    if (trial.Apportion(candidates_) < 0.75 * before ||
+        candidates_[0].share < 0.7) {
+      candidates_ = std::move(others);
+    } else {
+      candidates_[1].share = 0;  // The least that a guard gets.
+    }
+    return absl::OkStatus();
+  }
+
   absl::StatusOr<std::vector<Candidate>> Refit(const Pilot& pilot) {
     std::vector<Candidate> fitted;
     const auto add = [&](const std::optional<Shape>& shape) {
@@ -294,6 +329,16 @@ class Fitter {
     const std::optional<Shape> whole =
         pilot.Fit(first_shape_, candidates_, std::nullopt);
     if (!add(whole)) return fitted;
+    // In many dimensions a pilot can place the mass long before it can shape
+    // it.
+    if (peak_shape_) {
+      Shape moved = peak_shape_->Times(
+          std::exp((whole->log_determinant - peak_shape_->log_determinant) /
+                   static_cast<double>(k_)));
+      moved.anchor = whole->anchor;
+      fitted.push_back(Ray(moved));
+      fitted.push_back(Ray(moved.Times(1.1)));
+    }
     first_shape_ = *whole;
     fitted.push_back(Ray(whole->Times(1.5)));
     if (normal_prior_) return fitted;
@@ -318,6 +363,7 @@ class Fitter {
   std::vector<Pole> poles_;
   std::vector<Candidate> candidates_;
   Shape first_shape_;  // Of all the mass, as far as is known.
+  std::optional<Shape> peak_shape_;
   uint32_t points_each_ = 0;
   uint64_t pilots_ = 0;
 };

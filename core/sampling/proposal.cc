@@ -21,8 +21,14 @@ Points Blend::Draw(size_t dimension, uint64_t seed, uint32_t first,
     const auto& [proposal, units] = parts[index];
     Points uniforms(size_t{count} * units, dimension + 1);
     for (size_t j = 0; j <= dimension; ++j) {
-      ScrambledSobol(MixSeed(seed, index), j, first * units, uniforms.count,
-                     &uniforms.At(0, j));
+      double* column = &uniforms.At(0, j);
+      const uint32_t copies = mirrored ? 2 : 1;
+      ScrambledSobol(MixSeed(seed, index), j, first * units / copies,
+                     uniforms.count / copies, column);
+      for (size_t i = mirrored ? uniforms.count / 2 : 0; i-- > 0;) {
+        column[2 * i + 1] = j == 0 ? column[i] : 1 - column[i];
+        column[2 * i] = column[i];
+      }
     }
     Points drawn = proposal->Draw(uniforms);
     for (size_t j = 0; j < dimension; ++j) {

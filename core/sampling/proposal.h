@@ -37,6 +37,9 @@ struct Blend {
   double Cost(size_t dimension) const;
 
   std::vector<Part> parts;
+  // Every other point is the one before, in the opposite direction, which
+  // cancels what is odd about the anchor. Units must then be even.
+  bool mirrored = false;
 };
 
 }  // namespace localmass::core

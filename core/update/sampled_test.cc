@@ -134,6 +134,15 @@ TEST(SampledPosterior, FollowsPolesEdgesAndHeavyTails) {
   }
 }
 
+TEST(SampledPosterior, CountsWhatAHeavyTailLeavesOutsideAHugeBall) {
+  const Measure line =
+      *Posterior(*Cauchy({0}, {1}), {OnLine("log_inv_logit(w)")});
+  ExpectEqualMasses(
+      Posterior(*Cauchy({0}, {1}),
+                {OnPlane("log_inv_logit(u) + log_inv_logit(v)")}, kContext),
+      *Product({line, line}), {{0}, {30, 300, 3000}});
+}
+
 TEST(SampledPosterior, PowersShiftARadialLaw) {
   for (const double power : {-2.8, 3.0}) {
     ExpectEqualMasses(

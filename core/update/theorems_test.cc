@@ -80,7 +80,7 @@ TEST(PosteriorIndex, IsReadFromMassesWhereNoTheoremApplies) {
   const Measure normal = *Normal({0}, {1});
   ExpectRead(IndexOf(normal, {OnLine("1.5 * log(abs(w))")}, {0}), 2.5);
   ExpectRead(IndexOf(normal, {OnLine("-0.5 * log(abs(w - 2))")}, {2}), 0.5);
-  ExpectRead(IndexOf(normal, {OnLine("log(1 - cos(w))")}, {0}), 3);
+  ExpectRead(IndexOf(normal, {OnLine("log(1 - exp(-w^2))")}, {0}), 3);
   ExpectRead(IndexOf(*Horseshoe({0}, {1}), {OnLine("log(abs(w)) - w^2")}, {0}),
              2);
   ExpectRead(IndexOf(normal, {OnPlane("log(abs(u * v))")}, {0}), 4);

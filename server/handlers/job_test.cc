@@ -136,6 +136,67 @@ TEST(Conversion, EveryKindReachesTheCoreWithItsParameters) {
             1);
 }
 
+TEST(Conversion, EveryFactorReachesTheCoreWithItsParameters) {
+  // Each likelihood is weighed at the prior's two atoms, of which the ball
+  // holds the first.
+  const std::string design = "design {rows: 1 columns: 1 values: 3}";
+  const std::vector<std::pair<std::string, double>> ratios_at_2_and_at_half = {
+      {"regression {family: FAMILY_GAUSSIAN response: 1 noise_scale: 4 " +
+           design + "}",
+       std::exp((0.25 - 25) / 32)},
+      {"regression {family: FAMILY_LOGISTIC response: 0 " + design + "}",
+       Sigmoid(-6) / Sigmoid(-1.5)},
+      {"regression {family: FAMILY_POISSON response: 90 " + design + "}",
+       std::exp(90 * 4.5 - std::exp(6) + std::exp(1.5))},
+      {"formula {log_likelihood: 'w * x / y' parameters: 'w' columns: ['x', "
+       "'y'] data {rows: 1 columns: 2 values: [1, 3]}}",
+       std::exp(0.5)},
+      {"power_log {center: 1 power: 3 log_power: 1}",
+       8 * std::log(std::exp(1) + 1) / std::log(std::exp(1) + 2)},
+      {"constraint {half_space {normal: 2 offset: 3} temperature: 4}",
+       Sigmoid(0.25) / Sigmoid(-0.5)},
+      {"constraint {inequality {expression: '1 - w' parameters: 'w'}}", 0}};
+  for (const auto& [factor, ratio] : ratios_at_2_and_at_half) {
+    const auto response = MassOf(
+        "posterior {prior {mixture {components {atom {location: 0.5}} "
+        "components {atom {location: 2}}}} factors {" +
+        factor + "}}");
+    ASSERT_TRUE(response.ok()) << response.status();
+    EXPECT_NEAR(response->masses(0).mass(), 1 / (1 + ratio), 1e-12) << factor;
+  }
+}
+
+TEST(Conversion, APosteriorTakesItsDimensionAndSeed) {
+  const auto log_mass = [](int seed) {
+    return Mass(absl::StrCat("measure {dimension: 2 posterior {prior {normal "
+                             "{}} factors {power_log {power: 2}}}} "
+                             "balls {radii: 1} accuracy {seed: ",
+                             seed, "}"))
+        ->masses(0)
+        .log_mass();
+  };
+  // The squared distance is chi-squared with 4 degrees of freedom.
+  EXPECT_NEAR(log_mass(1), std::log(1 - 1.5 * std::exp(-0.5)), 0.01);
+  EXPECT_NE(log_mass(1), log_mass(2));
+}
+
+TEST(BadInput, NamesTheFactorAtFault) {
+  for (const auto& [factor, words] :
+       std::vector<std::pair<std::string, std::string>>{
+           {"", "measure.posterior.factors[0] is missing or empty"},
+           {"regression {}",
+            "measure.posterior.factors[0].regression.family is missing"},
+           {"constraint {}",
+            "measure.posterior.factors[0].constraint is missing"},
+           {"formula {log_likelihood: 'w +' parameters: 'w'}",
+            "measure.posterior.factors[0].formula.log_likelihood is wrong at "
+            "its end"}}) {
+    EXPECT_THAT(MassOf("posterior {prior {normal {}} factors {" + factor + "}}")
+                    .status(),
+                IsRefused(words));
+  }
+}
+
 TEST(Conversion, BallsKeepTheirCenterNormAndOrder) {
   const auto response =
       Mass(R"(measure {uniform {lower: 0 upper: 4} dimension: 2}

@@ -69,6 +69,13 @@ std::vector<ExcessiveRequest> ExcessiveRequests() {
                       "{cauchy {} dimension: 5000}}",
                       2000) +
             "}}}")},
+      {"spiked_posteriors", "max-memory", kBallMass,
+       mass("measure {" +
+            MixtureOf("dimension: 12 posterior {factors {power_log {power: 1}} "
+                      "prior {spike_and_slab "
+                      "{spike_weight: 0.5 slab {normal {}}}}}",
+                      100) +
+            "} balls {radii: 1}")},
       {"batch_response", "max-response-size", kBatch,
        BatchOf("compute_ball_mass {measure {normal {}}" + many_radii + "}",
                200)},

@@ -92,6 +92,15 @@ std::vector<HeavyRequest> HeavyRequests(int radii) {
        compare(Scaled("normal", 200'000), "normal {} dimension: 200000")},
       {"dense comparison", kReKl,
        compare(Gaussian("covariance", 300, 300), Scaled("normal", 300))},
+      {"product", kBallMass, mass(Scaled("horseshoe", 100))},
+      {"correlated box", kBallMass,
+       mass(Gaussian("covariance", 100, 100), box)},
+      {"posterior", kBallMass,
+       mass("posterior {prior {normal {}} factors {formula {log_likelihood: "
+            "'cauchy_lpdf(x, a, exp(b))' "
+            "parameters: ['a', 'b'] columns: 'x' data {rows: 5000 columns: 1 "
+            "values: " +
+            Ramp(5000) + "}}}}")},
       {"draws", kBallMass, mass(Draws(400'000, 1))},
       {"comparison of draws", kReKl,
        compare("normal {}", "pooled {" + Draws(1000, 400) + "}")},

@@ -166,3 +166,22 @@ def test_the_manuals_examples_run():
     exec(examples[0], scope)
     assert scope["comparison"].order == "thinner"
     assert scope["index"].log_index.value == 1
+
+
+def test_a_formula_and_a_regression_give_one_posterior(client):
+    x, y = np.array([[1, 0.5], [1, -1], [1, 2]]), np.array([1, 0, 3])
+    text = "normal_lpdf(y, a + b * x, 2)"
+    written = lm.formula(text, ["a", "b"], {"x": x[:, 1], "y": y})
+    masses = [
+        client.ball_mass(lm.posterior(lm.normal(), [factor]), radii=[0.5]).log_mass
+        for factor in (written, lm.regression("gaussian", x, y, noise_scale=2))
+    ]
+    assert_allclose(*masses, atol=0.01)
+    with pytest.raises(ValueError, match="lengths"):
+        lm.formula(text, ["a", "b"], {"x": [1], "y": y})
+
+
+def test_walls_and_powers_shape_a_posterior(client):
+    factors = [lm.half_space(1), lm.inequality("2 - beta", "beta"), lm.power_log(0, 2)]
+    answer = client.ball_mass(lm.posterior(lm.uniform(-5, 5), factors), radii=[1])
+    assert_allclose(answer.mass, 1 / 8)
