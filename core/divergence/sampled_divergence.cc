@@ -18,7 +18,9 @@ using Pattern = std::vector<std::optional<double>>;
 // Both measures' pieces on one subspace.
 using Pieces = std::array<std::vector<const Piece*>, 2>;
 
-enum Function { kForward, kReverse, kOnlyQ, kOnlyP, kFunctions };
+// The weights are checked on the first, and either direction may be the heavy
+// one.
+enum Function { kBothWays, kForward, kReverse, kOnlyQ, kOnlyP, kFunctions };
 
 // Each measure gets about half, and each of its pieces a share by its mass.
 Blend BlendOf(const Pieces& sides) {
@@ -70,6 +72,7 @@ Stratum StratumOf(const Pieces& sides, double alpha, Work& work) {
       logs[kForward][i] = Cost({p[i]}, {q[i]}, alpha).Log();
       logs[kReverse][i] =
           alpha == 0.5 ? logs[kForward][i] : Cost({q[i]}, {p[i]}, alpha).Log();
+      logs[kBothWays][i] = LogAddExp(logs[kForward][i], logs[kReverse][i]);
       if (p[i] == kLogZero) logs[kOnlyQ][i] = q[i];
       if (q[i] == kLogZero) logs[kOnlyP][i] = p[i];
     }
@@ -152,7 +155,7 @@ absl::StatusOr<Comparison> CompareBySampling(const Pairing& pairing, Norm norm,
     Goal goal = Goal::Of(work.context(), 0.7,
                          0.2 / static_cast<double>(pairing.radii.size()));
     goal.functions = kFunctions;
-    goal.controlled = 2;
+    goal.controlled = kReverse + 1;
     // Where the two nearly agree, the normalisers' errors are the larger.
     goal.log_floor =
         std::max(p.value, q.value) + 2 * std::log(doubt / 2 + 1e-12);

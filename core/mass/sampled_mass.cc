@@ -124,7 +124,7 @@ absl::StatusOr<LogMasses> ByComplement(const Update& update, Broadcast center,
                 work));
   LogMasses masses;
   for (const Scaled& rest : outside) {
-    const double value = std::min(std::exp(rest.Log()), 0.5);
+    const double value = std::min(std::exp(rest.Log()), 1 - kEpsilon);
     const double error =
         value * (rest.RelativeError() + update.log_normaliser.error);
     masses.push_back(

@@ -11,11 +11,14 @@
 namespace localmass::core {
 namespace {
 
-// The nu for which the mass beyond t falls like t^-nu; huge for a light tail.
+// The nu for which the mass beyond t falls like t^-nu; infinite where it
+// follows no power.
 double TailIndex(const LineMeasure& line, Side side) {
-  const double near = line.LogDensity({{Sign(side) * 1e100}});
-  const double far = line.LogDensity({{Sign(side) * 1e140}});
-  return far > kLogFloor ? (near - far) / std::log(1e40) - 1 : kInfinity;
+  const auto at = [&](double t) { return line.LogDensity({{Sign(side) * t}}); };
+  const double fall = at(1e100) - at(1e140);
+  const bool steady =
+      fall > 0 && std::abs(at(1e60) - at(1e100) - fall) < 1e-9 * fall;
+  return steady ? fall / std::log(1e40) - 1 : kInfinity;
 }
 
 // Far out, power-log factors are powers, and half-spaces leave or cut a tail.

@@ -271,6 +271,13 @@ TEST(SampledDivergence, MatchesAtomsAndSupports) {
   }
 }
 
+TEST(SampledDivergence, WarnsOfATailThatMakesKlInfinite) {
+  EXPECT_TRUE(Warns(
+      *ComputeReKlBounds(*Cauchy({0, 0}, {1}), *Normal({0, 0}, {1}),
+                         {{}, {kInf}}, 1, {.max_evaluations = 20'000'000}),
+      "HEAVY_WEIGHTS"));
+}
+
 TEST(SampledDivergence, MixturesMatchSimpson) {
   const Measure p =
       *Mixture({1, 3}, {*Normal({0, 0}, {0.3}), *Normal({1, 0}, {1})});
