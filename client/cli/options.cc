@@ -21,10 +21,7 @@ constexpr char kMeasureHelp[] =
   'normal(0, 2)'  'student_t(3, 0, 1)'  'horseshoe(0, 1)'  'gamma(2, 1)'
   'spike_and_slab {spike_weight: 0.5 slab {normal {}}}'
   'posterior {prior {normal {}} factors {formula {
-     log_likelihood: "poisson_log_lpmf(3, w)" parameters : "w"
-}
-}
-}'
+     log_likelihood: "3 * w - w^4" parameters: "w"}}}'
   posterior.json  prior.txtpb
   draws.csv  'chain_*.csv'  run.nc  'run.nc#prior'  draws.npy  draws.npz
   'net.safetensors#loc=*.mu,scale=softplus(*.rho)')";

@@ -189,8 +189,11 @@ class Scanner {
     }
     grid_.insert(grid_.end(), summits.begin(), summits.end());
     std::ranges::sort(grid_, {}, &Reading::x);
-    const auto repeats = std::ranges::unique(grid_, {}, &Reading::x);
-    grid_.erase(repeats.begin(), repeats.end());
+    grid_.erase(std::unique(grid_.begin(), grid_.end(),
+                            [](const Reading& a, const Reading& b) {
+                              return a.x == b.x;
+                            }),
+                grid_.end());
     return summits;
   }
 
