@@ -1,6 +1,7 @@
 #include "core/divergence/known_re_kl.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <optional>
@@ -69,7 +70,7 @@ Method MethodFor(const Measure& p, const Measure& q, bool identical,
 }
 
 // A posterior that is a Gaussian is compared as one.
-const Measure& Simplest(const Measure& measure) {
+Measure Simplest(const Measure& measure) {
   const auto* posterior = As<PosteriorNode>(measure);
   if (posterior == nullptr) return measure;
   const std::optional<Measure>& form = posterior->update->closed_form;
@@ -136,8 +137,9 @@ absl::StatusOr<ReKlBounds> KnownReKlBounds(const Measure& target,
                                            Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<double> radii,
                              RadiiOf(balls, {&target, &approximation}, work));
-  Pairing pairing{Simplest(target), Simplest(approximation),
-                  Broadcast(balls.center), radii, alpha};
+  const std::array<Measure, 2> forms = {Simplest(target),
+                                        Simplest(approximation)};
+  Pairing pairing{forms[0], forms[1], Broadcast(balls.center), radii, alpha};
   const bool identical = AreIdentical(pairing.p, pairing.q);
   const Method compare = MethodFor(pairing.p, pairing.q, identical, balls.norm);
   MassSolver masses(radii, balls.norm, work, /*fine=*/true);

@@ -27,7 +27,7 @@ class ProgramBuilder {
   std::vector<Instruction> Finish(int result) const;
 
  private:
-  int Add(const Instruction& instruction);
+  int Add(const Instruction& it);
 
   std::vector<Instruction> instructions_;
   std::map<std::tuple<const Operation*, int, int, uint64_t, bool, bool>, int>

@@ -175,12 +175,13 @@ class Ball {
     double seam = term.profile->NextSeam(log_radius_at(0));
     for (int panel = 1; panel <= panels; ++panel) {
       const double to = std::ldexp(1, panel - panels);
-      for (const double end = log_radius_at(to); seam < end;
-           seam = term.profile->NextSeam(seam)) {
+      const double end = log_radius_at(to);
+      while (seam < end) {
         const double at =
             (std::exp(2 * (seam - log_radius_)) - term.floor) / step_ -
             static_cast<double>(cell);
         if (at > from && at < to) add_panel(std::exchange(from, at), at);
+        seam = term.profile->NextSeam(seam);
       }
       add_panel(std::exchange(from, to), to);
     }

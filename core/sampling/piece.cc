@@ -225,6 +225,14 @@ class Fitter {
          .narrowest =
              section_.unit() / shape.inverse.rowwise().norm().maxCoeff(),
          .widest = section_.unit() * shape.factor.colwise().norm().maxCoeff()});
+    if (&peak == &heaviest &&
+        (shape.inverse.cwiseAbs() * shape.anchor.cwiseAbs()).maxCoeff() >
+            1e12) {
+      work_.Warn(
+          "POLE_UNRESOLVED",
+          "A peak is so narrow, for its distance from the origin, that doubles "
+          "barely resolve it. The intervals do not allow for that.");
+    }
     // As in Good and Turing's rule, what was seen once speaks for the unseen.
     if (Starts() > 2 && !section_.term().weighings.empty() && peak.finds == 1 &&
         peak.log_mass > heaviest.log_mass - 5 && HasFormula()) {

@@ -78,12 +78,16 @@ absl::StatusOr<Table> Tabulate(const Section& section, size_t j,
     AddEdges(bell.mean, 1 / std::sqrt(bell.precision), false, radius, edges);
   }
   std::erase_if(edges, [&](double edge) { return !(std::abs(edge) < radius); });
-  for (int i = 0; i <= kEvenCells; ++i) {
-    if (!section.region().IsBounded() && edges.size() > kEvenCells) break;
-    edges.push_back(radius * (2.0 * i / kEvenCells - 1));
+  const auto arrange = [&] {
+    std::ranges::sort(edges);
+    edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  };
+  arrange();
+  if (section.region().IsBounded() || edges.size() < 2) {
+    for (int i = 0; i <= kEvenCells; ++i)
+      edges.push_back(radius * (2.0 * i / kEvenCells - 1));
+    arrange();
   }
-  std::ranges::sort(edges);
-  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   LOCALMASS_RETURN_IF_ERROR(
       work.Spend((8 + line.Cost()) * static_cast<double>(edges.size())));
   for (size_t i = 1; i < edges.size(); ++i) {

@@ -163,6 +163,16 @@ TEST(Posterior, RefusesNanOnlyWhereThePriorHasMass) {
       "FORMULA_OVERFLOW"));
 }
 
+TEST(Posterior, SaysWhenDoublesCannotResolveIt) {
+  EXPECT_TRUE(
+      IsRefused(Posterior(*Horseshoe({1e28}, {1e-9}), {OnPlane("0")}, kContext),
+                "no mass"));
+  EXPECT_TRUE(
+      Warns(*DeriveMassIndex(
+                *Posterior(*Normal({1e14}, {1}), {OnPlane("0")}, kContext), {}),
+            "POLE_UNRESOLVED"));
+}
+
 TEST(Posterior, NamesWhatIsWrongWithAFactor) {
   const Matrix design{2, 1, {1, 1}};
   for (const auto& [factors, words] :
