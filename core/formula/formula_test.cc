@@ -14,11 +14,11 @@
 namespace localmass::core {
 namespace {
 
-const std::vector<std::string> kNames = {"a", "b"};
+std::vector<std::string> Names() { return {"a", "b"}; }
 
 Expression Of(const std::string& text, Matrix data = {.rows = 1}) {
   const std::vector<std::string> columns(data.columns, "x");
-  return {Compile("f", text, kNames, columns).value(), std::move(data)};
+  return {Compile("f", text, Names(), columns).value(), std::move(data)};
 }
 
 double ValueAt(const Expression& expression, const Values& point) {
@@ -222,15 +222,15 @@ TEST(Formula, ErrorsPointAtTheText) {
             "depth past the limit of 100"},
            {std::string(60'000, '-') + "a", "depth past the limit of 100"},
            {std::string(70'000, ' '), "past the limit of 65536"}}) {
-    EXPECT_TRUE(IsRefused(Compile("f", text, kNames, {}), words));
+    EXPECT_TRUE(IsRefused(Compile("f", text, Names(), {}), words));
   }
-  EXPECT_TRUE(IsRefused(Compile("f", "a", kNames, kNames),
+  EXPECT_TRUE(IsRefused(Compile("f", "a", Names(), Names()),
                         "columns[0] is \"a\"; it must differ"));
   EXPECT_TRUE(
       IsRefused(Compile("f", "1", {"w[1]"}, {}), "parameters[0] is \"w[1]\""));
   std::string sum = "a";
   for (int i = 0; i < 25'000; ++i) sum += "+b";
-  EXPECT_TRUE(IsRefused(Compile("f", sum, kNames, {}),
+  EXPECT_TRUE(IsRefused(Compile("f", sum, Names(), {}),
                         "more operations than the limit"));
 }
 

@@ -164,13 +164,13 @@ TEST(Posterior, RefusesNanOnlyWhereThePriorHasMass) {
 }
 
 TEST(Posterior, SaysWhenDoublesCannotResolveIt) {
-  EXPECT_TRUE(
-      IsRefused(Posterior(*Horseshoe({1e28}, {1e-9}), {OnPlane("0")}, kContext),
-                "no mass"));
-  EXPECT_TRUE(
-      Warns(*DeriveMassIndex(
-                *Posterior(*Normal({1e14}, {1}), {OnPlane("0")}, kContext), {}),
-            "POLE_UNRESOLVED"));
+  for (const Measure& prior :
+       {*Horseshoe({1e28}, {1e-9}), *Normal({1e14}, {1})}) {
+    const auto posterior =
+        Posterior(prior, {OnPlane("0")}, {.max_evaluations = 10'000'000});
+    ASSERT_TRUE(posterior.ok()) << posterior.status();
+    EXPECT_TRUE(Warns(*DeriveMassIndex(*posterior, {}), "POLE_UNRESOLVED"));
+  }
 }
 
 TEST(Posterior, NamesWhatIsWrongWithAFactor) {
