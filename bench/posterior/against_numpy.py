@@ -22,7 +22,7 @@ Method = Callable[[int], tuple[float, Array]]
 TABLE = Path(__file__).parents[2] / "examples/updating/breast_cancer.csv"
 RADII = np.geomspace(0.03, 0.45, 24)
 PRIOR_VARIANCE = 4
-SEEDS = 6
+SEEDS = 16
 
 
 def laplace(x: Array, y: Array) -> tuple[Array, Array]:

@@ -234,6 +234,11 @@ TEST(Formula, ErrorsPointAtTheText) {
                         "more operations than the limit"));
 }
 
+TEST(Formula, HasNoSlopeWhereItHasNoValue) {
+  EXPECT_TRUE(
+      std::isnan(Of("lgamma(a)").Differentiate({-9e11, 0}).gradient[0]));
+}
+
 TEST(Formula, KnowsWhereItIsRough) {
   for (const auto& [text, expected] :
        std::vector<std::pair<std::string, Smoothness>>{

@@ -144,7 +144,7 @@ constexpr Operation kOperations[] = {
        return a > 0 ? LogGamma(a) : kNan;
      },
      [](double a, double, double) {
-       return Partials{Digamma(a), Trigamma(a)};
+       return a > 0 ? Partials{Digamma(a), Trigamma(a)} : Partials{kNan, kNan};
      }},
     {"fmax", 2,
      [](double a, double b) { return UnlessNan(a, b, std::max(a, b)); },
