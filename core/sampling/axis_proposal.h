@@ -5,18 +5,28 @@
 
 namespace localmass::core {
 
-// A Gaussian over the whole space, drawn along its principal axes, the longest
-// first. A posterior's skew lies mostly along a few of those, and Sobol points
-// do far better on such a sum than on directions and distances.
+// A bent Gaussian over the whole space, drawn along its principal axes. A
+// posterior's skew lies mostly along the longest, and Sobol points do far
+// better on such a function than on directions and distances. So that axis is
+// skewed, and the others' means and scales follow it.
 class AxisProposal final : public Proposal {
  public:
-  explicit AxisProposal(const Shape& shape);
+  // `shape` has the mean and spread of the weighted points.
+  AxisProposal(const Shape& shape, const Points& points,
+               const Eigen::VectorXd& weights);
 
   Points Draw(const Points& uniforms) const override;
   Values LogDensities(const Points& points) const override;
 
  private:
   Shape shape_;
+  double widening_;
+  // The first coordinate is sinh(stretch * t + lean), shifted and scaled.
+  double stretch_ = 0;
+  double lean_ = 0;
+  // Each other one is scaled by e^(growth * t), and moved by bend * (t^2 - 1).
+  Eigen::VectorXd growths_;
+  Eigen::VectorXd bends_;
 };
 
 }  // namespace localmass::core

@@ -288,7 +288,7 @@ class Fitter {
     }
   }
 
-  // Takes a Gaussian with the mass's own moments, and the guards, if those
+  // Takes a bent Gaussian with the mass's own moments, and the guards, if those
   // alone give even weights.
   absl::Status TryAxes() {
     if (section_.region().IsBounded() || !thorough_ ||
@@ -305,10 +305,10 @@ class Fitter {
         survey.Fit(first_shape_, candidates_, std::nullopt);
     if (!shape) return absl::OkStatus();
     const auto k = static_cast<double>(k_);
-    std::vector<Candidate> others =
-        std::exchange(candidates_, {{std::make_shared<AxisProposal>(
-                                        shape->Times(1 + 0.35 / std::sqrt(k)))},
-                                    Guard(shape->Times(1.3), k)});
+    std::vector<Candidate> others = std::exchange(
+        candidates_, {{std::make_shared<AxisProposal>(*shape, survey.points(),
+                                                      survey.Weights())},
+                      Guard(shape->Times(1.3), k)});
     points_each_ = 512;
     LOCALMASS_ASSIGN_OR_RETURN(const Pilot trial, RunPilot());
     if (trial.Apportion(candidates_) < 0.75 * before ||

@@ -94,6 +94,11 @@ absl::StatusOr<Pilot> Pilot::Run(const Section& section,
   return pilot;
 }
 
+VectorXd Pilot::Weights() const {
+  const VectorXd weights = Exp(log_weights_);
+  return weights / weights.sum();
+}
+
 double Pilot::effective_points() const {
   return log_weights_.maxCoeff() == kLogZero
              ? 0

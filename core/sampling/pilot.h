@@ -31,6 +31,9 @@ class Pilot {
 
   double log_mass() const { return log_mass_; }
   double effective_points() const;
+  const Points& points() const { return points_; }
+  // They sum to 1. Some point must have mass.
+  Eigen::VectorXd Weights() const;
   // Whether so few points are inside the hard walls that the nearest ones stand
   // in for them, and if so the least margin among those.
   std::optional<double> relaxed_margin() const { return relaxed_margin_; }
