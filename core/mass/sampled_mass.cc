@@ -129,7 +129,8 @@ absl::StatusOr<LogMasses> ByComplement(const Update& update, Broadcast center,
         value * (rest.RelativeError() + update.log_normaliser.error);
     masses.push_back(
         {std::log1p(-value),
-         LogError((error + 3 / (reach * goal.least_points)) / (1 - value))});
+         LogError(std::hypot(error, 3 / (reach * goal.least_points)) /
+                  (1 - value))});
   }
   return masses;
 }
