@@ -301,10 +301,14 @@ TEST_F(ServerTest, CallsThatOutlastTheDrainCanBeRetriedElsewhere) {
 }
 
 TEST_F(ServerTest, AnAgeingConnectionDoesNotCutACallShort) {
-  Start({.max_connection_age = absl::Milliseconds(200)});
-  EXPECT_THAT(
-      PendingCall(channel_, kBallMass, Endless(), absl::Seconds(1)).Wait(),
-      FailsWith(absl::StatusCode::kDeadlineExceeded, ""));
+  // The server must be the one to end the call. At a caller's deadline both
+  // sides do, and the aged connection may close before the caller's timer
+  // fires.
+  ServerOptions options = {.max_connection_age = absl::Milliseconds(200)};
+  options.limits.max_call_time = absl::Seconds(1);
+  Start(options);
+  EXPECT_THAT(PendingCall(channel_, kBallMass, Endless()).Wait(),
+              FailsWith(absl::StatusCode::kDeadlineExceeded, "max-call-time"));
 }
 
 TEST_F(ServerTest, DoesNotShareItsPort) {
