@@ -2,7 +2,8 @@ find_package(absl CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 localmass_library(client
-  SOURCES batch.cc builders.cc channel.cc client.cc request_limits.cc
+  SOURCES batch.cc builders.cc channel.cc client.cc model_request.cc
+    request_limits.cc
   PUBLIC localmass::proto absl::status absl::statusor absl::time
   PRIVATE absl::function_ref absl::strings Threads::Threads)
 target_include_directories(localmass_client PUBLIC

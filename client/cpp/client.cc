@@ -13,6 +13,7 @@
 #include "absl/time/clock.h"
 #include "client/cpp/batch.h"
 #include "client/cpp/channel.h"
+#include "client/cpp/model_request.h"
 #include "client/cpp/request_limits.h"
 #include "localmass/v1/service.grpc.pb.h"
 
@@ -137,6 +138,12 @@ absl::StatusOr<v1::AuditCoordinatesResponse> Client::AuditCoordinates(
                            request, options);
 }
 
+absl::StatusOr<v1::AnalyzeModelResponse> Client::AnalyzeModel(
+    const v1::AnalyzeModelRequest& request, const CallOptions& options) const {
+  return connection_->Call(*connection_->service, &Service::AnalyzeModel,
+                           request, options);
+}
+
 absl::StatusOr<v1::ComputeBallMassResponse> Client::ComputeBallMass(
     v1::Measure measure, v1::Balls balls, const CallOptions& options) const {
   v1::ComputeBallMassRequest request;
@@ -171,6 +178,15 @@ absl::StatusOr<v1::AuditCoordinatesResponse> Client::AuditCoordinates(
   *request.mutable_target() = std::move(target);
   *request.mutable_approximation() = std::move(approximation);
   return AuditCoordinates(request, options);
+}
+
+absl::StatusOr<v1::AnalyzeModelResponse> Client::AnalyzeModel(
+    v1::Measure posterior, const CallOptions& options) const {
+  if (!posterior.has_posterior()) {
+    return absl::InvalidArgumentError(
+        "the model must be a posterior: a prior and its factors");
+  }
+  return AnalyzeModel(internal::ModelRequest(std::move(posterior)), options);
 }
 
 absl::StatusOr<v1::RunBatchResponse> Client::RunBatch(

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/synchronization/notification.h"
 #include "client/testing/matchers.h"
 #include "localmass/v1/service.grpc.pb.h"
@@ -70,6 +71,15 @@ class EchoServer final : public v1::LocalMassService::Service {
     return Admit(context);
   }
 
+  grpc::Status AnalyzeModel(grpc::ServerContext* context,
+                            const v1::AnalyzeModelRequest* request,
+                            v1::AnalyzeModelResponse* response) override {
+    response->set_method(
+        absl::StrCat(request->model().prior().dimension(), ":",
+                     absl::StrJoin(request->parameters(), ",")));
+    return Admit(context);
+  }
+
   grpc::Status RunBatch(grpc::ServerContext* context,
                         const v1::RunBatchRequest* request,
                         v1::RunBatchResponse* response) override {
@@ -109,6 +119,16 @@ class ClientTest : public testing::Test {
   EchoServer server;
   Client client = *Client::Connect(server.address());
 };
+
+TEST_F(ClientTest, AModelKeepsItsMeasuresDimensionAndNames) {
+  v1::Measure model = WithDimension(Posterior(Normal(0, 1), {}), 2);
+  AddVariable(model, "a");
+  AddVariable(model, "b");
+  EXPECT_EQ(client.AnalyzeModel(model)->method(), "2:a,b");
+  model.mutable_variables(1)->add_shape(1);
+  EXPECT_EQ(client.AnalyzeModel(model)->method(), "2:");
+  EXPECT_THAT(client.AnalyzeModel(Normal(0, 1)), IsRefused("a posterior"));
+}
 
 TEST_F(ClientTest, RetriesABusyServerThreeTimes) {
   server.failures_left = 3;

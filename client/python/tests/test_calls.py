@@ -166,6 +166,8 @@ def test_the_manuals_examples_run():
     exec(examples[0], scope)
     assert scope["comparison"].order == "thinner"
     assert scope["index"].log_index.value == 1
+    exec(next(text for text in examples if "analyze_model" in text), scope)
+    assert_allclose(scope["fit"].maximum_likelihood, np.log([2, 3]))
 
 
 def test_a_formula_and_a_regression_give_one_posterior(client):

@@ -67,8 +67,11 @@ class Client {
   absl::StatusOr<v1::AuditCoordinatesResponse> AuditCoordinates(
       const v1::AuditCoordinatesRequest& request,
       const CallOptions& options = {}) const;
+  absl::StatusOr<v1::AnalyzeModelResponse> AnalyzeModel(
+      const v1::AnalyzeModelRequest& request,
+      const CallOptions& options = {}) const;
 
-  // The same four, for requests that leave every other field at its default.
+  // The same five, for requests that leave every other field at its default.
   absl::StatusOr<v1::ComputeBallMassResponse> ComputeBallMass(
       v1::Measure measure, v1::Balls balls,
       const CallOptions& options = {}) const;
@@ -81,6 +84,9 @@ class Client {
   absl::StatusOr<v1::AuditCoordinatesResponse> AuditCoordinates(
       v1::Measure target, v1::Measure approximation,
       const CallOptions& options = {}) const;
+  // `posterior` is what Posterior() builds.
+  absl::StatusOr<v1::AnalyzeModelResponse> AnalyzeModel(
+      v1::Measure posterior, const CallOptions& options = {}) const;
 
   // One result for each call, in order, each with its own status. A client made
   // by Connect() sends a large batch in parts, so that the replicas share it.

@@ -25,6 +25,7 @@ from localmass._measures import (
     with_dimension,
     with_variables,
 )
+from localmass._models import FreeEnergyExpansion, Losses, ModelAnalysis, PlugInLosses
 from localmass._posteriors import (
     formula,
     half_space,
@@ -58,10 +59,14 @@ __all__ = [
     "Estimate",
     "Factor",
     "Findings",
+    "FreeEnergyExpansion",
     "LocalServer",
+    "Losses",
     "MassIndex",
     "Masses",
     "Measure",
+    "ModelAnalysis",
+    "PlugInLosses",
     "ReKlBounds",
     "ServiceWarning",
     "Tls",

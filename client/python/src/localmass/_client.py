@@ -13,6 +13,7 @@ from localmass import _results
 from localmass._channel import SERVICE, Connection, Tls
 from localmass._draws import as_measure
 from localmass._measures import as_list
+from localmass._models import ModelAnalysis, model_analysis, model_request
 from localmass._results import Audit, BallMasses, Error, MassIndex, ReKlBounds
 from localmass.v1.audit_pb2 import AuditCoordinatesRequest, AuditCoordinatesResponse
 from localmass.v1.ball_mass_pb2 import ComputeBallMassRequest, ComputeBallMassResponse
@@ -23,6 +24,8 @@ from localmass.v1.mass_index_pb2 import (
     EstimateMassIndexResponse,
     MassCurve,
 )
+from localmass.v1.measure_pb2 import Factor, Measure
+from localmass.v1.model_pb2 import AnalyzeModelRequest, AnalyzeModelResponse
 from localmass.v1.re_kl_pb2 import ComputeReKlBoundsRequest, ComputeReKlBoundsResponse
 
 Norm = Literal["euclidean", "max"]
@@ -33,9 +36,10 @@ Request = (
     | EstimateMassIndexRequest
     | ComputeReKlBoundsRequest
     | AuditCoordinatesRequest
+    | AnalyzeModelRequest
 )
-Answer = BallMasses | MassIndex | ReKlBounds | Audit
-_Answer = TypeVar("_Answer", BallMasses, MassIndex, ReKlBounds, Audit)
+Answer = BallMasses | MassIndex | ReKlBounds | Audit | ModelAnalysis
+_Answer = TypeVar("_Answer", BallMasses, MassIndex, ReKlBounds, Audit, ModelAnalysis)
 _Response = TypeVar("_Response", bound=Message)
 
 _AUTOMATIC_RADII = 12
@@ -193,6 +197,32 @@ class Client:
         )
         return _warned(_results.audit(response))
 
+    def analyze_model(
+        self,
+        posterior: Measure,
+        *,
+        held_out: Factor | None = None,
+        laplace_only: bool = False,
+        tolerance: float | None = None,
+        seed: int = 0,
+        timeout: float | None = None,
+    ) -> ModelAnalysis:
+        """Estimates, free energy and losses, and whether the model is regular.
+
+        One of the posterior's factors holds the data; `held_out` is the same
+        likelihood on other rows. `laplace_only` asks just for the MAP and its Gaussian.
+        """
+        request = model_request(posterior)
+        request.MergeFrom(
+            AnalyzeModelRequest(
+                held_out=held_out,
+                laplace_only=laplace_only,
+                accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
+            )
+        )
+        response = self._call("AnalyzeModel", request, AnalyzeModelResponse, timeout)
+        return _warned(model_analysis(response, posterior))
+
     def run_batch(
         self, requests: Iterable[Request], *, timeout: float | None = None
     ) -> list[Answer | Error]:
@@ -283,4 +313,6 @@ def _as_answer(result: Result) -> Answer | Error:
         return _warned(_results.re_kl_bounds(result.compute_re_kl_bounds))
     if result.HasField("audit_coordinates"):
         return _warned(_results.audit(result.audit_coordinates))
+    if result.HasField("analyze_model"):
+        return _warned(model_analysis(result.analyze_model, Measure()))
     return Error(_CODE_NAMES[result.code], result.message)

@@ -160,14 +160,14 @@ class Audit:
     warnings: list[ServiceWarning]
 
 
-def _optional(message: Any, name: str) -> float | None:
+def optional(message: Any, name: str) -> float | None:
     may_be_absent = message.DESCRIPTOR.fields_by_name[name].containing_oneof
     if may_be_absent and not message.HasField(name):
         return None
     return float(getattr(message, name))
 
 
-def _estimate(message: Any, name: str) -> Estimate | None:
+def estimate(message: Any, name: str) -> Estimate | None:
     found = getattr(message, name)
     return (
         Estimate(found.value, found.lower, found.upper)
@@ -180,7 +180,7 @@ def _columns(result_type: type, rows: Sequence[Any]) -> dict[str, Any]:
     # NumPy turns None into NaN.
     return {
         field.name: np.array(
-            [_optional(row, field.name) for row in rows],
+            [optional(row, field.name) for row in rows],
             np.float64 if field.type is Array else np.bool_,
         )
         for field in fields(result_type)
@@ -191,7 +191,7 @@ def _comparisons(balls: Sequence[re_kl_pb2.ReKlAtRadius]) -> dict[str, Any]:
     def part(result_type: type, name: str) -> Any:
         return result_type(**_columns(result_type, [getattr(b, name) for b in balls]))
 
-    ratios = [_estimate(ball, "log_mass_ratio") or (np.nan,) * 3 for ball in balls]
+    ratios = [estimate(ball, "log_mass_ratio") or (np.nan,) * 3 for ball in balls]
     ratio, lower, upper = np.array(ratios).reshape(-1, 3).T
     return {
         "radius": np.array([ball.radius for ball in balls]),
@@ -214,7 +214,7 @@ def _word(message: Any, name: str, prefix: str) -> str:
     )
 
 
-def _warnings(warnings: Iterable[common_pb2.Warning]) -> list[ServiceWarning]:
+def service_warnings(warnings: Iterable[common_pb2.Warning]) -> list[ServiceWarning]:
     return [ServiceWarning(warning.code, warning.message) for warning in warnings]
 
 
@@ -222,7 +222,7 @@ def ball_masses(response: ball_mass_pb2.ComputeBallMassResponse) -> BallMasses:
     return BallMasses(
         **_columns(Masses, response.masses),
         method=response.method,
-        warnings=_warnings(response.warnings),
+        warnings=service_warnings(response.warnings),
     )
 
 
@@ -231,14 +231,14 @@ def mass_index(response: mass_index_pb2.EstimateMassIndexResponse) -> MassIndex:
         regime=_word(response, "regime", "REGIME_"),
         basis=_word(response, "basis", "BASIS_"),
         dimension=response.dimension,
-        power_index=_estimate(response, "power_index"),
-        exponent=_estimate(response, "exponent"),
-        log_index=_estimate(response, "log_index"),
-        upper_power_index=_optional(response, "upper_power_index"),
-        lower_power_index=_optional(response, "lower_power_index"),
-        atom_mass=_estimate(response, "atom_mass"),
+        power_index=estimate(response, "power_index"),
+        exponent=estimate(response, "exponent"),
+        log_index=estimate(response, "log_index"),
+        upper_power_index=optional(response, "upper_power_index"),
+        lower_power_index=optional(response, "lower_power_index"),
+        atom_mass=estimate(response, "atom_mass"),
         derivation=list(response.derivation),
-        warnings=_warnings(response.warnings),
+        warnings=service_warnings(response.warnings),
     )
 
 
@@ -247,16 +247,16 @@ def re_kl_bounds(response: re_kl_pb2.ComputeReKlBoundsResponse) -> ReKlBounds:
         **_comparisons(response.balls),
         order=_word(response, "order", "SCALE_ORDER_"),
         basis=_word(response, "basis", "BASIS_"),
-        approximation_to_target_limit=_optional(
+        approximation_to_target_limit=optional(
             response, "approximation_to_target_limit"
         ),
-        target_to_approximation_limit=_optional(
+        target_to_approximation_limit=optional(
             response, "target_to_approximation_limit"
         ),
-        log_density_ratio=_estimate(response, "log_density_ratio"),
+        log_density_ratio=estimate(response, "log_density_ratio"),
         derivation=list(response.derivation),
         method=response.method,
-        warnings=_warnings(response.warnings),
+        warnings=service_warnings(response.warnings),
     )
 
 
@@ -278,7 +278,7 @@ def audit(response: audit_pb2.AuditCoordinatesResponse) -> Audit:
         ],
         target_only=list(response.target_only),
         approximation_only=list(response.approximation_only),
-        pareto_k=_optional(response, "pareto_k"),
+        pareto_k=optional(response, "pareto_k"),
         method=response.method,
-        warnings=_warnings(response.warnings),
+        warnings=service_warnings(response.warnings),
     )

@@ -1,0 +1,142 @@
+"""The analysis of a model: its request, and its response as NumPy arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from localmass._measures import with_variables
+from localmass._results import (
+    Array,
+    Estimate,
+    ServiceWarning,
+    estimate,
+    optional,
+    service_warnings,
+)
+from localmass.v1.measure_pb2 import Matrix, Measure
+from localmass.v1.model_pb2 import AnalyzeModelRequest, AnalyzeModelResponse
+
+
+class Losses(NamedTuple):
+    """The posterior's mean negative log densities per row; -n times one is an elpd."""
+
+    training: Estimate | None
+    cross_validation: Estimate | None
+    waic: Estimate | None
+    generalization: Estimate | None
+
+
+class PlugInLosses(NamedTuple):
+    """Mean negative log-likelihoods per row, at one estimate of the parameters."""
+
+    training: Estimate | None
+    generalization: Estimate | None
+    expected_generalization: Estimate | None
+
+
+class FreeEnergyExpansion(NamedTuple):
+    """The four terms of a regular model's free energy, and their sum."""
+
+    fit: float
+    dimension: float
+    curvature: float
+    prior: float
+    total: float
+
+
+@dataclass(frozen=True, eq=False)
+class ModelAnalysis:
+    """The answer of Client.analyze_model; model.proto defines each field.
+
+    What does not exist is None, and a warning says why. `laplace` is a measure
+    that the other calls take, with the posterior's variables.
+    """
+
+    regular: bool | None
+    observations: int
+    held_out_observations: int
+    maximum_likelihood: Array | None
+    maximum_a_posteriori: Array | None
+    posterior_mean: Array | None
+    posterior_mean_error: Array | None
+    posterior_standard_deviation: Array | None
+    laplace: Measure | None
+    laplace_covariance: Array | None
+    laplace_hellinger_squared: Estimate | None
+    hessian: Array | None
+    score_covariance: Array | None
+    trace_ratio: float | None
+    trace_ratio_standard_error: float | None
+    free_energy: Estimate | None
+    laplace_free_energy: float | None
+    free_energy_expansion: FreeEnergyExpansion | None
+    losses: Losses | None
+    asymptotic_losses: Losses | None
+    maximum_likelihood_losses: PlugInLosses | None
+    maximum_a_posteriori_losses: PlugInLosses | None
+    posterior_mean_losses: PlugInLosses | None
+    method: str
+    warnings: list[ServiceWarning]
+
+
+def model_request(posterior: Measure) -> AnalyzeModelRequest:
+    if not isinstance(posterior, Measure) or not posterior.HasField("posterior"):
+        raise TypeError("the model must be what localmass.posterior returns")
+    request = AnalyzeModelRequest(model=posterior.posterior)
+    if posterior.dimension:
+        request.model.prior.dimension = posterior.dimension
+    if not any(variable.shape for variable in posterior.variables):
+        request.parameters.extend(variable.name for variable in posterior.variables)
+    return request
+
+
+def _vector(values: Sequence[float]) -> Array | None:
+    return np.array(values) if values else None
+
+
+def _matrix(matrix: Matrix) -> Array | None:
+    if not matrix.values:
+        return None
+    return np.array(matrix.values).reshape(matrix.rows, matrix.columns)
+
+
+def model_analysis(response: AnalyzeModelResponse, posterior: Measure) -> ModelAnalysis:
+    def group(result_type: Any, name: Any, read: Any = estimate) -> Any:
+        if not response.HasField(name):
+            return None
+        message = getattr(response, name)
+        return result_type(*(read(message, field) for field in result_type._fields))
+
+    shapes = {variable.name: variable.shape for variable in posterior.variables}
+    laplace = with_variables(Measure(gaussian=response.laplace), shapes)
+    return ModelAnalysis(
+        regular=response.regular if response.HasField("regular") else None,
+        observations=response.observations,
+        held_out_observations=response.held_out_observations,
+        maximum_likelihood=_vector(response.maximum_likelihood),
+        maximum_a_posteriori=_vector(response.maximum_a_posteriori),
+        posterior_mean=_vector(response.posterior_mean),
+        posterior_mean_error=_vector(response.posterior_mean_error),
+        posterior_standard_deviation=_vector(response.posterior_standard_deviation),
+        laplace=laplace if response.HasField("laplace") else None,
+        laplace_covariance=_matrix(response.laplace.covariance),
+        laplace_hellinger_squared=estimate(response, "laplace_hellinger_squared"),
+        hessian=_matrix(response.hessian),
+        score_covariance=_matrix(response.score_covariance),
+        trace_ratio=optional(response, "trace_ratio"),
+        trace_ratio_standard_error=optional(response, "trace_ratio_standard_error"),
+        free_energy=estimate(response, "free_energy"),
+        laplace_free_energy=optional(response, "laplace_free_energy"),
+        free_energy_expansion=group(
+            FreeEnergyExpansion, "free_energy_expansion", getattr
+        ),
+        losses=group(Losses, "losses"),
+        asymptotic_losses=group(Losses, "asymptotic_losses"),
+        maximum_likelihood_losses=group(PlugInLosses, "maximum_likelihood_losses"),
+        maximum_a_posteriori_losses=group(PlugInLosses, "maximum_a_posteriori_losses"),
+        posterior_mean_losses=group(PlugInLosses, "posterior_mean_losses"),
+        method=response.method,
+        warnings=service_warnings(response.warnings),
+    )
