@@ -120,4 +120,15 @@ absl::Status ParseJson(absl::string_view text,
                    std::string(status.message())));
 }
 
+absl::StatusOr<std::string> PrintJson(
+    const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.add_whitespace = true;
+  std::string text;
+  const auto status =
+      google::protobuf::util::MessageToJsonString(message, &text, options);
+  if (!status.ok()) return absl::InternalError(status.ToString());
+  return text;
+}
+
 }  // namespace localmass::io

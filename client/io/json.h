@@ -3,7 +3,9 @@
 
 #include <google/protobuf/message.h>
 
-#include "absl/status/status.h"
+#include <string>
+
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
 namespace localmass::io {
@@ -12,6 +14,9 @@ namespace localmass::io {
 // alone would merge and skip, moving the values that follow.
 absl::Status ParseJson(absl::string_view text,
                        google::protobuf::Message& message);
+
+// Proto JSON, laid out for reading.
+absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message);
 
 }  // namespace localmass::io
 

@@ -28,6 +28,20 @@ struct FirstError final : google::protobuf::io::ErrorCollector {
   absl::Status status;
 };
 
+bool IsProtoTextFile(absl::string_view path) {
+  return absl::EndsWithIgnoreCase(path, ".txtpb");
+}
+
+absl::StatusOr<std::string> PrintProtoText(
+    const google::protobuf::Message& message) {
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetUseShortRepeatedPrimitives(true);
+  printer.SetUseUtf8StringEscaping(true);
+  std::string text;
+  if (printer.PrintToString(message, &text)) return text;
+  return absl::InternalError("it cannot be written as protobuf text");
+}
+
 }  // namespace
 
 absl::Status ParseProtoText(absl::string_view text,
@@ -46,17 +60,23 @@ absl::Status ParseProtoText(absl::string_view text,
 }
 
 bool IsMessageFile(absl::string_view path) {
-  return absl::EndsWithIgnoreCase(path, ".json") ||
-         absl::EndsWithIgnoreCase(path, ".txtpb");
+  return absl::EndsWithIgnoreCase(path, ".json") || IsProtoTextFile(path);
 }
 
 absl::Status ReadMessageFile(const std::string& path,
                              google::protobuf::Message& message) {
   const absl::StatusOr<std::string> text = ReadTextFile(path);
   if (!text.ok()) return At(path, text.status());
-  return At(path, absl::EndsWithIgnoreCase(path, ".txtpb")
-                      ? ParseProtoText(*text, message)
-                      : ParseJson(*text, message));
+  return At(path, IsProtoTextFile(path) ? ParseProtoText(*text, message)
+                                        : ParseJson(*text, message));
+}
+
+absl::Status WriteMessageFile(const std::string& path,
+                              const google::protobuf::Message& message) {
+  const absl::StatusOr<std::string> text =
+      IsProtoTextFile(path) ? PrintProtoText(message) : PrintJson(message);
+  if (!text.ok()) return At(path, text.status());
+  return WriteTextFile(path, *text);
 }
 
 }  // namespace localmass::io

@@ -21,6 +21,10 @@ bool IsMessageFile(absl::string_view path);
 absl::Status ReadMessageFile(const std::string& path,
                              google::protobuf::Message& message);
 
+// Writes what ReadMessageFile reads back exactly.
+absl::Status WriteMessageFile(const std::string& path,
+                              const google::protobuf::Message& message);
+
 }  // namespace localmass::io
 
 #endif  // LOCALMASS_CLIENT_IO_MESSAGE_FILE_H_

@@ -140,10 +140,16 @@ std::vector<CsvRows::Comment> Table::Comments() const {
   return comments;
 }
 
-size_t Table::Gaps() const {
-  return absl::c_count_if(cells_.gaps(), [&](size_t rows_before) {
+std::vector<std::string> Table::Notes() const {
+  std::vector<std::string> notes;
+  if (first_row_ > 1)
+    notes.emplace_back("Took the text above the header for a title.");
+  const auto gaps = absl::c_count_if(cells_.gaps(), [&](size_t rows_before) {
     return rows_before > first_row_ && rows_before < cells_.size();
   });
+  if (gaps > 0)
+    notes.push_back(absl::StrCat("Empty rows passed over: ", gaps, "."));
+  return notes;
 }
 
 std::string Table::Place(size_t row, size_t column) const {

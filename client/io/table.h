@@ -22,12 +22,11 @@ class Table {
   // One a column, as written. Empty for row names, or if there is no header.
   const std::vector<std::string>& names() const { return names_; }
   bool has_header() const { return first_row_ > 0; }
-  bool has_title() const { return first_row_ > 1; }
   // Rows count from the first below the header, here and in the comments.
   size_t rows() const { return cells_.size() - first_row_; }
   std::vector<CsvRows::Comment> Comments() const;
-  // How many empty rows were passed over between the others.
-  size_t Gaps() const;
+  // Sentences for the user, on a title and empty rows that were passed over.
+  std::vector<std::string> Notes() const;
 
   absl::string_view Cell(size_t row, size_t column) const {
     return cells_.Cell(first_row_ + row, column);

@@ -3,13 +3,29 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <cwchar>
 #include <fstream>
+#include <locale>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 
 namespace localmass::io {
+namespace {
+
+// How many bytes at the start are whole characters.
+size_t Utf8Length(absl::string_view text) {
+  const std::u8string bytes(text.begin(), text.end());
+  std::mbstate_t state{};
+  return std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(
+             std::locale::classic())
+      .length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size());
+}
+
+}  // namespace
 
 absl::StatusOr<std::string> ReadText(std::istream& stream) {
   std::string text;
@@ -36,10 +52,37 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path) {
   return ReadText(file);
 }
 
+absl::Status WriteTextFile(const std::string& path, absl::string_view text) {
+  std::ofstream file(path, std::ios::binary);
+  if (file << text << std::flush) return absl::OkStatus();
+  return absl::DataLossError(
+      absl::StrCat("cannot write ", path, ": ", std::strerror(errno)));
+}
+
+absl::Status CheckUtf8(absl::string_view name) {
+  if (Utf8Length(name) == name.size()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the name ", Quoted(name), " is not UTF-8; save the file as UTF-8"));
+}
+
 std::string Quoted(absl::string_view text) {
   constexpr size_t kShownBytes = 60;
-  return absl::StrCat("\"", absl::CHexEscape(text.substr(0, kShownBytes)),
+  const absl::string_view shown = text.substr(0, kShownBytes);
+  const size_t valid = Utf8Length(shown);
+  // These would look like a plain space, or like nothing.
+  const std::string characters = absl::StrReplaceAll(
+      absl::Utf8SafeCHexEscape(shown.substr(0, valid)),
+      {{"\u00a0", "\\u00a0"}, {"\u200b", "\\u200b"}, {"\ufeff", "\\ufeff"}});
+  return absl::StrCat("\"", characters, absl::CHexEscape(shown.substr(valid)),
                       text.size() > kShownBytes ? "...\"" : "\"");
+}
+
+std::string Listed(absl::Span<const std::string> names) {
+  constexpr size_t kShown = 12;
+  std::string list = absl::StrJoin(names.subspan(0, kShown), ", ");
+  if (names.size() > kShown)
+    absl::StrAppend(&list, " and ", names.size() - kShown, " more");
+  return list;
 }
 
 absl::Status At(absl::string_view place, const absl::Status& status) {

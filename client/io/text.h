@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 
 namespace localmass::io {
 
@@ -13,8 +14,16 @@ namespace localmass::io {
 absl::StatusOr<std::string> ReadText(std::istream& stream);
 absl::StatusOr<std::string> ReadTextFile(const std::string& path);
 
+absl::Status WriteTextFile(const std::string& path, absl::string_view text);
+
+// For a name from a file, which protobuf would refuse with no word of why.
+absl::Status CheckUtf8(absl::string_view name);
+
 // A user's text for a message: quoted, escaped and cut short.
 std::string Quoted(absl::string_view text);
+
+// "mu, tau, theta", cut short if there are many.
+std::string Listed(absl::Span<const std::string> names);
 
 // `status` with the place that it concerns, such as a file, put in front.
 absl::Status At(absl::string_view place, const absl::Status& status);

@@ -34,12 +34,7 @@ std::vector<std::string> NamesInComment(const Table& table) {
 absl::StatusOr<ColumnVariables> FindVariables(const Table& table,
                                               const std::vector<size_t>& draws,
                                               std::vector<std::string>& notes) {
-  if (table.has_title()) {
-    notes.emplace_back("Took the text above the header for a title.");
-  }
-  if (const size_t gaps = table.Gaps(); gaps > 0) {
-    notes.push_back(absl::StrCat("Empty rows passed over: ", gaps, "."));
-  }
+  for (std::string& note : table.Notes()) notes.push_back(std::move(note));
   const std::vector<std::string> names =
       table.has_header() ? table.names() : NamesInComment(table);
   // pandas numbers the columns that have no names.

@@ -1,7 +1,5 @@
 #include "client/io/draws/read.h"
 
-#include <cwchar>
-#include <locale>
 #include <optional>
 #include <utility>
 
@@ -51,24 +49,13 @@ std::optional<Source> ParseSource(absl::string_view argument) {
   return std::nullopt;
 }
 
-bool IsUtf8(const std::string& text) {
-  const std::u8string bytes(text.begin(), text.end());
-  std::mbstate_t state{};
-  return std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(
-             std::locale::classic())
-             .length(state, bytes.data(), bytes.data() + bytes.size(),
-                     bytes.size()) == std::ssize(bytes);
-}
-
 absl::Status NameCoordinates(const std::vector<Variable>& variables,
                              v1::Measure& measure) {
   // Without names, an audit matches coordinates by position.
   if (variables[0].name.empty()) return absl::OkStatus();
   for (const auto& [name, shape] : variables) {
-    if (!IsUtf8(name)) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "the name ", Quoted(name), " is not UTF-8; save the file as UTF-8"));
-    }
+    absl::Status status = CheckUtf8(name);
+    if (!status.ok()) return status;
     v1::Variable& variable = *measure.add_variables();
     variable.set_name(name);
     variable.mutable_shape()->Add(shape.begin(), shape.end());

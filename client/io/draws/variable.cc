@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/io/text.h"
 
 namespace localmass::io {
 
@@ -40,14 +41,9 @@ std::string ShapeText(absl::Span<const int64_t> shape) {
 }
 
 std::string NameList(absl::Span<const Variable> variables) {
-  constexpr size_t kShown = 12;
-  std::string list = absl::StrJoin(
-      variables.subspan(0, kShown), ", ",
-      [](std::string* out, const Variable& each) { *out += each.name; });
-  if (variables.size() > kShown) {
-    absl::StrAppend(&list, " and ", variables.size() - kShown, " more");
-  }
-  return list;
+  std::vector<std::string> names;
+  for (const Variable& variable : variables) names.push_back(variable.name);
+  return Listed(names);
 }
 
 }  // namespace localmass::io
