@@ -1,9 +1,13 @@
 find_package(absl CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
 
 localmass_library(report
-  SOURCES audit.cc ball_text.cc compare.cc index.cc layout.cc mass.cc
-    number_text.cc table.cc
+  SOURCES audit.cc ball_text.cc compare.cc fit.cc fit_csv.cc fit_sections.cc
+    fit_words.cc index.cc layout.cc mass.cc number_text.cc table.cc
   PUBLIC localmass::proto absl::strings
-  PRIVATE absl::str_format)
+  PRIVATE absl::str_format Eigen3::Eigen)
 
-localmass_test(report SOURCES report_test.cc DEPS localmass::report LABELS client)
+localmass_test(report
+  SOURCES fit_test.cc report_test.cc
+  DEPS localmass::report
+  LABELS client)

@@ -70,6 +70,13 @@ std::string CommaSeparated(const std::vector<Row>& rows) {
   return text;
 }
 
+std::string NoteLines(const std::vector<std::string>& notes) {
+  std::string text;
+  for (const std::string& note : notes)
+    absl::StrAppend(&text, "Note: ", Printable(note), "\n");
+  return text;
+}
+
 std::string WarningLines(
     const google::protobuf::RepeatedPtrField<v1::Warning>& warnings) {
   std::string text;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/report/fit.h"
 #include "client/report/layout.h"
 #include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
@@ -18,6 +19,7 @@ std::string Table(const v1::ComputeBallMassResponse& response);
 std::string Table(const v1::EstimateMassIndexResponse& response);
 std::string Table(const v1::ComputeReKlBoundsResponse& response);
 std::string Table(const v1::AuditCoordinatesResponse& response);
+std::string Table(const Fit& fit);
 
 // The parts of a table hold users' names as they are: escape them for the
 // medium.
@@ -37,12 +39,14 @@ std::vector<std::string> Notes(const v1::ComputeBallMassResponse& response);
 std::vector<std::string> Notes(const v1::EstimateMassIndexResponse& response);
 std::vector<std::string> Notes(const v1::ComputeReKlBoundsResponse& response);
 std::vector<std::string> Notes(const v1::AuditCoordinatesResponse& response);
+std::vector<std::string> Notes(const Fit& fit);
 
 // What the numbers mean, in a sentence or two.
 std::string Conclusion(const v1::ComputeBallMassResponse& response);
 std::string Conclusion(const v1::EstimateMassIndexResponse& response);
 std::string Conclusion(const v1::ComputeReKlBoundsResponse& response);
 std::string Conclusion(const v1::AuditCoordinatesResponse& response);
+std::string Conclusion(const Fit& fit);
 
 // For programs: exact numbers, empty where absent. Columns may be added at the
 // end, but are never renamed, moved or removed.
@@ -50,6 +54,7 @@ std::string Csv(const v1::ComputeBallMassResponse& response);
 std::string Csv(const v1::EstimateMassIndexResponse& response);
 std::string Csv(const v1::ComputeReKlBoundsResponse& response);
 std::string Csv(const v1::AuditCoordinatesResponse& response);
+std::string Csv(const Fit& fit);
 
 }  // namespace localmass::report
 

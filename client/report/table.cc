@@ -49,4 +49,11 @@ std::string Table(const v1::AuditCoordinatesResponse& response) {
       Aligned(Rows(response)), UnderTheRows(response));
 }
 
+std::string Table(const Fit& fit) {
+  std::string text = DescriptionLines(fit);
+  for (const Section& section : Sections(fit))
+    absl::StrAppend(&text, text.empty() ? "" : "\n", Aligned(section.rows));
+  return text + UnderTheRows(fit);
+}
+
 }  // namespace localmass::report

@@ -1,13 +1,14 @@
 find_package(absl CONFIG REQUIRED)
 
 localmass_library(html
-  SOURCES blocks.cc curve_plot.cc drawing.cc findings_plot.cc log_axis.cc
-    markup.cc page.cc plots.cc
-  PUBLIC localmass::proto absl::strings
-  PRIVATE localmass::report absl::str_format)
+  SOURCES axis.cc blocks.cc curve_plot.cc drawing.cc findings_plot.cc
+    fit_plots.cc interval_plot.cc linear_axis.cc log_axis.cc markup.cc page.cc
+    plots.cc response_plot.cc
+  PUBLIC localmass::report absl::strings
+  PRIVATE absl::str_format)
 
 localmass_test(html
-  SOURCES log_axis_test.cc page_test.cc
+  SOURCES linear_axis_test.cc log_axis_test.cc page_test.cc
   DEPS localmass::html
   LABELS client)
 

@@ -5,15 +5,10 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
+#include "client/report/html/log_axis.h"
 
 namespace localmass::report::html {
 namespace {
-
-// In pixels.
-constexpr double kWidth = 480;
-constexpr double kHeight = 320;
-constexpr double kTop = 4;
-constexpr double kBottom = kHeight - 46;
 
 // Any more dots would merge into a thick line.
 constexpr size_t kMostDots = 40;
@@ -26,13 +21,6 @@ struct Axes {
 bool IsOnScale(const CurvePoint& point) {
   return std::isfinite(point.log_radius) && point.reading.IsKnown() &&
          std::isfinite(point.reading.value);
-}
-
-double WidestLabel(const LogAxis& axis) {
-  double widest = 0;
-  for (const Tick& tick : axis.Ticks())
-    widest = std::max(widest, tick.LabelWidth());
-  return widest;
 }
 
 // Neighbouring points that a line may join, or one point that stands alone.
@@ -103,24 +91,19 @@ Markup Draw(const CurvePlot& plot) {
   if (plot.guide) values.Include(Reading::Exact(plot.guide->log_value));
 
   using enum LogAxis::Direction;
-  const LogAxis y(values, kUpward, kBottom, kTop);
-  const double left = std::max(WidestLabel(y), 40.0) + 28;
+  const LogAxis y(values, kUpward, kPlotBottom, kPlotTop);
+  const double left = LeftMargin(y);
   // The last label may reach past the frame.
   const double overhang =
-      WidestLabel(LogAxis(radii, kRightward, left, kWidth)) / 2 - 12;
-  const double right = kWidth - std::max(overhang, 8.0);
+      LogAxis(radii, kRightward, left, kPlotWidth).WidestLabel() / 2 - 12;
+  const double right = kPlotWidth - std::max(overhang, 8.0);
   const Axes axes = {LogAxis(radii, kRightward, left, right), y};
 
-  Markup drawing = Join(
-      Grid(axes.x, kTop, kBottom), Grid(y, left, right),
-      Path("frame", {{left, kTop}, {left, kBottom}, {right, kBottom}}),
-      TickLabels(axes.x, kBottom + 20), TickLabels(y, left - 6),
-      Label("x", {(left + right) / 2, kHeight - 5}, Join("radius")),
-      Label("x upright", {-(kTop + kBottom) / 2, 14}, Join(plot.quantity)));
+  Markup drawing = Frame(axes.x, "radius", y, plot.quantity, right);
   if (plot.guide)
     drawing += Group(Role::kGuide, DrawGuide(*plot.guide, radii, values, axes));
   for (const Curve& curve : plot.curves) drawing += DrawCurve(curve, axes);
-  return Svg(kWidth, kHeight,
+  return Svg(kPlotWidth, kPlotHeight,
              absl::StrCat("Log-log plot of ", plot.quantity, " against radius"),
              drawing);
 }

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "client/report/html/drawing.h"
-#include "client/report/html/log_axis.h"
 #include "client/report/html/markup.h"
 
 namespace localmass::report::html {

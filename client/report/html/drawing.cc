@@ -19,6 +19,8 @@ const char* Style(Role role) {
       return "target";
     case Role::kApproximation:
       return "approximation";
+    case Role::kAsymptotic:
+      return "asymptotic";
     case Role::kRatio:
       return "ratio";
     case Role::kAllowed:
@@ -31,6 +33,14 @@ const char* Style(Role role) {
 
 Markup Dot(Role role, Pixel center) {
   const auto [x, y] = center;
+  if (role == Role::kAsymptotic) {
+    constexpr double kHalf = 3.5;
+    return Path("dot", {{x - kHalf, y - kHalf},
+                        {x + kHalf, y - kHalf},
+                        {x + kHalf, y + kHalf},
+                        {x - kHalf, y + kHalf},
+                        {x - kHalf, y - kHalf}});
+  }
   if (role != Role::kApproximation) {
     return Element("circle", {{"class", "dot"},
                               {"cx", Coordinate(x)},
@@ -47,21 +57,19 @@ Markup Dot(Role role, Pixel center) {
 }
 
 // A bar or an arrowhead. `inward` is the sign of the way to the other end.
-Markup IntervalEnd(double log_end, const LogAxis& axis, double across,
-                   double inward) {
-  const double tip = axis.PositionOnScale(log_end);
-  const double back = std::isinf(log_end) ? tip + 6 * inward : tip;
-  return Path(std::isinf(log_end) ? "arrow" : "bar",
+Markup IntervalEnd(double end, const Axis& axis, double across, double inward) {
+  const double tip = axis.PositionOnScale(end);
+  const double back = std::isinf(end) ? tip + 6 * inward : tip;
+  return Path(std::isinf(end) ? "arrow" : "bar",
               {At(axis, back, across - 4), At(axis, tip, across),
                At(axis, back, across + 4)});
 }
 
 }  // namespace
 
-Pixel At(const LogAxis& axis, double along, double across) {
-  return axis.direction() == LogAxis::Direction::kRightward
-             ? Pixel{along, across}
-             : Pixel{across, along};
+Pixel At(const Axis& axis, double along, double across) {
+  return axis.direction() == Axis::Direction::kRightward ? Pixel{along, across}
+                                                         : Pixel{across, along};
 }
 
 Markup Svg(double width, double height, const std::string& description,
@@ -97,7 +105,7 @@ Markup Label(const char* style, Pixel pixel, const Markup& text) {
                               {"y", Coordinate(pixel.y)}});
 }
 
-Markup Mark(Role role, const Reading& reading, const LogAxis& axis,
+Markup Mark(Role role, const Reading& reading, const Axis& axis,
             double across) {
   Markup mark;
   if (!reading.IsKnown()) return mark;
@@ -116,7 +124,7 @@ Markup Mark(Role role, const Reading& reading, const LogAxis& axis,
   return mark;
 }
 
-Markup Grid(const LogAxis& axis, double from, double to) {
+Markup Grid(const Axis& axis, double from, double to) {
   Markup grid;
   const auto add = [&](const char* style, double along) {
     grid += Path(style, {At(axis, along, from), At(axis, along, to)});
@@ -126,8 +134,8 @@ Markup Grid(const LogAxis& axis, double from, double to) {
   return grid;
 }
 
-Markup TickLabels(const LogAxis& axis, double across) {
-  const bool upward = axis.direction() == LogAxis::Direction::kUpward;
+Markup TickLabels(const Axis& axis, double across) {
+  const bool upward = axis.direction() == Axis::Direction::kUpward;
   Markup labels;
   for (const Tick& tick : axis.Ticks()) {
     Markup text = Join(tick.base);
@@ -137,6 +145,22 @@ Markup TickLabels(const LogAxis& axis, double across) {
                     At(axis, tick.position + (upward ? 4 : 0), across), text);
   }
   return labels;
+}
+
+double LeftMargin(const Axis& y) {
+  return std::max(y.WidestLabel(), 40.0) + 28;
+}
+
+Markup Frame(const Axis& x, const std::string& x_name, const Axis& y,
+             const std::string& y_name, double right) {
+  const double left = LeftMargin(y);
+  return Join(
+      Grid(x, kPlotTop, kPlotBottom), Grid(y, left, right),
+      Path("frame",
+           {{left, kPlotTop}, {left, kPlotBottom}, {right, kPlotBottom}}),
+      TickLabels(x, kPlotBottom + 20), TickLabels(y, left - 6),
+      Label("x", {(left + right) / 2, kPlotHeight - 5}, Join(x_name)),
+      Label("x upright", {-(kPlotTop + kPlotBottom) / 2, 14}, Join(y_name)));
 }
 
 Markup Key(Role role, const std::string& name) {

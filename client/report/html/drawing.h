@@ -6,13 +6,26 @@
 #include <string>
 #include <vector>
 
-#include "client/report/html/log_axis.h"
+#include "client/report/html/axis.h"
 #include "client/report/html/markup.h"
 
 namespace localmass::report::html {
 
 // What a series stands for. Each has its own shape as well as its own colour.
-enum class Role { kTarget, kApproximation, kRatio, kAllowed, kGuide };
+enum class Role {
+  kTarget,
+  kApproximation,
+  kAsymptotic,
+  kRatio,
+  kAllowed,
+  kGuide
+};
+
+// Of a plot with two axes, in pixels.
+inline constexpr double kPlotWidth = 480;
+inline constexpr double kPlotHeight = 320;
+inline constexpr double kPlotTop = 4;
+inline constexpr double kPlotBottom = kPlotHeight - 46;
 
 struct Pixel {
   double x;
@@ -20,7 +33,7 @@ struct Pixel {
 };
 
 // The pixel at `along` on an axis, and at `across` in the other direction.
-Pixel At(const LogAxis& axis, double along, double across);
+Pixel At(const Axis& axis, double along, double across);
 
 // A picture that scales with its box. Without a description, screen readers
 // pass over it.
@@ -32,12 +45,17 @@ Markup Label(const char* style, Pixel pixel, const Markup& text);
 
 // A dot for the value, on a line for the interval. An end that is 0 or infinite
 // becomes an arrow, and a mere bound has no dot.
-Markup Mark(Role role, const Reading& reading, const LogAxis& axis,
-            double across);
+Markup Mark(Role role, const Reading& reading, const Axis& axis, double across);
 
 // Lines across a plot, between two pixels, at the axis's ticks and breaks.
-Markup Grid(const LogAxis& axis, double from, double to);
-Markup TickLabels(const LogAxis& axis, double across);
+Markup Grid(const Axis& axis, double from, double to);
+Markup TickLabels(const Axis& axis, double across);
+
+// The room that an upright axis needs for its labels and its name.
+double LeftMargin(const Axis& y);
+// Both axes of a plot, with their grid, labels and names.
+Markup Frame(const Axis& x, const std::string& x_name, const Axis& y,
+             const std::string& y_name, double right);
 
 // An item of a legend.
 Markup Key(Role role, const std::string& name);

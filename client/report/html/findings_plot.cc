@@ -2,6 +2,7 @@
 
 #include "client/report/html/blocks.h"
 #include "client/report/html/drawing.h"
+#include "client/report/html/log_axis.h"
 
 namespace localmass::report::html {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "client/report/html/log_axis.h"
+#include "client/report/html/axis.h"
 #include "client/report/html/markup.h"
 
 namespace localmass::report::html {

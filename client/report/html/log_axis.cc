@@ -14,8 +14,6 @@ namespace {
 // In pixels.
 constexpr double kLane = 30;
 constexpr double kPadding = 18;  // Leaves room for an arrow beyond a bound.
-constexpr double kLabelGap = 14;
-constexpr double kLabelHeight = 18;
 
 // Wide enough for two ticks, and so that rounding error never looks like a
 // trend.
@@ -31,39 +29,12 @@ std::string ExponentText(double exponent) {
                              {{"-", "−"}, {"+0", ""}, {"+", ""}});
 }
 
-double CharacterCount(const std::string& utf8) {
-  return static_cast<double>(
-      std::ranges::count_if(utf8, [](char c) { return (c & 0xC0) != 0x80; }));
-}
-
 }  // namespace
-
-bool Reading::IsKnown() const {
-  if (std::isnan(value) || std::isnan(lower) || std::isnan(upper)) return false;
-  return std::isfinite(value) || lower > -kInfinity || upper < kInfinity;
-}
-
-bool Reading::IsOffScale() const { return std::isinf(value) && lower == upper; }
-
-void Extent::Include(const Reading& reading) {
-  if (!reading.IsKnown()) return;
-  if (reading.IsOffScale())
-    (reading.value < 0 ? has_zero : has_infinity) = true;
-  for (const double end : {reading.value, reading.lower, reading.upper}) {
-    if (std::isinf(end)) continue;
-    least = std::min(least, end);
-    greatest = std::max(greatest, end);
-  }
-}
-
-double Tick::LabelWidth() const {
-  return 8.5 * CharacterCount(base) + 6.5 * CharacterCount(exponent);
-}
 
 LogAxis::LogAxis(const Extent& extent, Direction direction, double start,
                  double end)
-    : extent_(extent),
-      direction_(direction),
+    : Axis(direction),
+      extent_(extent),
       sign_(end > start ? 1 : -1),
       scale_start_(start + (extent.has_zero ? sign_ * kLane : 0)),
       scale_end_(end - (extent.has_infinity ? sign_ * kLane : 0)) {
@@ -127,16 +98,6 @@ std::vector<Tick> LogAxis::TicksEvery(double decades,
   return ticks;
 }
 
-bool LogAxis::Fit(const std::vector<Tick>& ticks) const {
-  const auto touch = [this](const Tick& a, const Tick& b) {
-    const double needed = direction_ == Direction::kUpward
-                              ? kLabelHeight
-                              : (a.LabelWidth() + b.LabelWidth()) / 2;
-    return std::abs(a.position - b.position) < needed + kLabelGap;
-  };
-  return std::ranges::adjacent_find(ticks, touch) == ticks.end();
-}
-
 std::vector<Tick> LogAxis::ScaleTicks() const {
   const double span = last_decade_ - first_decade_;
   const double unit =
@@ -146,7 +107,7 @@ std::vector<Tick> LogAxis::ScaleTicks() const {
   for (const int step : {1, 2, 5, 10, 20, 50})
     choices.push_back(TicksEvery(step * unit, {1}));
   for (const std::vector<Tick>& ticks : choices) {
-    if (ticks.size() >= 2 && Fit(ticks)) return ticks;
+    if (ticks.size() >= 2 && LabelsFit(ticks)) return ticks;
   }
   // Long labels: it takes two to tell the scale.
   return {choices.front().front(), choices.front().back()};

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/report/ball_text.h"
 #include "client/report/html/blocks.h"
+#include "client/report/html/fit_plots.h"
 #include "client/report/html/plots.h"
 #include "client/report/layout.h"
 #include "client/report/report.h"
@@ -16,14 +17,23 @@ namespace {
 
 constexpr int kMostPlottedFindings = 20;
 
-Markup Header(const std::string& title, const Subject& subject) {
+// What the header says of an answer's origin.
+TextRows Facts(const Subject& subject, const auto& /*response*/) {
   const bool has_two = !subject.approximation.empty();
-  return Element(
-      "header", {},
-      Element("h1", {}, Element("small", {}, "localmass "), title),
-      Definitions({{has_two ? "Target p" : "Measure", subject.measure},
-                   {"Approximation q", subject.approximation},
-                   {"Options", subject.options}}));
+  return {{has_two ? "Target p" : "Measure", subject.measure},
+          {"Approximation q", subject.approximation},
+          {"Options", subject.options}};
+}
+
+TextRows Facts(const Subject& subject, const Fit& fit) {
+  if (fit.description.empty()) return {{"Model", subject.measure}};
+  return fit.description;
+}
+
+Markup Header(const std::string& title, const TextRows& facts) {
+  return Element("header", {},
+                 Element("h1", {}, Element("small", {}, "localmass "), title),
+                 Definitions(facts));
 }
 
 template <typename Response>
@@ -47,9 +57,10 @@ std::string Assemble(const std::string& title, const Subject& subject,
       Element("p", {{"class", "conclusion " + verdict}},
               verdict.empty() ? Markup() : Join(Badge(verdict), " "),
               Conclusion(response));
-  return Document(absl::StrCat(title, ": ", subject.measure),
-                  Join(Header(title, subject), conclusion, Warnings(response),
-                       evidence, ListSection("Notes", "notes", notes)));
+  return Document(
+      absl::StrCat(title, ": ", subject.measure),
+      Join(Header(title, Facts(subject, response)), conclusion,
+           Warnings(response), evidence, ListSection("Notes", "notes", notes)));
 }
 
 Markup SideBySide(const Markup& parts) {
@@ -135,6 +146,14 @@ std::string Page(const Subject& subject,
                  const v1::EstimateMassIndexResponse& response,
                  const v1::MassCurve& curve) {
   return IndexPage(subject, response, MassPlot(curve));
+}
+
+std::string Page(const Subject& subject, const Fit& fit,
+                 const v1::Posterior& model) {
+  Markup evidence = SideBySide(FitFigures(fit, model));
+  for (const Section& section : Sections(fit))
+    evidence += TableSection(section.title, section.rows);
+  return Assemble("Fit of a model", subject, fit, evidence);
 }
 
 }  // namespace localmass::report::html

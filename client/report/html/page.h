@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "client/report/fit.h"
 #include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
 #include "localmass/v1/mass_index.pb.h"
@@ -38,6 +39,10 @@ std::string Page(const Subject& subject,
 std::string Page(const Subject& subject,
                  const v1::EstimateMassIndexResponse& response,
                  const v1::MassCurve& curve);
+
+// Of a regression, the page also plots the data that `model` holds.
+std::string Page(const Subject& subject, const Fit& fit,
+                 const v1::Posterior& model);
 
 }  // namespace localmass::report::html
 

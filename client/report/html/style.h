@@ -66,6 +66,9 @@ tbody th { font-weight: 600; }
 .plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); gap: 0 2rem; }
 .curves { max-width: 40rem; }
 .curves > svg { width: 100%; }
+.intervals dl { grid-template-columns: fit-content(30%) minmax(0, 1fr); align-items: center; }
+.intervals dt { padding-bottom: 1.2rem; color: inherit; font-size: .875rem; font-weight: 600; overflow-wrap: anywhere; }
+.intervals dd svg { max-width: 100%; }
 .legend { display: flex; flex-wrap: wrap; gap: 0 1.1rem; margin-bottom: .3rem; padding: 0; font-size: .875rem; }
 .legend li { display: flex; align-items: center; gap: .35rem; }
 svg { display: block; flex: none; }
@@ -86,7 +89,7 @@ circle { fill: currentColor; }
 .approximation { color: var(--approximation); }
 .approximation .curve { stroke-dasharray: 6 3; }
 .approximation .dot { stroke-width: 1.6; }
-.ratio { color: var(--ratio); }
+.ratio, .asymptotic { color: var(--ratio); }
 .allowed, .guide { color: var(--muted); }
 .guide .curve { stroke-width: 1.2; stroke-dasharray: 5 3; }
 

@@ -1,0 +1,57 @@
+#ifndef LOCALMASS_CLIENT_REPORT_FIT_H_
+#define LOCALMASS_CLIENT_REPORT_FIT_H_
+
+#include <string>
+#include <vector>
+
+#include "client/report/layout.h"
+#include "localmass/v1/model.pb.h"
+
+namespace localmass::report {
+
+// A model's analysis, with what its response does not repeat.
+struct Fit {
+  // Names the parameters as the service does.
+  Fit(const v1::AnalyzeModelRequest& request, v1::AnalyzeModelResponse analysis,
+      std::vector<Row> description = {});
+
+  const auto& warnings() const { return response.warnings(); }
+
+  v1::AnalyzeModelResponse response;
+  std::vector<Row> description;  // Headings and their texts.
+  std::vector<std::string> parameters;
+
+  // Standard deviations, one for each parameter or none at all: of the Laplace
+  // Gaussian, and of the maximum-likelihood estimate by J^-1 / n and by the
+  // sandwich J^-1 I J^-1 / n.
+  std::vector<double> laplace_deviation;
+  std::vector<double> standard_error;
+  std::vector<double> sandwich_error;
+};
+
+// A loss as both methods give it. Either may be null.
+struct LossPair {
+  const char* name;
+  int64_t rows;  // Over which it is the mean.
+  const v1::Estimate* integrated;
+  const v1::Estimate* expanded;
+};
+
+// Those that at least one method gives.
+std::vector<LossPair> LossPairs(const v1::AnalyzeModelResponse& response);
+
+struct Section {
+  std::string title;
+  std::vector<Row> rows;  // Under a header.
+};
+
+// Rounded numbers. What the response lacks is left out, be it a row, a column
+// or a section.
+std::vector<Section> Sections(const Fit& fit);
+
+// A line for each part of the description.
+std::string DescriptionLines(const Fit& fit);
+
+}  // namespace localmass::report
+
+#endif  // LOCALMASS_CLIENT_REPORT_FIT_H_

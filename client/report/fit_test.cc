@@ -1,0 +1,97 @@
+#include "client/report/fit.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "client/report/report.h"
+#include "client/testing/matchers.h"
+
+namespace localmass::report {
+namespace {
+
+using ::localmass::client_testing::FromText;
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+Fit MakeFit(const std::string& response,
+            const std::string& request = "parameters: ['a', '=b']") {
+  return {FromText<v1::AnalyzeModelRequest>(request),
+          FromText<v1::AnalyzeModelResponse>(response),
+          {{"Prior", "flat\x1b"}}};
+}
+
+constexpr char kRegular[] = R"(
+  regular: true observations: 100 held_out_observations: 10
+  maximum_likelihood: [1, 2] maximum_a_posteriori: [0.9, 1.9]
+  posterior_mean: [0.75, 1.75] posterior_mean_error: [0.25, 0.5]
+  posterior_standard_deviation: [3, 4]
+  laplace {covariance {rows: 2 columns: 2 values: [4, 1, 1, 9]}}
+  hessian {rows: 2 columns: 2 values: [2, 1, 1, 1]}
+  score_covariance {rows: 2 columns: 2 values: [3, 0, 0, 1]}
+  trace_ratio: 5 trace_ratio_standard_error: 0.5
+  free_energy {value: 61 lower: 60.99 upper: 61.01} laplace_free_energy: 62
+  free_energy_expansion {fit: 50 dimension: 3 curvature: 0 prior: 7 total: 60}
+  losses {cross_validation {value: 0.5 lower: 0.499 upper: 0.501}
+          generalization {value: 0.7 lower: 0.7 upper: 0.7}}
+  asymptotic_losses {cross_validation {value: 0.6 lower: 0.6 upper: 0.6}}
+  posterior_mean_losses {training {value: 0.45}}
+  laplace_hellinger_squared {value: 0.01 lower: 0 upper: 0.02})";
+
+TEST(FitReport, DerivesBothStandardErrors) {
+  // J^-1 is [1, -1; -1, 2], and the sandwich has the diagonal 4, 7.
+  const Fit fit = MakeFit(kRegular);
+  const auto near = [](double variance) {
+    return DoubleNear(std::sqrt(variance / 100), 1e-15);
+  };
+  EXPECT_THAT(fit.standard_error, ElementsAre(near(1), near(2)));
+  EXPECT_THAT(fit.sandwich_error, ElementsAre(near(4), near(7)));
+  EXPECT_THAT(fit.laplace_deviation, ElementsAre(2, 3));
+}
+
+TEST(FitReport, PutsEachElpdOnItsOwnRows) {
+  EXPECT_THAT(
+      Table(MakeFit(kRegular)),
+      AllOf(StartsWith("Prior: flat\\x1b\n"),
+            ContainsRegex(
+                "cross-validation +0.5 +0.001 +0.6 +-50.000 +-60.000\n"),
+            ContainsRegex("held out +0.7 +0 +- +-7.000 +-\n"),
+            ContainsRegex("the expansion +60.000"),
+            ContainsRegex("plug-in loss +posterior mean\n +training +0.45\n\n"),
+            HasSubstr("may be misspecified"), HasSubstr("to within 0.2.")));
+}
+
+TEST(FitReport, NamesEachCauseAndLeavesOutWhatIsAbsent) {
+  const Fit fit =
+      MakeFit(R"(regular: false observations: 4 posterior_mean: [1, 2]
+    warnings {code: "SEPARATION"} warnings {code: "COLLINEAR_COLUMNS"})",
+              "");
+  EXPECT_THAT(fit.parameters, ElementsAre("w[0]", "w[1]"));
+  EXPECT_THAT(Conclusion(fit),
+              StartsWith("The model is not regular: its columns are collinear, "
+                         "and the predictors separate the responses."));
+  ASSERT_EQ(Sections(fit).size(), 1);
+  EXPECT_THAT(Sections(fit)[0].rows[0],
+              ElementsAre("parameter", "posterior mean"));
+  EXPECT_THAT(Conclusion(MakeFit("observations: 4")),
+              HasSubstr("undetermined"));
+}
+
+TEST(FitReport, CsvHasARowForEachNumberThatExists) {
+  EXPECT_THAT(
+      Csv(MakeFit(kRegular)),
+      AllOf(StartsWith("quantity,parameter,value,lower,upper\n"),
+            HasSubstr("\nposterior_mean,'=b,1.75,1.25,2.25\n"),
+            HasSubstr("\nregular,,1,,\n"), HasSubstr("\nobservations,,100,,\n"),
+            HasSubstr("\nlosses.cross_validation,,0.5,0.499,0.501\n"),
+            HasSubstr("\nfree_energy_expansion.curvature,,0,,\n"),
+            Not(HasSubstr("waic")), Not(HasSubstr("rows"))));
+}
+
+}  // namespace
+}  // namespace localmass::report

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/report/number_text.h"
+#include "client/report/report.h"
+
+namespace localmass::report {
+namespace {
+
+using Response = v1::AnalyzeModelResponse;
+
+constexpr std::pair<const char*, const char*> kCauses[] = {
+    {"COLLINEAR_COLUMNS", "its columns are collinear"},
+    {"SEPARATION", "the predictors separate the responses"},
+    {"NO_OPTIMUM", "the likelihood has no maximum"},
+    {"SINGULAR_HESSIAN", "the likelihood is flat in some direction"},
+    {"BOUNDARY_OPTIMUM", "the optimum lies on a boundary"},
+    {"EQUAL_MODES", "the likelihood has equal modes"},
+    {"PRIOR_ZERO_AT_OPTIMUM", "the prior is zero at the optimum"},
+    {"PRIOR_INFINITE_AT_OPTIMUM", "the prior is infinite at the optimum"},
+    {"PRIOR_ATOM_AT_OPTIMUM", "the prior has an atom at the optimum"},
+    {"PRIOR_JUMPS_AT_OPTIMUM", "the prior jumps at the optimum"},
+    {"ROUGH_OPTIMUM", "the likelihood is not smooth at its optimum"},
+};
+
+std::string Irregularity(const Response& response) {
+  std::vector<std::string> causes;
+  for (const auto& cause : kCauses) {
+    if (absl::c_any_of(response.warnings(), [&](const v1::Warning& warning) {
+          return warning.code() == cause.first;
+        })) {
+      causes.emplace_back(cause.second);
+    }
+  }
+  return absl::StrCat("The model is not regular", causes.empty() ? "" : ": ",
+                      absl::StrJoin(causes, ", and "),
+                      ". The large-sample expansions do not apply, and are "
+                      "left out.");
+}
+
+std::string Regularity(const Response& response) {
+  if (response.observations() == 0)
+    return "Only the MAP and its Laplace Gaussian were asked for.";
+  if (!response.has_regular()) {
+    return "Whether the model is regular is undetermined, so the large-sample "
+           "expansions are left out.";
+  }
+  if (!response.regular()) return Irregularity(response);
+  const int dimension = response.maximum_likelihood_size();
+  const std::string trace =
+      absl::StrCat("The model is regular, and tr(I J^-1) is ",
+                   Rounded(response.trace_ratio(), 3),
+                   " where a correct model has about ", dimension);
+  if (!response.has_trace_ratio_standard_error()) return trace + ".";
+  const bool is_far = std::abs(response.trace_ratio() - dimension) >
+                      3 * response.trace_ratio_standard_error();
+  return trace + (is_far ? ": over three standard errors off, so it may be "
+                           "misspecified."
+                         : ": within three standard errors.");
+}
+
+// Total variation is at most sqrt(1 - (1 - H^2)^2).
+std::string Closeness(const Response& response) {
+  if (!response.has_laplace_hellinger_squared()) return "";
+  const double squared =
+      std::clamp(response.laplace_hellinger_squared().upper(), 0.0, 1.0);
+  const double variation = std::sqrt(squared * (2 - squared));
+  if (variation < 1e-6) return " The posterior is its Laplace Gaussian.";
+  if (variation > 0.5)
+    return " The posterior is far from its Laplace Gaussian.";
+  // Rounded up, so that it stays a bound.
+  const double unit = std::pow(10, std::floor(std::log10(variation)) - 1);
+  return absl::StrCat(
+      " The Laplace Gaussian has the probability of any event right to within ",
+      Rounded(unit * std::ceil(variation / unit), 2), ".");
+}
+
+std::string Prediction(const Response& response) {
+  const v1::Losses& losses = response.losses();
+  if (!losses.has_cross_validation()) return "";
+  return absl::StrCat(" Cross-validation expects a loss of ",
+                      Rounded(losses.cross_validation().value(), 4),
+                      " on a new row",
+                      losses.has_generalization()
+                          ? ", and the held-out rows have " +
+                                Rounded(losses.generalization().value(), 4)
+                          : "",
+                      ".");
+}
+
+}  // namespace
+
+std::string DescriptionLines(const Fit& fit) {
+  std::string text;
+  for (const Row& row : fit.description)
+    absl::StrAppend(&text, Printable(absl::StrJoin(row, ": ")), "\n");
+  return text;
+}
+
+std::vector<std::string> Notes(const Fit& fit) {
+  const Response& response = fit.response;
+  std::vector<std::string> notes;
+  if (response.observations() > 0) {
+    notes.emplace_back(
+        "A loss is a mean negative log density per row, so less is better; an "
+        "elpd is -n times it.");
+    notes.emplace_back(
+        "The free energy is -log evidence. +/- is the computation's 95% error, "
+        "not the data's.");
+  }
+  if (response.has_hessian()) {
+    notes.emplace_back(
+        "J and I are the diagonals of the Hessian and the scores' covariance; "
+        "a correct model has them alike.");
+  }
+  notes.push_back("Method: " + response.method());
+  return notes;
+}
+
+std::string Conclusion(const Fit& fit) {
+  return absl::StrCat(Regularity(fit.response), Closeness(fit.response),
+                      Prediction(fit.response));
+}
+
+}  // namespace localmass::report
