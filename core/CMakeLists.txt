@@ -99,11 +99,20 @@ localmass_core_layer(draws
 
 localmass_core_layer(update
   SOURCES conjugate.cc line_scan.cc line_update.cc posterior.cc
-          posterior_draws.cc properness.cc
+          posterior_draws.cc properness.cc update.cc
   PUBLIC localmass::core_draws
   PRIVATE ${eigen})
 
-localmass_core_layer(front SOURCES calls.cc PUBLIC localmass::core_update)
+localmass_core_layer(model
+  SOURCES ascent.cc asymptotics.cc cloud.cc curvature.cc gaussian_averages.cc
+          laplace.cc model.cc observations.cc plug_in.cc regularity.cc
+          row_sums.cc sampled_averages.cc spots.cc surface.cc
+  PUBLIC localmass::core_update
+  PRIVATE ${eigen} absl::str_format)
+
+localmass_core_layer(front
+  SOURCES calls.cc far_center.cc
+  PUBLIC localmass::core_update)
 
 localmass_core_layer(audit
   SOURCES audit.cc coordinate_side.cc exact_judge.cc known_audit.cc matching.cc
@@ -115,7 +124,8 @@ localmass_core_layer(audit
 add_library(localmass_core INTERFACE)
 add_library(localmass::core ALIAS localmass_core)
 set_target_properties(localmass_core PROPERTIES EXPORT_NAME core)
-target_link_libraries(localmass_core INTERFACE localmass::core_audit)
+target_link_libraries(localmass_core INTERFACE
+  localmass::core_audit localmass::core_model)
 set_property(GLOBAL APPEND PROPERTY LOCALMASS_LIBRARIES localmass_core)
 
 localmass_test(thread_pool LABELS core

@@ -9,6 +9,7 @@
 #include "core/audit/matching.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
+#include "core/front/far_center.h"
 #include "core/measure/structure.h"
 #include "core/sampling/term.h"
 
@@ -126,6 +127,15 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
     std::ranges::sort(audit.findings, {}, &Finding::coordinate);
   }
   NameFindings(matching, audit.findings);
+  if (!options.radius.empty() &&
+      target.dimension() == matching.target_dimension) {
+    double least = 0;
+    for (const Finding& finding : audit.findings) {
+      least = std::min(least, finding.ball.target.log_mass.value);
+    }
+    LOCALMASS_RETURN_IF_ERROR(
+        WarnIfFarFromMass(target, options.center, least, work));
+  }
   WarnOfLeftovers(matching, work);
   audit.target_only = std::move(matching.target_only);
   audit.approximation_only = std::move(matching.approximation_only);

@@ -21,13 +21,14 @@ constexpr double kCostOfScalar = 0.6;
 // depends on one axis alone is not repeated along the other.
 class Grid {
  public:
-  Grid(const Program& program, const Matrix& data, const PointBlock& points)
+  Grid(const Program& program, const Matrix& data, size_t first_row,
+       size_t rows, const PointBlock& points)
       : code_(program.instructions),
         data_(data),
+        first_row_(first_row),
+        rows_(rows),
         points_(points),
-        points_on_lanes_(
-            points.count >=
-            std::min(static_cast<size_t>(data.rows), kMostLanes / 2)),
+        points_on_lanes_(points.count >= std::min(rows, kMostLanes / 2)),
         width_(PaddedSize(std::min(Length(points_on_lanes_), kMostLanes))),
         registers_(code_.size() * width_),
         broadcast_(code_.size()) {
@@ -39,6 +40,30 @@ class Grid {
   }
 
   void AddTo(double* sums) {
+    Run([&](const double* result, size_t first, size_t count, size_t step) {
+      if (points_on_lanes_) {
+        for (size_t k = 0; k < count; ++k) sums[first + k] += result[k];
+      } else {
+        sums[step] += std::reduce(result, result + count);
+      }
+    });
+  }
+
+  void WriteTo(double* values) {
+    Run([&](const double* result, size_t first, size_t count, size_t step) {
+      if (points_on_lanes_) {
+        std::copy_n(result, count, values + step * points_.count + first);
+        return;
+      }
+      for (size_t k = 0; k < count; ++k) {
+        values[(first + k) * points_.count + step] = result[k];
+      }
+    });
+  }
+
+ private:
+  template <typename Take>
+  void Run(const Take& take) {
     const double* result = Register(code_.size() - 1);
     const size_t length = Length(points_on_lanes_);
     for (size_t first = 0; first < length; first += width_) {
@@ -47,18 +72,13 @@ class Grid {
         for (size_t i = 0; i < code_.size(); ++i) {
           if (step == 0 || OnSteps(code_[i])) Execute(i, first, count, step);
         }
-        if (points_on_lanes_) {
-          for (size_t k = 0; k < count; ++k) sums[first + k] += result[k];
-        } else {
-          sums[step] += std::reduce(result, result + count);
-        }
+        take(result, first, count, step);
       }
     }
   }
 
- private:
   size_t Length(bool of_points) const {
-    return of_points ? points_.count : static_cast<size_t>(data_.rows);
+    return of_points ? points_.count : rows_;
   }
   bool OnLanes(const Instruction& it) const {
     return points_on_lanes_ ? it.on_parameters : it.on_columns;
@@ -70,8 +90,9 @@ class Grid {
 
   double Load(const Instruction& it, size_t index) const {
     if (it.on_parameters) return points_.At(it.a, index);
-    return it.on_columns ? data_.values[index * data_.columns + it.a]
-                         : it.constant;
+    return it.on_columns
+               ? data_.values[(first_row_ + index) * data_.columns + it.a]
+               : it.constant;
   }
 
   void Execute(size_t i, size_t first, size_t count, size_t step) {
@@ -98,6 +119,8 @@ class Grid {
 
   const std::vector<Instruction>& code_;
   const Matrix& data_;
+  size_t first_row_;
+  size_t rows_;
   const PointBlock& points_;
   bool points_on_lanes_;
   size_t width_;
@@ -137,7 +160,12 @@ Expression::Expression(Program program, Matrix data)
 }
 
 void Expression::AddValues(const PointBlock& points, double* sums) const {
-  Grid(program_, data_, points).AddTo(sums);
+  Grid(program_, data_, 0, data_.rows, points).AddTo(sums);
+}
+
+void Expression::RowValues(const PointBlock& points, size_t first_row,
+                           size_t rows, double* values) const {
+  Grid(program_, data_, first_row, rows, points).WriteTo(values);
 }
 
 double Expression::CostOfSweep() const {
@@ -156,12 +184,29 @@ void Expression::EvaluateRow(absl::Span<const double> point, int64_t row,
   }
 }
 
+Derivatives Expression::Differentiate(absl::Span<const double> point) const {
+  Derivatives sum(point.size());
+  Sweep(point, sum, [] {});
+  return sum;
+}
+
+void Expression::DifferentiateRows(
+    absl::Span<const double> point,
+    absl::FunctionRef<void(const Derivatives&)> take) const {
+  Derivatives row(point.size());
+  Sweep(point, row, [&] {
+    take(row);
+    std::ranges::fill(row.gradient, 0);
+    std::ranges::fill(row.hessian, 0);
+  });
+}
+
 // The Hessian is the sum, over instructions, of the result's sensitivity to
 // each times that one's own curvature along its operands' gradients.
-Derivatives Expression::Differentiate(absl::Span<const double> point) const {
+void Expression::Sweep(absl::Span<const double> point, Derivatives& sum,
+                       absl::FunctionRef<void()> after_row) const {
   const std::vector<Instruction>& code = program_.instructions;
   const size_t d = point.size();
-  Derivatives sum(d);
   std::vector<double> values;
   std::vector<Partials> partials(code.size());
   std::vector<double> gradients(code.size() * d);
@@ -200,8 +245,8 @@ Derivatives Expression::Differentiate(absl::Span<const double> point) const {
       AddOuterProduct(weight * p.ab, gradient(it.b), gradient(it.a), sum);
       AddOuterProduct(weight * p.bb, gradient(it.b), gradient(it.b), sum);
     }
+    after_row();
   }
-  return sum;
 }
 
 Smoothness Expression::SmoothnessAt(absl::Span<const double> point) const {

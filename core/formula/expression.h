@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/formula/program.h"
 #include "core/numerics/point_block.h"
 #include "localmass/core/measure.h"
@@ -28,8 +29,14 @@ class Expression {
 
   // Adds its value at each point to `sums`.
   void AddValues(const PointBlock& points, double* sums) const;
+  // Writes these rows' own values: one row's at every point, then the next's.
+  void RowValues(const PointBlock& points, size_t first_row, size_t rows,
+                 double* values) const;
   // Exact, by one forward and one reverse sweep for each row.
   Derivatives Differentiate(absl::Span<const double> point) const;
+  void DifferentiateRows(
+      absl::Span<const double> point,
+      absl::FunctionRef<void(const Derivatives&)> take) const;
   // Whatever is not finite at the point is broken there.
   Smoothness SmoothnessAt(absl::Span<const double> point) const;
   std::optional<Undefined> FindUndefined(absl::Span<const double> point) const;
@@ -43,6 +50,9 @@ class Expression {
   // Every instruction's value.
   void EvaluateRow(absl::Span<const double> point, int64_t row,
                    std::vector<double>& values) const;
+  // Adds each row's derivatives to `sum` in turn.
+  void Sweep(absl::Span<const double> point, Derivatives& sum,
+             absl::FunctionRef<void()> after_row) const;
 
   Program program_;
   Matrix data_;

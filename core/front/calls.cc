@@ -1,6 +1,8 @@
 // The public calls: each checks what is common, and picks by the kind of
 // evidence.
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "core/divergence/known_re_kl.h"
 #include "core/draws/center.h"
@@ -8,6 +10,7 @@
 #include "core/draws/draws_mass.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
+#include "core/front/far_center.h"
 #include "core/index/derived_index.h"
 #include "core/mass/known_mass.h"
 #include "core/sampling/term.h"
@@ -29,10 +32,16 @@ absl::StatusOr<BallMasses> ComputeBallMass(const Measure& measure,
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
   Work work(context);
   WarnOfPosteriors(measure, work);
-  return WithWarnings(As<DrawsNode>(measure)
-                          ? DrawsBallMass(measure, balls, work)
-                          : KnownBallMass(measure, balls, work),
-                      work);
+  LOCALMASS_ASSIGN_OR_RETURN(BallMasses found,
+                             As<DrawsNode>(measure)
+                                 ? DrawsBallMass(measure, balls, work)
+                                 : KnownBallMass(measure, balls, work));
+  double most = kLogZero;
+  for (const BallMass& ball : found.masses)
+    most = std::max(most, ball.log_mass.value);
+  LOCALMASS_RETURN_IF_ERROR(
+      WarnIfFarFromMass(measure, balls.center, most, work));
+  return WithWarnings<BallMasses>(std::move(found), work);
 }
 
 absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
@@ -67,10 +76,16 @@ absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
   WarnOfPosteriors(target, work);
   WarnOfPosteriors(approximation, work);
   const bool draws = As<DrawsNode>(target) || As<DrawsNode>(approximation);
-  return WithWarnings(
+  LOCALMASS_ASSIGN_OR_RETURN(
+      ReKlBounds found,
       draws ? DrawsReKlBounds(target, approximation, balls, alpha, work)
-            : KnownReKlBounds(target, approximation, balls, alpha, work),
-      work);
+            : KnownReKlBounds(target, approximation, balls, alpha, work));
+  double most = kLogZero;
+  for (const ReKlAtRadius& ball : found.balls)
+    most = std::max(most, ball.target.log_mass.value);
+  LOCALMASS_RETURN_IF_ERROR(
+      WarnIfFarFromMass(target, balls.center, most, work));
+  return WithWarnings<ReKlBounds>(std::move(found), work);
 }
 
 }  // namespace localmass::core

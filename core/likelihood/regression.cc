@@ -117,15 +117,15 @@ void RegressionLikelihood::StoreRows(const Regression& regression) {
   for (size_t row = 0; row < rows; ++row) {
     const double y = regression.response[row];
     const size_t first = row - row % RowBlock::kMostRows;
-    double* block = blocks_.data() + first * dimension_;
-    for (size_t j = 0; j < dimension_; ++j) {
-      const double x = regression.design.values[row * dimension_ + j];
-      // A success at x is a failure at -x.
-      block[j * BlockAt(first).rows + row - first] =
-          logistic && y == 1 ? -x : x;
-      if (!logistic) linear_[j] += y * x;
-    }
-    if (!logistic) constant_ -= LogGamma(y + 1);
+    double* stored = blocks_.data() + first * dimension_ + (row - first);
+    const size_t stride = BlockAt(first).rows;
+    const double* x = &regression.design.values[row * dimension_];
+    // A success at x is a failure at -x.
+    const double sign = logistic ? 1 - 2 * y : 1;
+    for (size_t j = 0; j < dimension_; ++j) stored[j * stride] = sign * x[j];
+    if (logistic) continue;
+    for (size_t j = 0; j < dimension_; ++j) linear_[j] += y * x[j];
+    constant_ -= LogGamma(y + 1);
   }
 }
 
@@ -192,22 +192,13 @@ Derivatives RegressionLikelihood::Differentiate(
     hessian = -x.transpose() * x;
     return result;
   }
-  gradient = Eigen::Map<const VectorXd>(linear_.data(), d);
+  const auto add = family_ == Regression::kLogistic ? AddSoftplusDerivatives
+                                                    : AddExpDerivatives;
   for (size_t row = 0; row < counted_.size(); row += RowBlock::kMostRows) {
-    const RowBlock block = BlockAt(row);
-    const Eigen::Map<const MatrixXd> x(block.values,
-                                       static_cast<Index>(block.rows), d);
-    // Rows of padding are 0, and add nothing.
-    VectorXd slope = (x * w).array().min(690).max(-690).exp();
-    VectorXd curvature = slope;
-    if (family_ == Regression::kLogistic) {
-      const Eigen::ArrayXd rest = (1 + slope.array()).inverse();
-      slope.array() *= rest;
-      curvature = slope.array() * rest;
-    }
-    gradient -= x.transpose() * slope;
-    hessian -= x.transpose() * (curvature.asDiagonal() * x).eval();
+    add(BlockAt(row), point.data(), gradient.data(), hessian.data());
   }
+  gradient = Eigen::Map<const VectorXd>(linear_.data(), d) - gradient;
+  hessian = -MatrixXd(hessian.selfadjointView<Eigen::Upper>());
   return result;
 }
 

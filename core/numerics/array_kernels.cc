@@ -1,5 +1,6 @@
 #include "core/numerics/array_kernels.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -101,8 +102,8 @@ void MapArrayOnTarget(ArrayFunction function, const double* a, const double* b,
 using Predictors = std::array<double, RowBlock::kMostRows>;
 
 // Four vectors at a time share each weight, and do not wait for one another.
-HWY_INLINE void Predict(const RowBlock& block, const double* weights,
-                        Predictors& out) {
+HWY_INLINE void PredictInto(const RowBlock& block, const double* weights,
+                            double* out) {
   const size_t lanes = hn::Lanes(kTag);
   size_t row = 0;
   for (; row + 4 * lanes <= block.rows; row += 4 * lanes) {
@@ -137,7 +138,7 @@ HWY_INLINE void Predict(const RowBlock& block, const double* weights,
 // block share one logarithm.
 double SumSoftplusOnTarget(const RowBlock& block, const double* weights) {
   alignas(64) Predictors predictors;
-  Predict(block, weights, predictors);
+  PredictInto(block, weights, predictors.data());
   Vector linear = All(0);
   Vector product = All(1);
   for (size_t row = 0; row < block.rows; row += hn::Lanes(kTag)) {
@@ -152,7 +153,7 @@ double SumSoftplusOnTarget(const RowBlock& block, const double* weights) {
 
 double SumExpOnTarget(const RowBlock& block, const double* weights) {
   alignas(64) Predictors predictors;
-  Predict(block, weights, predictors);
+  PredictInto(block, weights, predictors.data());
   Vector sum = All(0);
   for (size_t row = 0; row < block.rows; row += hn::Lanes(kTag)) {
     const Vector t =
@@ -160,6 +161,92 @@ double SumExpOnTarget(const RowBlock& block, const double* weights) {
     sum = hn::MulAdd(Exp(t), Read(block.counted + row), sum);
   }
   return Sum(sum);
+}
+
+void PredictOnTarget(const RowBlock& block, const double* weights,
+                     double* out) {
+  PredictInto(block, weights, out);
+}
+
+// Adds the products of `scaled` with the first `count` columns, four at a time.
+HWY_INLINE void AddProducts(const RowBlock& block, const double* scaled,
+                            size_t count, double* sums) {
+  for (size_t j = 0; j < count; j += 4) {
+    std::array<const double*, 4> columns;
+    for (size_t k = 0; k < 4; ++k) {
+      columns[k] = block.values + std::min(j + k, count - 1) * block.rows;
+    }
+    Vector a = All(0);
+    Vector b = a;
+    Vector c = a;
+    Vector d = a;
+    for (size_t row = 0; row < block.rows; row += hn::Lanes(kTag)) {
+      const Vector x = Read(scaled + row);
+      a = hn::MulAdd(Read(columns[0] + row), x, a);
+      b = hn::MulAdd(Read(columns[1] + row), x, b);
+      c = hn::MulAdd(Read(columns[2] + row), x, c);
+      d = hn::MulAdd(Read(columns[3] + row), x, d);
+    }
+    const std::array totals = {Sum(a), Sum(b), Sum(c), Sum(d)};
+    for (size_t k = 0; k < 4 && j + k < count; ++k) sums[j + k] += totals[k];
+  }
+}
+
+void AddDerivativesOnTarget(bool softplus, const RowBlock& block,
+                            const double* weights, double* gradient,
+                            double* hessian) {
+  alignas(64) Predictors slopes;
+  alignas(64) Predictors curvatures;
+  PredictInto(block, weights, slopes.data());
+  for (size_t row = 0; row < block.rows; row += hn::Lanes(kTag)) {
+    const Vector power =
+        Exp(hn::Min(hn::Max(Read(&slopes[row]), All(-690)), All(690)));
+    const Vector rest =
+        softplus ? hn::Div(All(1), hn::Add(All(1), power)) : All(1);
+    const Vector slope = hn::Mul(power, rest);
+    hn::StoreU(slope, kTag, &slopes[row]);
+    hn::StoreU(hn::Mul(slope, rest), kTag, &curvatures[row]);
+  }
+  AddProducts(block, slopes.data(), block.columns, gradient);
+  alignas(64) Predictors scaled;
+  for (size_t i = 0; i < block.columns; ++i) {
+    Combine(block.values + i * block.rows, curvatures.data(), block.rows,
+            scaled.data(),
+            [](Vector x, Vector y) HWY_ATTR { return hn::Mul(x, y); });
+    AddProducts(block, scaled.data(), i + 1, hessian + i * block.columns);
+  }
+}
+
+Exponentials SumExponentialsOnTarget(const double* a, double sign,
+                                     const double* b, size_t count) {
+  const auto at = [&](size_t i) HWY_ATTR {
+    return hn::MulAdd(All(sign), Read(b + i), Read(a + i));
+  };
+  Vector top = All(kLogZero);
+  for (size_t i = 0; i < count; i += hn::Lanes(kTag)) top = hn::Max(top, at(i));
+  top = hn::MaxOfLanes(kTag, top);
+  if (hn::GetLane(top) == kLogZero) return {kLogZero, 0, 0};
+  Vector sum = All(0);
+  Vector squares = sum;
+  for (size_t i = 0; i < count; i += hn::Lanes(kTag)) {
+    const Vector term = Exp(hn::Max(hn::Sub(at(i), top), All(-300)));
+    sum = hn::Add(sum, term);
+    squares = hn::MulAdd(term, term, squares);
+  }
+  return {hn::GetLane(top), Sum(sum), Sum(squares)};
+}
+
+Deviations SumDeviationsOnTarget(const double* weights, const double* values,
+                                 double center, size_t count) {
+  Vector sum = All(0);
+  Vector squares = sum;
+  for (size_t i = 0; i < count; i += hn::Lanes(kTag)) {
+    const Vector deviation = hn::Sub(Read(values + i), All(center));
+    const Vector weighted = hn::Mul(Read(weights + i), deviation);
+    sum = hn::Add(sum, weighted);
+    squares = hn::MulAdd(weighted, deviation, squares);
+  }
+  return {Sum(sum), Sum(squares)};
 }
 
 }  // namespace
@@ -172,6 +259,10 @@ namespace localmass::core {
 HWY_EXPORT(MapArrayOnTarget);
 HWY_EXPORT(SumSoftplusOnTarget);
 HWY_EXPORT(SumExpOnTarget);
+HWY_EXPORT(PredictOnTarget);
+HWY_EXPORT(AddDerivativesOnTarget);
+HWY_EXPORT(SumExponentialsOnTarget);
+HWY_EXPORT(SumDeviationsOnTarget);
 
 void MapArray(ArrayFunction function, const double* a, const double* b,
               size_t count, double* out) {
@@ -184,6 +275,33 @@ double SumSoftplus(const RowBlock& block, const double* weights) {
 
 double SumExp(const RowBlock& block, const double* weights) {
   return HWY_DYNAMIC_DISPATCH(SumExpOnTarget)(block, weights);
+}
+
+void AddSoftplusDerivatives(const RowBlock& block, const double* weights,
+                            double* gradient, double* hessian) {
+  HWY_DYNAMIC_DISPATCH(AddDerivativesOnTarget)
+  (true, block, weights, gradient, hessian);
+}
+
+void AddExpDerivatives(const RowBlock& block, const double* weights,
+                       double* gradient, double* hessian) {
+  HWY_DYNAMIC_DISPATCH(AddDerivativesOnTarget)
+  (false, block, weights, gradient, hessian);
+}
+
+void Predict(const RowBlock& block, const double* weights, double* out) {
+  HWY_DYNAMIC_DISPATCH(PredictOnTarget)(block, weights, out);
+}
+
+Exponentials SumExponentials(const double* a, double sign, const double* b,
+                             size_t count) {
+  return HWY_DYNAMIC_DISPATCH(SumExponentialsOnTarget)(a, sign, b, count);
+}
+
+Deviations SumDeviations(const double* weights, const double* values,
+                         double center, size_t count) {
+  return HWY_DYNAMIC_DISPATCH(SumDeviationsOnTarget)(weights, values, center,
+                                                     count);
 }
 
 }  // namespace localmass::core

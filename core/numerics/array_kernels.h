@@ -49,6 +49,34 @@ struct RowBlock {
 double SumSoftplus(const RowBlock& block, const double* weights);
 // A term is at most e^690.
 double SumExp(const RowBlock& block, const double* weights);
+// Adds to those sums' gradient, and to the lower triangle of their row-major
+// Hessian. Rows of padding must be 0.
+void AddSoftplusDerivatives(const RowBlock& block, const double* weights,
+                            double* gradient, double* hessian);
+void AddExpDerivatives(const RowBlock& block, const double* weights,
+                       double* gradient, double* hessian);
+
+// out[i] = row i . weights
+void Predict(const RowBlock& block, const double* weights, double* out);
+
+// The sum of some exponentials is sum * e^top, and that of their squares is
+// squares * e^(2 top).
+struct Exponentials {
+  double top;
+  double sum;
+  double squares;
+};
+// Of a[i] + sign * b[i], of which none may be NaN or +infinity.
+Exponentials SumExponentials(const double* a, double sign, const double* b,
+                             size_t count);
+
+// The sums of weights[i] times values[i] - center, and times its square.
+struct Deviations {
+  double sum;
+  double squares;
+};
+Deviations SumDeviations(const double* weights, const double* values,
+                         double center, size_t count);
 
 }  // namespace localmass::core
 

@@ -59,7 +59,14 @@ Derivatives DifferentiateBlock(const Measure& block,
     AddBarrier(BarrierStrength(d), FromRadialCenter(*radial, place), 1, 0, sum);
     return sum;
   }
-  const GaussianNode& node = *As<GaussianNode>(block);
+  return DifferentiateGaussian(*As<GaussianNode>(block), place);
+}
+
+}  // namespace
+
+Derivatives DifferentiateGaussian(const GaussianNode& node,
+                                  absl::Span<const double> place) {
+  const size_t d = place.size();
   Derivatives sum(d);
   for (size_t k = 0; k < d; ++k) {
     const double* axis = &node.basis[k * d];
@@ -77,8 +84,6 @@ Derivatives DifferentiateBlock(const Measure& block,
   }
   return sum;
 }
-
-}  // namespace
 
 Landscape::Landscape(const Section& section) : section_(section) {
   const Term& term = section.term();

@@ -8,6 +8,10 @@
 
 namespace localmass::core {
 
+// Of the log density of a Gaussian of full rank.
+Derivatives DifferentiateGaussian(const GaussianNode& node,
+                                  absl::Span<const double> place);
+
 // A smooth stand-in for a section's log density, whose peaks show where its
 // mass lies. Poles are rounded off. The ball's boundary, the edges of supports
 // and the hard walls become barriers, so that a peak pressed against one stands

@@ -83,6 +83,10 @@ absl::Span<const Measure> PartsOf(const Measure& measure) {
 
 }  // namespace
 
+bool Term::HasDensity() const {
+  return std::ranges::all_of(coordinates, &Coordinate::IsFree);
+}
+
 std::vector<std::optional<double>> Term::Pattern() const {
   std::vector<std::optional<double>> pattern(coordinates.size());
   std::ranges::transform(coordinates, pattern.begin(), &Coordinate::fixed);

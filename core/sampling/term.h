@@ -34,6 +34,8 @@ struct Term {
     std::shared_ptr<const Likelihood> likelihood;
   };
 
+  // Whether no coordinate is fixed.
+  bool HasDensity() const;
   // Terms with equal patterns live on the same subspace.
   std::vector<std::optional<double>> Pattern() const;
 

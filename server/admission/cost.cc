@@ -20,6 +20,10 @@ constexpr double kMostAuditTallyBytes = 16 * kMiB;
 constexpr double kBytesPerDraw = 64;
 constexpr double kBytesPerLattice = 2 * kMiB;
 constexpr double kMostLatticeBytes = 100 * kMiB;
+constexpr double kBytesPerClimb = 2000;  // For each entry of a Hessian.
+constexpr double kCloudBytes = 24 * kMiB;
+constexpr double kModelBytesOnWire = 4000;
+constexpr double kWarningBytesPerName = 300;
 constexpr double kMassBytesOnWire = 56;
 constexpr double kDrawCountBytesOnWire = 16;
 constexpr double kComparisonBytesOnWire = 370;
@@ -247,6 +251,22 @@ absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
   cost.response_bytes += (kFindingBytesOnWire + name) * findings +
                          SummaryBytes(request.target()) +
                          SummaryBytes(request.approximation());
+  return cost;
+}
+
+absl::StatusOr<Cost> EstimateCost(const v1::AnalyzeModelRequest& request,
+                                  const Limits& limits) {
+  LOCALMASS_ASSIGN_OR_RETURN(const Extent extent, Survey(request, limits));
+  Cost cost = Preparation(extent, 0);
+  // The core refuses more dimensions at once, and says why.
+  const double side = std::min(extent.dimension, 64.0);
+  cost.response_bytes += 8 * side * (3 * side + 6) + kModelBytesOnWire +
+                         kWarningBytesPerName * side;
+  cost.working_bytes += kBytesPerClimb * (10 + side) * (10 + side);
+  if (request.laplace_only()) return cost;
+  cost.evaluations += 4000 * (20 + 4 * extent.likelihood_work);
+  cost.working_bytes +=
+      2 * 8 * extent.listed_values + extent.posterior_bytes + kCloudBytes;
   return cost;
 }
 

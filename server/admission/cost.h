@@ -7,6 +7,7 @@
 #include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
 #include "localmass/v1/mass_index.pb.h"
+#include "localmass/v1/model.pb.h"
 #include "localmass/v1/re_kl.pb.h"
 #include "server/admission/limits.h"
 
@@ -33,6 +34,8 @@ absl::StatusOr<Cost> EstimateCost(const v1::EstimateMassIndexRequest& request,
 absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
                                   const Limits& limits);
 absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
+                                  const Limits& limits);
+absl::StatusOr<Cost> EstimateCost(const v1::AnalyzeModelRequest& request,
                                   const Limits& limits);
 
 // Refuses a cost that the server could not meet even if it were idle.

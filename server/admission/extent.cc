@@ -351,4 +351,15 @@ absl::StatusOr<Extent> Survey(const v1::Measure& measure, const FieldPath& path,
   return Surveyor(limits).Measure(measure, path);
 }
 
+absl::StatusOr<Extent> Survey(const v1::AnalyzeModelRequest& request,
+                              const Limits& limits) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const Extent prior,
+      Survey(request.model().prior(), FieldPath("model.prior"), limits));
+  Extent extent = Posterior(prior, request.model(), 0);
+  if (request.has_held_out()) AddFactor(request.held_out(), extent);
+  extent.nodes += request.parameters_size();
+  return extent;
+}
+
 }  // namespace localmass::server

@@ -4,6 +4,7 @@
 
 #include "absl/status/statusor.h"
 #include "localmass/v1/measure.pb.h"
+#include "localmass/v1/model.pb.h"
 #include "server/admission/limits.h"
 #include "server/field_path.h"
 
@@ -94,6 +95,10 @@ struct Extent {
 // Accepts a measure that is not valid. Fails where its coordinates or a
 // matrix's side pass their limit.
 absl::StatusOr<Extent> Survey(const v1::Measure& measure, const FieldPath& path,
+                              const Limits& limits);
+
+// Of a model, with its held-out rows.
+absl::StatusOr<Extent> Survey(const v1::AnalyzeModelRequest& request,
                               const Limits& limits);
 
 }  // namespace localmass::server

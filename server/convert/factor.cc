@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/status_macros.h"
 #include "server/convert/request.h"
 
 namespace localmass::server {
@@ -78,6 +79,16 @@ absl::StatusOr<core::Factor> ToCore(const v1::Factor& factor,
       break;
   }
   return Missing(path, "a regression, a formula, a power_log or a constraint");
+}
+
+absl::StatusOr<std::vector<core::Factor>> FactorsOf(
+    const v1::Posterior& posterior, const FieldPath& path) {
+  std::vector<core::Factor> factors(posterior.factors_size());
+  for (int i = 0; i < posterior.factors_size(); ++i) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        factors[i], ToCore(posterior.factors(i), path.Field("factors", i)));
+  }
+  return factors;
 }
 
 }  // namespace localmass::server

@@ -187,11 +187,8 @@ Made Posterior(const v1::Measure& measure, const FieldPath& measure_path,
         Placed<v1::Measure>(measure_path,
                             core::WithDimension(prior, measure.dimension())));
   }
-  std::vector<core::Factor> factors(law.factors_size());
-  for (int i = 0; i < law.factors_size(); ++i) {
-    LOCALMASS_ASSIGN_OR_RETURN(
-        factors[i], ToCore(law.factors(i), path.Field("factors", i)));
-  }
+  LOCALMASS_ASSIGN_OR_RETURN(std::vector<core::Factor> factors,
+                             FactorsOf(law, path));
   return Placed<v1::Posterior>(
       path, core::Posterior(prior, std::move(factors), context));
 }

@@ -5,7 +5,25 @@
 #include <vector>
 
 namespace localmass::server {
+
+void ToProto(const core::Estimate& from, v1::Estimate& to) {
+  to.set_value(from.value);
+  to.set_lower(from.lower);
+  to.set_upper(from.upper);
+}
+
+void ToProto(const std::vector<core::Warning>& from,
+             google::protobuf::RepeatedPtrField<v1::Warning>& to) {
+  for (const core::Warning& warning : from) {
+    v1::Warning& added = *to.Add();
+    added.set_code(warning.code);
+    added.set_message(warning.message);
+  }
+}
+
 namespace {
+
+using server::ToProto;
 
 v1::Basis ToProto(core::Basis basis) {
   switch (basis) {
@@ -66,21 +84,6 @@ v1::Verdict ToProto(core::Verdict verdict) {
       return v1::VERDICT_INCONCLUSIVE;
   }
   return v1::VERDICT_UNSPECIFIED;
-}
-
-void ToProto(const core::Estimate& from, v1::Estimate& to) {
-  to.set_value(from.value);
-  to.set_lower(from.lower);
-  to.set_upper(from.upper);
-}
-
-void ToProto(const std::vector<core::Warning>& from,
-             google::protobuf::RepeatedPtrField<v1::Warning>& to) {
-  for (const core::Warning& warning : from) {
-    v1::Warning& added = *to.Add();
-    added.set_code(warning.code);
-    added.set_message(warning.message);
-  }
 }
 
 void ToProto(const core::BallMass& from, v1::BallMass& to) {

@@ -2,6 +2,8 @@
 #ifndef LOCALMASS_SERVER_CONVERT_RESPONSE_H_
 #define LOCALMASS_SERVER_CONVERT_RESPONSE_H_
 
+#include <vector>
+
 #include "localmass/core/audit.h"
 #include "localmass/core/ball_mass.h"
 #include "localmass/core/mass_index.h"
@@ -12,6 +14,10 @@
 #include "localmass/v1/re_kl.pb.h"
 
 namespace localmass::server {
+
+void ToProto(const core::Estimate& from, v1::Estimate& to);
+void ToProto(const std::vector<core::Warning>& from,
+             google::protobuf::RepeatedPtrField<v1::Warning>& to);
 
 void ToProto(const core::BallMasses& from, v1::ComputeBallMassResponse& to);
 void ToProto(const core::MassIndex& from, v1::EstimateMassIndexResponse& to);

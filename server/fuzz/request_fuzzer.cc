@@ -65,7 +65,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using localmass::server::Serve;
   if (size == 0) return 0;
   const std::string request(data + 1, data + size);
-  switch (data[0] % 5) {
+  switch (data[0] % 6) {
     case 0:
       Serve<v1::ComputeBallMassRequest, v1::ComputeBallMassResponse>(request);
       break;
@@ -79,6 +79,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       break;
     case 3:
       Serve<v1::AuditCoordinatesRequest, v1::AuditCoordinatesResponse>(request);
+      break;
+    case 4:
+      Serve<v1::AnalyzeModelRequest, v1::AnalyzeModelResponse>(request);
       break;
     default:
       Serve<v1::RunBatchRequest, v1::RunBatchResponse>(request);

@@ -7,6 +7,7 @@
 #include "localmass/v1/batch.pb.h"
 #include "server/admission/wire_scan.h"
 #include "server/convert/measure.h"
+#include "server/convert/model.h"
 #include "server/convert/request.h"
 #include "server/convert/response.h"
 
@@ -67,6 +68,11 @@ absl::StatusOr<core::Audit> Compute(const v1::AuditCoordinatesRequest& request,
                                 context);
 }
 
+absl::StatusOr<core::ModelAnalysis> Compute(
+    const v1::AnalyzeModelRequest& request, const core::Context& context) {
+  return Analyze(request, context);
+}
+
 template <typename Request>
 absl::StatusOr<Cost> Estimate(const Message& request, const Limits& limits) {
   return EstimateCost(static_cast<const Request&>(request), limits);
@@ -113,6 +119,8 @@ const Operation* FindOperation(
           v1::Result::kComputeReKlBoundsFieldNumber),
       MakeOperation<v1::AuditCoordinatesRequest, v1::AuditCoordinatesResponse>(
           v1::Result::kAuditCoordinatesFieldNumber),
+      MakeOperation<v1::AnalyzeModelRequest, v1::AnalyzeModelResponse>(
+          v1::Result::kAnalyzeModelFieldNumber),
   };
   for (const Operation& operation : kOperations) {
     if (operation.prototype->GetDescriptor() == &request_type) {

@@ -52,6 +52,8 @@ std::vector<Method> Methods() {
        &RawService::RequestComputeReKlBounds},
       {service.FindMethodByName("AuditCoordinates"),
        &RawService::RequestAuditCoordinates},
+      {service.FindMethodByName("AnalyzeModel"),
+       &RawService::RequestAnalyzeModel},
       {service.FindMethodByName("RunBatch"), &RawService::RequestRunBatch},
   };
 }

@@ -18,8 +18,9 @@ using RawService = v1::LocalMassService::WithRawMethod_ComputeBallMass<
     v1::LocalMassService::WithRawMethod_EstimateMassIndex<
         v1::LocalMassService::WithRawMethod_ComputeReKlBounds<
             v1::LocalMassService::WithRawMethod_AuditCoordinates<
-                v1::LocalMassService::WithRawMethod_RunBatch<
-                    v1::LocalMassService::Service>>>>>;
+                v1::LocalMassService::WithRawMethod_AnalyzeModel<
+                    v1::LocalMassService::WithRawMethod_RunBatch<
+                        v1::LocalMassService::Service>>>>>>;
 
 // What a server's calls share.
 struct CallEnvironment {

@@ -25,6 +25,7 @@ inline constexpr char kReKl[] =
     "/localmass.v1.LocalMassService/ComputeReKlBounds";
 inline constexpr char kAudit[] =
     "/localmass.v1.LocalMassService/AuditCoordinates";
+inline constexpr char kModel[] = "/localmass.v1.LocalMassService/AnalyzeModel";
 inline constexpr char kBatch[] = "/localmass.v1.LocalMassService/RunBatch";
 
 // Long enough that only a hang reaches it.

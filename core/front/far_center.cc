@@ -1,0 +1,59 @@
+#include "core/front/far_center.h"
+
+#include <cmath>
+
+#include "core/exec/status_macros.h"
+#include "core/likelihood/likelihood.h"
+#include "core/prepare/gaussian_spectrum.h"
+
+namespace localmass::core {
+namespace {
+
+constexpr double kLogSlight = -13.8;  // One in a million.
+
+bool IsFarFromGaussian(const Measure& gaussian, Broadcast center) {
+  const GaussianSpectrum spectrum = SpectrumOf(gaussian, center);
+  double squares = 0;
+  for (size_t k = 0; k < spectrum.scales.size(); ++k) {
+    squares += Square(spectrum.offsets[k] / spectrum.scales[k]);
+  }
+  return std::sqrt(squares) > std::sqrt(gaussian.dimension()) + 5;
+}
+
+// Whether the data leave the center a slight share of the prior's density.
+absl::StatusOr<bool> IsRuledOut(const Update& update, const Values& center,
+                                Work& work) {
+  const Likelihood& likelihood = *update.likelihood;
+  if (!likelihood.power_logs.empty()) return false;
+  LOCALMASS_RETURN_IF_ERROR(work.Spend(2 * likelihood.Cost()));
+  Values point = center;
+  point.resize(likelihood.dimension, Broadcast(center)[0]);
+  const Values zeros(point.size());
+  double log = 0;
+  double margin = -1;  // So that a NaN is no error.
+  likelihood.AddValues({point, zeros.data(), 1}, &log, &margin).IgnoreError();
+  // A zero of the likelihood is more likely what the caller came to study.
+  return log > kLogZero && log < update.log_normaliser.value + kLogSlight;
+}
+
+}  // namespace
+
+absl::Status WarnIfFarFromMass(const Measure& target, const Values& center,
+                               double log_mass, Work& work) {
+  if (log_mass > kLogSlight) return absl::OkStatus();
+  bool far =
+      As<GaussianNode>(target) && IsFarFromGaussian(target, Broadcast(center));
+  if (const auto* posterior = As<PosteriorNode>(target)) {
+    LOCALMASS_ASSIGN_OR_RETURN(far,
+                               IsRuledOut(*posterior->update, center, work));
+  }
+  if (far) {
+    work.Warn("FAR_FROM_MASS",
+              "The center is far from where the measure's mass lies, so a ball "
+              "there holds next to none and says little about the rest. Center "
+              "on the mode to study that.");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace localmass::core

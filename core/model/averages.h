@@ -1,0 +1,47 @@
+#ifndef CORE_MODEL_AVERAGES_H_
+#define CORE_MODEL_AVERAGES_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/model/names.h"
+#include "core/model/observations.h"
+#include "core/sampling/piece.h"
+#include "core/sampling/ray_proposal.h"
+#include "localmass/core/model.h"
+
+namespace localmass::core {
+
+// What takes an integral over the posterior.
+struct Averages {
+  Values mean;  // Empty where it may not exist.
+  Values mean_error;
+  Values standard_deviation;
+  std::optional<Losses> losses;
+  std::optional<Estimate> hellinger_squared;
+  std::string method;
+};
+
+struct AveragingPlan {
+  const Observations& training;
+  const Observations* held_out;  // These two may be null.
+  const Shape* laplace;
+  const Names& names;
+};
+
+// In closed form, for a Gaussian regression whose posterior is this Gaussian.
+// Absent where rounding would spoil that.
+absl::StatusOr<std::optional<Averages>> AverageGaussian(
+    const Measure& posterior, const AveragingPlan& plan, Work& work);
+
+// By importance sampling, until the tolerance is met or the budget is short.
+absl::StatusOr<Averages> AverageBySampling(const std::vector<Piece>& pieces,
+                                           const LogValue& log_normaliser,
+                                           const AveragingPlan& plan,
+                                           Work& work);
+
+}  // namespace localmass::core
+
+#endif  // CORE_MODEL_AVERAGES_H_

@@ -1,0 +1,333 @@
+// The analysis of a model: checks the request, and runs its stages in order.
+#include "localmass/core/model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "core/exec/input_checks.h"
+#include "core/exec/status_macros.h"
+#include "core/model/asymptotics.h"
+#include "core/model/averages.h"
+#include "core/model/laplace.h"
+#include "core/model/plug_in.h"
+#include "core/model/regularity.h"
+#include "core/prepare/gaussian_spectrum.h"
+#include "core/sampling/importance.h"
+#include "core/update/update.h"
+
+namespace localmass::core {
+namespace {
+
+constexpr size_t kMostStarts = 48;
+constexpr size_t kLongestName = 256;
+// A gap between two free energies that makes a Bayes factor wrong by 65%.
+constexpr double kLargestGap = 0.5;
+
+absl::StatusOr<size_t> FindData(const std::vector<Factor>& factors) {
+  const auto count = std::ranges::count_if(factors, HasData);
+  if (count == 1)
+    return std::ranges::find_if(factors, HasData) - factors.begin();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "factors has ", count,
+      " with data; it must have exactly one, a regression or a formula with "
+      "columns, unless laplace_only is set"));
+}
+
+std::vector<std::string> NamesInFormulas(const std::vector<Factor>& factors) {
+  for (const Factor& factor : factors) {
+    if (const auto* it = std::get_if<Formula>(&factor)) return it->parameters;
+  }
+  return {};
+}
+
+absl::StatusOr<Names> NamesOf(std::vector<std::string> given,
+                              size_t dimension) {
+  if (given.empty()) {
+    for (size_t j = 0; j < dimension; ++j) given.push_back(ElementName("w", j));
+  }
+  if (given.size() != dimension) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "parameters has ", given.size(),
+        " names; it must have none, or one for each of the model's ",
+        dimension));
+  }
+  for (size_t j = 0; j < dimension; ++j) {
+    if (given[j].size() > kLongestName) given[j] = ElementName("w", j);
+  }
+  return Names{std::move(given)};
+}
+
+// The peaks that were found when the posterior was normalised or fitted.
+std::vector<Values> StartsOf(const Update& update) {
+  std::vector<std::pair<double, Values>> ranked;
+  if (update.law) {
+    Landmarks landmarks;
+    update.law->AddLandmarks(landmarks);
+    for (const auto& [place, width, kind] : landmarks) {
+      for (const double step : {-0.01 * width, 0.01 * width}) {
+        const double log = update.law->LogDensity({place, step});
+        if (std::isfinite(log)) ranked.push_back({log, {place.high + step}});
+      }
+    }
+  } else if (update.pieces) {
+    for (const Piece& piece : *update.pieces) {
+      // The MAP is a peak of the part that has a density, however light.
+      const double rank =
+          piece.section.term().HasDensity() ? kInfinity : piece.log_mass;
+      for (const Mode& mode : piece.modes)
+        ranked.emplace_back(rank, mode.point);
+    }
+  }
+  std::ranges::stable_sort(ranked, std::greater(),
+                           [](const auto& it) { return it.first; });
+  ranked.resize(std::min(ranked.size(), kMostStarts));
+  std::vector<Values> starts(ranked.size());
+  std::ranges::transform(ranked, starts.begin(),
+                         [](const auto& it) { return it.second; });
+  return starts;
+}
+
+class Analyst {
+ public:
+  Analyst(Update update, std::vector<Term> terms, Names names, Work& work)
+      : update_(std::move(update)),
+        terms_(std::move(terms)),
+        names_(std::move(names)),
+        work_(work) {}
+
+  absl::StatusOr<ModelAnalysis> LaplaceOnly() && {
+    if (!HasOnePeak(update_)) {
+      std::vector<Term> dense = terms_;
+      std::erase_if(dense, std::not_fn(&Term::HasDensity));
+      LOCALMASS_RETURN_IF_ERROR(update_.prior.dimension() == 1
+                                    ? Normalise(update_, work_)
+                                    : FitPieces(std::move(dense)));
+    }
+    LOCALMASS_RETURN_IF_ERROR(FindLaplace());
+    return std::move(result_);
+  }
+
+  absl::StatusOr<ModelAnalysis> InFull(const Observations& training,
+                                       const Observations* held_out) && {
+    training_ = &training;
+    held_out_ = held_out;
+    result_.observations = static_cast<int64_t>(training.rows());
+    if (held_out)
+      result_.held_out_observations = static_cast<int64_t>(held_out->rows());
+    LOCALMASS_RETURN_IF_ERROR(Normalise(update_, work_));
+    if (!update_.pieces && !IsOneGaussian()) {
+      LOCALMASS_RETURN_IF_ERROR(FitPieces(terms_));
+    }
+    LOCALMASS_RETURN_IF_ERROR(FindLaplace());
+    LOCALMASS_RETURN_IF_ERROR(JudgeRegularity());
+    ReportFreeEnergy();
+    LOCALMASS_RETURN_IF_ERROR(Average());
+    LOCALMASS_RETURN_IF_ERROR(AddPlugInLosses());
+    return std::move(result_);
+  }
+
+ private:
+  bool IsOneGaussian() const {
+    return update_.closed_form && IsGaussian(*update_.closed_form);
+  }
+
+  absl::Status FitPieces(std::vector<Term> terms) {
+    LOCALMASS_ASSIGN_OR_RETURN(std::vector<Piece> pieces,
+                               FitPosterior(std::move(terms), update_, work_));
+    update_.pieces =
+        std::make_shared<const std::vector<Piece>>(std::move(pieces));
+    return absl::OkStatus();
+  }
+
+  absl::Status FindLaplace() {
+    result_.method = HasOnePeak(update_)
+                         ? "Newton's method"
+                         : "Newton's method from each peak that a search found";
+    LOCALMASS_ASSIGN_OR_RETURN(
+        map_, FindMap(update_, terms_, StartsOf(update_), names_, work_));
+    if (!map_) return absl::OkStatus();
+    result_.maximum_a_posteriori = {map_->point};
+    if (map_->kind == Summit::kPeak) result_.laplace = LaplaceAt(*map_);
+    return absl::OkStatus();
+  }
+
+  absl::Status JudgeRegularity() {
+    // The factors without data either bound the space or belong to the prior.
+    const Likelihood& all = *update_.likelihood;
+    Likelihood space{.dimension = all.dimension};
+    Likelihood rest{.dimension = all.dimension, .power_logs = all.power_logs};
+    for (const Wall& wall : all.walls) {
+      (wall.IsHard() ? space : rest).walls.push_back(wall);
+    }
+    for (const auto& formula : all.formulas) {
+      if (formula.name != training_->name()) rest.formulas.push_back(formula);
+    }
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const Optimum optimum,
+        MaximiseLikelihood(*training_,
+                           std::make_shared<const Likelihood>(space),
+                           StartsOf(update_), names_, work_));
+    result_.regular = optimum.regular;
+    if (optimum.summit) result_.maximum_likelihood = {optimum.summit->point};
+    if (result_.regular != true) return absl::OkStatus();
+
+    std::vector<Term> prior = terms_;
+    const auto weighing = std::make_shared<const Likelihood>(std::move(rest));
+    for (Term& term : prior) term.weighings.push_back({0, weighing});
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const PriorAtOptimum there,
+        JudgePrior(prior, *optimum.summit, names_, work_));
+    result_.regular = there.regular;
+    if (result_.regular != true) return absl::OkStatus();
+    LOCALMASS_ASSIGN_OR_RETURN(
+        result_.asymptotics,
+        Expand(*training_, *optimum.summit, there.log_density, work_));
+    return absl::OkStatus();
+  }
+
+  void ReportFreeEnergy() {
+    const bool by_quadrature = update_.law && !update_.closed_form;
+    const double value = -update_.log_normaliser.value;
+    const double error =
+        by_quadrature
+            ? kEpsilon * (update_.law->RoundingGain() + 16 * std::abs(value))
+            : update_.log_normaliser.error;
+    result_.free_energy = {value, value - error, value + error};
+    absl::StrAppend(&result_.method, "; the free energy ",
+                    update_.closed_form ? "in closed form"
+                    : by_quadrature     ? "by quadrature"
+                                        : "by importance sampling");
+    if (error >
+        work_.context().relative_tolerance.value_or(kWorstSamplingError)) {
+      work_.Warn(
+          "TOLERANCE_NOT_MET",
+          "The free energy is less accurate than the tolerance asks; its "
+          "interval shows by how much.");
+    }
+    if (!result_.asymptotics) return;
+    const double gap =
+        std::abs(result_.asymptotics->free_energy.Total() - value);
+    if (gap < kLargestGap + error) return;
+    work_.Warn(
+        "EXPANSION_INACCURATE",
+        absl::StrFormat(
+            "The free energy's expansion is off by %.2g. The prior or the "
+            "likelihood's shape still matters with this many rows, so "
+            "prefer the integrated values.",
+            gap));
+  }
+
+  absl::Status Average() {
+    const AveragingPlan plan{*training_, held_out_,
+                             result_.laplace ? &map_->shape : nullptr, names_};
+    std::optional<Averages> averages;
+    if (IsOneGaussian()) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          averages, AverageGaussian(*update_.closed_form, plan, work_));
+      if (!averages) LOCALMASS_RETURN_IF_ERROR(FitPieces(terms_));
+    }
+    if (!averages) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          averages, AverageBySampling(*update_.pieces, update_.log_normaliser,
+                                      plan, work_));
+    }
+    if (!averages->mean.empty())
+      result_.posterior_mean = {std::move(averages->mean)};
+    result_.posterior_mean_error = std::move(averages->mean_error);
+    result_.posterior_standard_deviation =
+        std::move(averages->standard_deviation);
+    result_.losses = averages->losses;
+    if (result_.laplace)
+      result_.laplace->hellinger_squared = averages->hellinger_squared;
+    absl::StrAppend(&result_.method, "; ", averages->method);
+    return absl::OkStatus();
+  }
+
+  absl::Status AddPlugInLosses() {
+    for (auto* estimate :
+         {&result_.maximum_likelihood, &result_.maximum_a_posteriori,
+          &result_.posterior_mean}) {
+      if (!*estimate) continue;
+      const Values errors = estimate == &result_.posterior_mean
+                                ? result_.posterior_mean_error
+                                : Values();
+      LOCALMASS_ASSIGN_OR_RETURN(
+          (*estimate)->losses, PlugIn(*training_, held_out_, (*estimate)->point,
+                                      errors, result_.asymptotics, work_));
+    }
+    if (result_.asymptotics && result_.maximum_likelihood->losses) {
+      // As the training loss exceeds its plug-in, so does the held-out one.
+      const PlugInLosses& plug_in = *result_.maximum_likelihood->losses;
+      Losses& losses = result_.asymptotics->losses;
+      if (plug_in.generalization) {
+        losses.generalization =
+            Shifted(*plug_in.generalization,
+                    losses.training.value - plug_in.training.value);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  Update update_;
+  std::vector<Term> terms_;  // Of the prior.
+  Names names_;
+  Work& work_;
+  const Observations* training_ = nullptr;
+  const Observations* held_out_ = nullptr;
+  std::optional<Summit> map_;
+  ModelAnalysis result_;
+};
+
+absl::StatusOr<ModelAnalysis> Analyze(const Measure& prior,
+                                      std::vector<Factor> factors,
+                                      ModelOptions options, Work& work) {
+  const bool in_full = !options.laplace_only;
+  if (options.held_out && !in_full) {
+    return absl::InvalidArgumentError(
+        "held_out is given with laplace_only, which finds no losses");
+  }
+  size_t index = 0;
+  Factor data;
+  if (in_full) {
+    LOCALMASS_ASSIGN_OR_RETURN(index, FindData(factors));
+    data = factors[index];
+  }
+  if (options.parameters.empty()) options.parameters = NamesInFormulas(factors);
+  LOCALMASS_ASSIGN_OR_RETURN(Update update,
+                             CheckedUpdate(prior, std::move(factors), work));
+  LOCALMASS_ASSIGN_OR_RETURN(Names names, NamesOf(std::move(options.parameters),
+                                                  update.prior.dimension()));
+  LOCALMASS_ASSIGN_OR_RETURN(std::vector<Term> terms, PriorTerms(update, work));
+  Analyst analyst(std::move(update), std::move(terms), std::move(names), work);
+  if (!in_full) return std::move(analyst).LaplaceOnly();
+
+  std::optional<Observations> held_out;
+  if (options.held_out) {
+    LOCALMASS_RETURN_IF_ERROR(CheckSameLikelihood(data, *options.held_out));
+    LOCALMASS_ASSIGN_OR_RETURN(
+        held_out,
+        Observations::Of(*std::move(options.held_out), "held_out", work));
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const Observations training,
+      Observations::Of(std::move(data), ElementName("factors", index), work));
+  return std::move(analyst).InFull(training, held_out ? &*held_out : nullptr);
+}
+
+}  // namespace
+
+absl::StatusOr<ModelAnalysis> AnalyzeModel(const Measure& prior,
+                                           std::vector<Factor> factors,
+                                           ModelOptions options,
+                                           const Context& context) {
+  LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
+  Work work(context);
+  absl::StatusOr<ModelAnalysis> analysis =
+      Analyze(prior, std::move(factors), std::move(options), work);
+  if (analysis.ok()) analysis->warnings = work.TakeWarnings();
+  return analysis;
+}
+
+}  // namespace localmass::core

@@ -1,0 +1,295 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "core/exec/status_macros.h"
+#include "core/model/averages.h"
+#include "core/model/row_sums.h"
+#include "core/sampling/importance.h"
+
+namespace localmass::core {
+namespace {
+
+// The errors aimed at, as multiples of the tolerance: of a loss summed over the
+// rows, and of a mean in standard deviations.
+constexpr double kLossPerTolerance = 10;
+constexpr double kMeanPerTolerance = 5;
+// In each replicate.
+constexpr double kFewestPoints = 128;
+constexpr double kFirstPoints = 512;
+constexpr double kMostStoredValues = 3e6;
+
+// The sum of two functions over some points.
+struct Pair {
+  Pair& operator+=(const Pair& other) {
+    first += other.first;
+    second += other.second;
+    return *this;
+  }
+
+  double first = 0;
+  double second = 0;
+};
+
+struct Moments {
+  Jackknife mean;
+  double standard_deviation = 0;
+  bool heavy_tailed = false;
+};
+
+Moments MomentsOf(const Cloud& cloud, size_t j) {
+  const auto over_points = [&](int r, const auto& take) {
+    for (const Cloud::Chunk& chunk : cloud.replicates[r].chunks) {
+      const double* x = cloud.PointsOf(chunk).Offsets(j);
+      for (size_t i = 0; i < chunk.count(); ++i) take(chunk.weights[i], x[i]);
+    }
+  };
+  const double center = cloud.heaviest[j];
+  std::array<Pair, kReplicates> sums;
+  for (int r = 0; r < kReplicates; ++r) {
+    over_points(r, [&](double weight, double x) {
+      sums[r] += {weight, weight * (x - center)};
+    });
+  }
+  Moments moments{Jackknife::Of(
+      sums, [&](const Pair& sum) { return center + sum.second / sum.first; })};
+  double weights = 0;
+  Pair spread;
+  for (int r = 0; r < kReplicates; ++r) {
+    weights += sums[r].first;
+    over_points(r, [&](double weight, double x) {
+      const double part =
+          Square(std::sqrt(weight) * (x - moments.mean.value()));
+      spread += {part, part * part};
+    });
+  }
+  moments.standard_deviation = std::sqrt(spread.first / weights);
+  // There are points enough, and yet a handful make up the variance.
+  moments.heavy_tailed = !std::isfinite(spread.first) ||
+                         (cloud.effective_points[j] > 400 &&
+                          Square(spread.first) < 25 * spread.second);
+  return moments;
+}
+
+// Dividing by the sampled masses of both cancels most of the error where the
+// two are close, but needs points wherever the Gaussian has mass.
+Estimate HellingerOf(const Cloud& cloud) {
+  struct Sum {
+    Sum& operator+=(const Sum& other) {
+      affinity += other.affinity;
+      masses += other.masses;
+      count += other.count;
+      return *this;
+    }
+    double affinity = 0;
+    Pair masses;
+    double count = 0;
+  };
+  std::array<Sum, kReplicates> sums;
+  std::ranges::transform(cloud.replicates, sums.begin(), [](const auto& it) {
+    return Sum{it.affinity, {it.weight, it.laplace_weight}, 1};
+  });
+  const Jackknife covered = Jackknife::Of(
+      sums, [](const Sum& sum) { return sum.masses.second / sum.count; });
+  const auto estimate = [&](bool sampled) {
+    return Jackknife::Of(sums, [&](const Sum& sum) {
+      return 1 - sum.affinity /
+                     std::sqrt(sum.masses.first *
+                               (sampled ? sum.masses.second : sum.count));
+    });
+  };
+  const Jackknife plain = estimate(false);
+  const Jackknife paired = estimate(true);
+  const bool pair = paired.Error() < plain.Error() &&
+                    std::abs(covered.value() - 1) < 2 * covered.Error() + 1e-3;
+  const Jackknife& chosen = pair ? paired : plain;
+  const auto within = [](double x) { return std::clamp(x, 0.0, 1.0); };
+  const double error = chosen.Error() + 256 * kEpsilon;
+  return {within(chosen.value()), within(chosen.value() - error),
+          within(chosen.value() + error)};
+}
+
+// Everything that one cloud gives.
+class Reading {
+ public:
+  static absl::StatusOr<Reading> Of(const Cloud& cloud,
+                                    const AveragingPlan& plan, Work& work) {
+    Reading reading;
+    reading.points_ = cloud.points;
+    std::array<Pair, kReplicates> weights;
+    std::ranges::transform(cloud.replicates, weights.begin(),
+                           [](const auto& it) {
+                             return Pair{it.weight, 1};
+                           });
+    reading.weight_ = Jackknife::Of(
+        weights, [](const Pair& it) { return it.first / it.second; });
+    if (!reading.HasWeight()) return reading;
+    for (size_t j = 0; j < cloud.origin.size(); ++j) {
+      LOCALMASS_RETURN_IF_ERROR(work.Spend(cloud.points / 4));
+      reading.moments_.push_back(MomentsOf(cloud, j));
+    }
+    if (plan.laplace) reading.hellinger_ = HellingerOf(cloud);
+    LOCALMASS_ASSIGN_OR_RETURN(
+        reading.training_,
+        SumOverRows(cloud, plan.training, /*held_out=*/false, work));
+    reading.waic_ = reading.training_.predictive;
+    reading.waic_ += reading.training_.variance;
+    if (plan.held_out) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          const RowSums fresh,
+          SumOverRows(cloud, *plan.held_out, /*held_out=*/true, work));
+      reading.fresh_ = fresh.predictive;
+    }
+    return reading;
+  }
+
+  // The least tolerance that it meets.
+  double Tolerance() const {
+    if (!HasWeight()) return kInfinity;
+    double loss = std::max(training_.predictive.Error(), waic_.Error());
+    if (training_.influential == 0)
+      loss = std::max(loss, training_.left_out.Error());
+    if (fresh_ && std::isfinite(fresh_->value()))
+      loss = std::max(loss, fresh_->Error());
+    double tolerance = loss / kLossPerTolerance;
+    for (const Moments& it : moments_) {
+      if (it.heavy_tailed || it.standard_deviation == 0) continue;
+      tolerance = std::max(tolerance, it.mean.Error() / it.standard_deviation /
+                                          kMeanPerTolerance);
+    }
+    return tolerance;
+  }
+
+  bool HasDoubts() const {
+    return training_.influential > 0 ||
+           std::ranges::any_of(moments_, &Moments::heavy_tailed);
+  }
+
+  Averages Report(const LogValue& log_normaliser, const AveragingPlan& plan,
+                  Work& work) const {
+    Averages averages{
+        .method = absl::StrFormat(
+            "the mean and the losses by importance sampling, from "
+            "%.0f scrambled Sobol points",
+            points_)};
+    const double allowed = 0.02 + 3 * (weight_.Error() + log_normaliser.error);
+    if (!HasWeight() || std::abs(weight_.value() - 1) > allowed ||
+        std::isnan(waic_.value() + training_.left_out.value())) {
+      work.Warn(
+          "AVERAGES_UNDETERMINED",
+          "The sampled points do not account for the posterior's mass, so "
+          "the posterior mean and the integrated losses are left out.");
+      return averages;
+    }
+    averages.hellinger_squared = hellinger_;
+    ReportMoments(plan.names, averages, work);
+    ReportLosses(plan, averages.losses.emplace(), work);
+    if (Tolerance() >
+        work.context().relative_tolerance.value_or(kWorstSamplingError)) {
+      work.Warn(
+          "TOLERANCE_NOT_MET",
+          "A loss or a mean is less accurate than the tolerance asks; its "
+          "interval shows by how much.");
+    }
+    return averages;
+  }
+
+ private:
+  bool HasWeight() const {
+    return weight_.value() > 0 && weight_.value() < kInfinity;
+  }
+
+  void ReportMoments(const Names& names, Averages& averages, Work& work) const {
+    std::vector<size_t> heavy;
+    for (size_t j = 0; j < moments_.size(); ++j) {
+      if (moments_[j].heavy_tailed) heavy.push_back(j);
+    }
+    if (!heavy.empty()) {
+      work.Warn(
+          "HEAVY_TAILS",
+          absl::StrCat("A few far points make up the posterior variance of ",
+                       names.List(heavy),
+                       ". The posterior mean may not exist, and is left out."));
+      return;
+    }
+    for (const Moments& it : moments_) {
+      averages.mean.push_back(it.mean.value());
+      averages.mean_error.push_back(it.mean.Error());
+      averages.standard_deviation.push_back(it.standard_deviation);
+    }
+  }
+
+  void ReportLosses(const AveragingPlan& plan, Losses& losses,
+                    Work& work) const {
+    const auto n = static_cast<double>(plan.training.rows());
+    losses.training = training_.predictive.ToEstimate(n);
+    losses.cross_validation = training_.left_out.ToEstimate(n);
+    losses.waic = waic_.ToEstimate(n);
+    if (fresh_) {
+      losses.generalization =
+          fresh_->ToEstimate(static_cast<double>(plan.held_out->rows()));
+    }
+    if (training_.influential == 0) return;
+    losses.cross_validation.upper = kInfinity;
+    work.Warn(
+        "INFLUENTIAL_ROWS",
+        absl::StrFormat(
+            "Leaving out one row moves the posterior further than sampling "
+            "can follow, for %d of the rows; the first is row %d, counting "
+            "from 0. The cross-validation loss may be far too low, and WAIC "
+            "is no guide to it.",
+            training_.influential, training_.first_influential));
+  }
+
+  double points_ = 0;
+  Jackknife weight_;
+  std::vector<Moments> moments_;
+  std::optional<Estimate> hellinger_;
+  RowSums training_;
+  Jackknife waic_;
+  std::optional<Jackknife> fresh_;
+};
+
+}  // namespace
+
+absl::StatusOr<Averages> AverageBySampling(const std::vector<Piece>& pieces,
+                                           const LogValue& log_normaliser,
+                                           const AveragingPlan& plan,
+                                           Work& work) {
+  const Goal goal = Goal::Of(work.context(), 1, 0.25);
+  const auto d = static_cast<double>(plan.names.names.size());
+  const double most_points = kMostStoredValues / (d + 2) / kReplicates / 1.4;
+  const double cost_of_point = kReplicates * 2 *
+                               static_cast<double>(plan.training.rows()) *
+                               plan.training.CostOfRow();
+  double points = kFirstPoints;
+  while (points > kFewestPoints && points * cost_of_point > goal.budget)
+    points /= 2;
+  const double start = work.spent();
+  for (uint64_t round = 1;; ++round) {
+    const double before = work.spent();
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const Cloud cloud,
+        Cloud::Draw(pieces, log_normaliser.value, plan.laplace, points,
+                    MixSeed(~work.context().seed, round), work));
+    LOCALMASS_ASSIGN_OR_RETURN(const Reading reading,
+                               Reading::Of(cloud, plan, work));
+    // Each round starts afresh, so it aims a little past the goal.
+    const double excess = reading.Tolerance() / goal.tolerance;
+    const double wanted =
+        excess > 1 ? std::clamp(1.5 * std::pow(excess, 1.4), 2.0, 32.0)
+        : round == 1 && reading.HasDoubts() ? 8
+                                            : 1;
+    const double affordable = std::min(
+        {most_points / points, 32.0,
+         (goal.budget - (work.spent() - start)) / (work.spent() - before)});
+    if (wanted < 2 || affordable < 2) {
+      return reading.Report(log_normaliser, plan, work);
+    }
+    points *= std::min(std::bit_ceil(static_cast<uint32_t>(wanted)),
+                       std::bit_floor(static_cast<uint32_t>(affordable)));
+  }
+}
+
+}  // namespace localmass::core
