@@ -1,21 +1,37 @@
-# `make bench` runs these, and docs/performance.md gives their figures.
+# bench/run runs these, and writes their figures into docs/performance.md.
 
-add_executable(bench-gaussian-grid comp_quad_form.cc gaussian_grid.cc)
-target_link_libraries(bench-gaussian-grid PRIVATE core_cases ${CMAKE_DL_LIBS})
+find_package(absl CONFIG REQUIRED)
+add_custom_target(benchmarks)
 
-add_executable(bench-dimension dimension.cc)
-target_link_libraries(bench-dimension PRIVATE core_cases)
+# localmass_benchmark(NAME SOURCES ... DEPS ...) makes the program bench-NAME.
+function(localmass_benchmark name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPS")
+  add_executable(bench-${name} ${arg_SOURCES})
+  target_include_directories(bench-${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(bench-${name} PRIVATE ${arg_DEPS} absl::str_format)
+  add_dependencies(benchmarks bench-${name})
+endfunction()
 
-add_executable(bench-calibration calibration.cc)
-target_link_libraries(bench-calibration PRIVATE core_cases)
+localmass_benchmark(gaussian-grid SOURCES comp_quad_form.cc gaussian_grid.cc
+  DEPS core_cases ${CMAKE_DL_LIBS})
+localmass_benchmark(calibration SOURCES calibration.cc DEPS core_cases)
+localmass_benchmark(curves-core SOURCES curves/core.cc DEPS localmass::core)
+localmass_benchmark(network-families SOURCES network/families.cc DEPS localmass::core)
+localmass_benchmark(network-pooled SOURCES network/pooled.cc DEPS localmass::core)
+localmass_benchmark(posterior-coverage SOURCES posterior/coverage.cc DEPS core_cases)
+localmass_benchmark(posterior-curve SOURCES posterior/curve.cc DEPS localmass::core)
 
-if(TARGET server_process)
-  find_package(absl CONFIG REQUIRED)
-  add_executable(bench-curve curve.cc)
-  target_link_libraries(bench-curve PRIVATE server_process absl::str_format)
+if(TARGET localmass::draws_files)
+  localmass_benchmark(read-draws SOURCES readers/read_draws.cc
+    DEPS localmass::draws_files)
 endif()
 
-add_subdirectory(readers)
-add_subdirectory(service)
-add_subdirectory(network)
-add_subdirectory(posterior)
+# These drive the real server with the tests' own client.
+if(TARGET server_process)
+  localmass_benchmark(curves-loopback SOURCES curves/loopback.cc
+    DEPS server_process localmass::health_proto)
+  localmass_benchmark(service-speed SOURCES service/speed.cc
+    DEPS server_process localmass::core)
+  localmass_benchmark(service-stress SOURCES service/stress.cc
+    DEPS server_process localmass::server_runtime)
+endif()

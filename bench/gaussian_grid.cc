@@ -1,4 +1,5 @@
-// Accuracy and speed on 120 Gaussian balls, against CompQuadForm.
+// Accuracy and speed on 120 Gaussian balls, against CompQuadForm. Each ball's
+// times go to standard error.
 
 #include <malloc.h>
 
@@ -7,9 +8,12 @@
 #include <iostream>
 #include <limits>
 #include <map>
+#include <string>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "bench/comp_quad_form.h"
+#include "bench/rows.h"
 #include "bench/timing.h"
 #include "core/prepare/gaussian_spectrum.h"
 #include "core/testing/cases.h"
@@ -53,6 +57,27 @@ double PeerSeconds(const PeerMethod& method, const core::Case& known) {
   return kNever;
 }
 
+// Our seconds for one ball, and those of the quickest peer that is right.
+struct Times {
+  double ours;
+  double peer;
+};
+
+void PrintSpeed(const std::string& dimensions,
+                const std::vector<Times>& balls) {
+  const auto geometric_mean = [&](double Times::*side) {
+    double sum = 0;
+    for (const Times& ball : balls) sum += std::log(ball.*side);
+    return std::exp(sum / static_cast<double>(balls.size()));
+  };
+  double least = kNever;
+  for (const auto& [ours, peer] : balls) least = std::min(least, peer / ours);
+  const double ours = geometric_mean(&Times::ours);
+  const double peer = geometric_mean(&Times::peer);
+  PrintRow("gaussian-speed", dimensions, Count(std::ssize(balls)),
+           Seconds(ours), Seconds(peer), Ratio(peer / ours), Ratio(least));
+}
+
 int Run(const char* library) {
   // Farebrother's routine allocates room for all its terms on each call. Spare
   // it a system call for that.
@@ -65,8 +90,7 @@ int Run(const char* library) {
   }
   std::map<std::string, int> right;
   double worst = 0;
-  double log_ratios = 0;
-  int compared = 0;
+  std::map<int64_t, std::vector<Times>> by_dimension;
   for (const core::Case& known : core::ReadCases("gaussian_grid")) {
     double peer = kNever;
     std::string quickest = "none";
@@ -85,21 +109,22 @@ int Run(const char* library) {
     });
     worst = std::max(worst, ErrorOf(log_mass, known));
     right["localmass"] += ErrorOf(log_mass, known) <= kRight ? 1 : 0;
-    absl::PrintF("d %4d  log mass %10.3f  %7.2f us  %-11s %10.2f us\n",
-                 known.measure.dimension(), known.logs[0], ours * 1e6, quickest,
-                 peer * 1e6);
+    absl::FPrintF(stderr, "d %4d  log mass %10.3f  %7.2f us  %-11s %10.2f us\n",
+                  known.measure.dimension(), known.logs[0], ours * 1e6,
+                  quickest, peer * 1e6);
     if (peer == kNever) continue;
-    log_ratios += std::log(peer / ours);
-    ++compared;
+    by_dimension[known.measure.dimension()].push_back({ours, peer});
   }
   for (const auto& [name, count] : right) {
-    absl::PrintF("%s is right in %d cases.\n", name, count);
+    PrintRow("gaussian-right", name, Count(count),
+             name == "localmass" ? Error(worst) : "");
   }
-  absl::PrintF(
-      "Its worst error is %.1e. It is %.1f times as quick as the quickest "
-      "right "
-      "method, as a geometric mean over %d cases.\n",
-      worst, std::exp(log_ratios / compared), compared);
+  std::vector<Times> all;
+  for (const auto& [dimension, balls] : by_dimension) {
+    PrintSpeed(Count(dimension), balls);
+    all.insert(all.end(), balls.begin(), balls.end());
+  }
+  PrintSpeed("All", all);
   return 0;
 }
 

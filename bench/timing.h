@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <limits>
+#include <optional>
+#include <utility>
 
 namespace localmass::bench {
 
@@ -24,6 +27,21 @@ double LeastSeconds(const Function& function, int rounds = 7) {
   for (int round = 1; round < rounds; ++round) {
     const auto calls = static_cast<int64_t>(1 + 1e-3 / std::max(least, 1e-8));
     least = std::min(least, SecondsEach(function, calls));
+  }
+  return least;
+}
+
+// Likewise, for a function that consumes its input. Copying that beforehand,
+// and freeing the result afterwards, are left out: a peer does neither.
+template <typename Input, typename Function>
+double LeastSecondsOn(const Input& input, const Function& function,
+                      int rounds = 7) {
+  double least = std::numeric_limits<double>::infinity();
+  for (int round = 0; round < rounds; ++round) {
+    Input given = input;
+    std::optional<decltype(function(input))> result;
+    const auto run = [&] { result.emplace(function(std::move(given))); };
+    least = std::min(least, SecondsEach(run, 1));
   }
   return least;
 }

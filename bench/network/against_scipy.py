@@ -1,22 +1,18 @@
 """Times 50,000 pooled normal weights on 24 radii, in localmass and in SciPy.
 
-Usage: against_scipy.py build/bin/bench-network-pooled [NETWORK...]
-
 Both sides run on one thread, and are timed by the processor's clock.
 """
 
-import os
 import subprocess
-import sys
 import time
 import warnings
 from collections.abc import Callable
 
-os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import integrate, special
+
+from bench.rows import print_row, ratio, seconds
 
 Array = NDArray[np.float64]
 
@@ -25,11 +21,7 @@ RADII = 0.001 * 300 ** (np.arange(24) / 23)
 SPIKE = 0.5  # The prior's; its slab is a standard normal.
 
 # The spread of the means, and the least and greatest scale.
-NETWORKS = {
-    "mixed": (0.1, 1e-4, 0.1),
-    "smooth": (0.1, 0.01, 0.05),
-    "small": (0.02, 0.001, 0.01),
-}
+NETWORKS = ((0.1, 1e-4, 0.1), (0.02, 0.001, 0.01), (0.1, 0.01, 0.05))
 
 
 def scipy_masses(loc: Array, scale: Array) -> Array:
@@ -59,35 +51,29 @@ def scipy_divergences(loc: Array, scale: Array) -> Array:
 def timed(
     function: Callable[..., Array], arguments: tuple[Array, Array], rounds: int
 ) -> tuple[float, Array]:
-    seconds = []
+    times = []
     for _ in range(rounds):
         start = time.process_time()
         values = function(*arguments)
-        seconds.append(time.process_time() - start)
-    return min(seconds), values
+        times.append(time.process_time() - start)
+    return min(times), values
 
 
-def compare(program: str, network: str) -> None:
-    spread, least, greatest = NETWORKS[network]
+def compare(spread: float, least: float, greatest: float) -> None:
     random = np.random.default_rng(1)
     loc = random.normal(0, spread, WEIGHTS)
     scale = np.exp(random.uniform(np.log(least), np.log(greatest), WEIGHTS))
     lines = "".join(f"{m:.17g} {s:.17g}\n" for m, s in zip(loc, scale, strict=True))
     ours = subprocess.run(
-        [program], input=lines, stdout=subprocess.PIPE, text=True, check=True
+        ["bench-network-pooled"], input=lines, stdout=subprocess.PIPE, text=True, check=True
     ).stdout.splitlines()
-    peers = [("masses", scipy_masses, 15), ("RE-KL", scipy_divergences, 1)]
+    peers = [("Masses, against `ndtr`", scipy_masses, 15), ("RE-KL, against `quad`", scipy_divergences, 1)]
     for line, (name, peer, rounds) in zip(ours, peers, strict=True):
-        seconds, *logs = map(float, line.split())
+        our_seconds, *logs = map(float, line.split())
         peer_seconds, values = timed(peer, (loc, scale), rounds)
-        print(
-            f"{network:7} {name:7} localmass {seconds * 1e3:7.2f} ms"
-            f"  SciPy {peer_seconds * 1e3:8.1f} ms  {peer_seconds / seconds:5.0f} times"
-            f"  largest difference {np.max(np.abs(np.log(values) - logs)):.0e}",
-            flush=True,
-        )
+        print_row("pool", f"{least:g} to {greatest:g}", name, seconds(our_seconds), seconds(peer_seconds), ratio(peer_seconds / our_seconds), f"{np.max(np.abs(np.log(values) - logs)):.1e}")
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[2:] or NETWORKS:
-        compare(sys.argv[1], chosen)
+    for network in NETWORKS:
+        compare(*network)

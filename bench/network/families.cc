@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "bench/network/network.h"
+#include "bench/rows.h"
 #include "localmass/core/re_kl.h"
 
 namespace localmass::bench {
@@ -26,8 +27,8 @@ void Time(const char* family, const core::Measure& network) {
   for (const core::ReKlAtRadius& ball : bounds.value().balls) {
     error = std::max(error, ball.approximation_to_target.relative_error);
   }
-  absl::PrintF("%-15s masses %7.1f ms  RE-KL %7.1f ms, stated error %.0e\n",
-               family, for_masses * 1e3, for_divergence * 1e3, error);
+  PrintRow("families", absl::StrFormat("`%s`", family), Seconds(for_masses),
+           Seconds(for_divergence), Error(error));
 }
 
 void TimeFamilies(int64_t count) {

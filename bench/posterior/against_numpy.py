@@ -1,25 +1,21 @@
-"""The breast-cancer posterior's 24-radius curve, against NumPy at Sobol points.
-
-Takes the path of bench-posterior-curve. Set OMP_NUM_THREADS=1, as bench/run does.
-"""
+"""The breast-cancer posterior's 24-radius curve, against NumPy at Sobol points."""
 
 import math
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special, stats
 
-Array = NDArray[np.float64]
+from bench.programs import Array, exchange
+from bench.rows import print_row, ratio, seconds
+
 # From a seed to the seconds and the log masses.
 Method = Callable[[int], tuple[float, Array]]
 
-TABLE = Path(__file__).parents[2] / "examples/updating/breast_cancer.csv"
+TABLE = Path(__file__).parents[2] / "examples/uci/breast_cancer_0.csv"
 RADII = np.geomspace(0.03, 0.45, 24)
 PRIOR_VARIANCE = 4
 SEEDS = 16
@@ -63,22 +59,16 @@ def numpy_curve(x: Array, y: Array, power: int, seed: int) -> tuple[float, Array
         special.logsumexp(log_densities(x, y, mode + radius * ball[: 2**power]))
         for radius in RADII
     ]
-    seconds = time.perf_counter() - start
+    taken = time.perf_counter() - start
     volumes = d / 2 * np.log(math.pi * RADII**2) - math.lgamma(d / 2 + 1)
-    return seconds, np.array(sums) + volumes - normaliser
+    return taken, np.array(sums) + volumes - normaliser
 
 
-def our_curve(
-    x: Array, y: Array, tolerance: float, seed: int, *, as_formula: bool = False
-) -> tuple[float, Array]:
-    mode = laplace(x, y)[0]
-    # More rows make the posterior narrower, and the balls shrink with it.
-    radii = RADII * math.sqrt(398 / len(y))
-    head = [tolerance, seed, int(as_formula), *x.shape]
-    text = " ".join(map(str, [*head, *x.ravel(), *y, *mode, *radii]))
-    output = subprocess.check_output([sys.argv[1]], input=text, text=True)
-    numbers = np.array(output.split(), float)
-    return numbers[0], numbers[1:]
+def our_curve(x: Array, y: Array, tolerance: float, seed: int) -> tuple[float, Array]:
+    [taken], logs = exchange(
+        ["bench-posterior-curve"], [tolerance, seed], x, y, laplace(x, y)[0], RADII
+    )
+    return taken, logs
 
 
 def measure(method: Method, truth: Array) -> tuple[float, float]:
@@ -94,21 +84,13 @@ def main() -> None:
     truth = numpy_curve(x, y, 18, 99)[1]
     for power in (15, 12):
         theirs, allowed = measure(partial(numpy_curve, x, y, power), truth)
-        print(f"NumPy, 2^{power} points: {theirs:.3f} s, error {allowed:.1e}")
         tolerance = 6 * allowed
-        while (ours := measure(partial(our_curve, x, y, tolerance), truth))[
-            1
-        ] > allowed:
+        while True:
+            ours, error = measure(partial(our_curve, x, y, tolerance), truth)
+            if error <= allowed:
+                break
             tolerance /= 1.25
-        print(
-            f"  tolerance {tolerance:.1e}: {ours[0]:.3f} s, error {ours[1]:.1e}:"
-            f" {theirs / ours[0]:.1f} times as quick"
-        )
-    print("rows, and ms for each 1,000 of them as a regression and as a formula")
-    for copies in (1, 5, 25, 252):
-        rows = np.tile(x, (copies, 1)), np.tile(y, copies)
-        times = [our_curve(*rows, 3e-3, 0, as_formula=f)[0] for f in (False, True)]
-        print(len(rows[1]), *(f"{1e6 * s / len(rows[1]):.0f}" for s in times))
+        print_row("posterior", f"{2**power:,}", seconds(theirs), f"{allowed:.1e}", seconds(ours), f"{error:.1e}", ratio(theirs / ours))
 
 
 if __name__ == "__main__":

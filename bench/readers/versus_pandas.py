@@ -1,8 +1,4 @@
-#!/usr/bin/python3
-"""Times the CSV reader against pandas.read_csv, on one thread each.
-
-Usage: bench/readers/versus_pandas.py build/bin/bench-read-draws
-"""
+"""Times the CSV reader against pandas.read_csv, on one thread each."""
 
 import math
 import subprocess
@@ -15,7 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-ROUNDS = 7
+from bench.rows import print_row, ratio, seconds
+
+ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -47,12 +45,12 @@ def write(case: Case, path: Path) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
-def least_seconds(program: str, case: Case, path: Path) -> tuple[float, float]:
+def least_seconds(case: Case, path: Path) -> tuple[float, float]:
     """Ours and pandas', in processor time, which other work disturbs least."""
     ours = theirs = math.inf
     for _ in range(ROUNDS):
-        seconds, count, total = subprocess.check_output([program, path]).split()
-        ours = min(ours, float(seconds))
+        taken, count, total = subprocess.check_output(["bench-read-draws", path]).split()
+        ours = min(ours, float(taken))
         start = time.process_time()
         frame = pd.read_csv(path, sep=case.separator, decimal=case.decimal)
         theirs = min(theirs, time.process_time() - start)
@@ -65,23 +63,14 @@ def least_seconds(program: str, case: Case, path: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    print(f"| Table | MB | localmass | pandas {pd.__version__} | Times as quick |")
-    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "draws.csv"
         for case in CASES:
             write(case, path)
-            ours, theirs = least_seconds(sys.argv[1], case, path)
+            ours, theirs = least_seconds(case, path)
             marks = ", decimal commas" if case.decimal == "," else ""
             marks += ", R's row names" if case.row_names else ""
-            print(
-                f"| {case.rows:,} x {case.columns:,}, {case.digits} digits{marks} "
-                f"| {path.stat().st_size / 1e6:.0f} | {ours:.2f} s | {theirs:.2f} s "
-                f"| {theirs / ours:.2f} |",
-                flush=True,
-            )
+            print_row("readers", f"{case.rows:,} by {case.columns:,}, {case.digits} digits{marks}", f"{path.stat().st_size / 1e6:.0f} MB", seconds(ours), seconds(theirs), ratio(theirs / ours))
 
 
 if __name__ == "__main__":

@@ -30,6 +30,19 @@ inline double Median(std::vector<double> values) {
   return values.at(values.size() / 2);
 }
 
+// The median seconds of each. Taking turns exposes both to the same noise.
+inline std::pair<double, double> Race(int rounds,
+                                      absl::FunctionRef<void()> first,
+                                      absl::FunctionRef<void()> second) {
+  std::vector<double> firsts;
+  std::vector<double> seconds;
+  for (int round = 0; round < rounds; ++round) {
+    firsts.push_back(SecondsOf(first));
+    seconds.push_back(SecondsOf(second));
+  }
+  return {Median(firsts), Median(seconds)};
+}
+
 using Section = std::pair<std::string, void (*)()>;
 
 // Runs the section that the command line names, or all of them.
@@ -41,7 +54,6 @@ inline int RunSections(const std::vector<Section>& sections, int argc,
     names += " " + name;
     if (argc > 2 || (argc == 2 && name != argv[1])) continue;
     run();
-    std::cout << '\n' << std::flush;
     ran = true;
   }
   if (!ran) std::cerr << "Name one section, or none for all:" << names << "\n";

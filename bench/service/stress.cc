@@ -1,5 +1,5 @@
 // How the server holds up on loopback: overloaded, cancelled and asked too
-// much.
+// much. Each request's own figures go to standard error.
 #include <sched.h>
 
 #include <algorithm>
@@ -14,6 +14,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "bench/rows.h"
 #include "bench/service/harness.h"
 #include "server/runtime/server.h"
 #include "server/testing/calls.h"
@@ -83,13 +84,20 @@ Crowd TenTimes(double rate, const std::string& request, int64_t calls) {
           .timeout = absl::Seconds(5)};
 }
 
+// Each request's seconds, by its name.
+using Waits = std::vector<std::pair<double, std::string>>;
+
+void PrintWaits(const std::string& question, Waits waits) {
+  std::ranges::sort(waits);
+  PrintRow(
+      "stress",
+      absl::StrFormat("%s, over %d kinds of request", question, waits.size()),
+      absl::StrFormat("Median %s; at most %s (%s)",
+                      Seconds(waits[waits.size() / 2].first),
+                      Seconds(waits.back().first), waits.back().second));
+}
+
 void Overload() {
-  absl::PrintF(
-      "one CPU at ten times its peak rate for 10 s, with deadlines of 5 s\n%6s "
-      "%8s %8s "
-      "%9s %12s %6s %15s\n",
-      "radii", "peak /s", "useful", "answered", "unavailable", "other",
-      "slowest health");
   for (const int radii : {100, 1000, 3000, 10'000}) {
     const ServerProcess server({.on_one_cpu = true});
     const KeepAway away(server);
@@ -110,26 +118,34 @@ void Overload() {
                                 }));
     }
     const CrowdOutcome outcome = sent.get();
-    absl::PrintF("%6d %8.0f %7.0f%% %9d %12d %6d %12.0f ms\n", radii, peak,
-                 100 * AnswersPerSecond(outcome) / peak, outcome.answered,
-                 outcome.unavailable, outcome.other, 1e3 * slowest_health);
+    const int64_t calls =
+        outcome.answered + outcome.unavailable + outcome.other;
+    PrintRow("overload", Seconds(1 / peak),
+             Percent(AnswersPerSecond(outcome) / peak),
+             absl::StrFormat("%s of %s", Count(outcome.other), Count(calls)),
+             Seconds(slowest_health));
   }
 }
 
 void Memory() {
   constexpr int64_t kStep = 20'000;
+  constexpr int kSteps = 6;
   const ServerProcess server({.on_one_cpu = true});
   const KeepAway away(server);
   const Channel channel = Connect(server.address());
   const std::string request =
       server::NormalRequest(200, 100).SerializeAsString();
   const Crowd crowd = TenTimes(PeakRate(channel, request), request, kStep);
-  absl::PrintF("resident memory at ten times the peak rate\n");
-  for (int64_t calls = kStep; calls <= 6 * kStep; calls += kStep) {
+  std::vector<double> resident;
+  for (int step = 0; step < kSteps; ++step) {
     Require(SendCrowd(channel, crowd).other == 0, "answers or UNAVAILABLE");
-    absl::PrintF("%7d calls %6.1f MiB\n", calls,
-                 InMiB(server.MemoryBytes("VmRSS")));
+    resident.push_back(InMiB(server.MemoryBytes("VmRSS")));
   }
+  PrintRow(
+      "stress",
+      absl::StrFormat("Resident memory after %s and %s calls of overload",
+                      Count(kStep), Count(kSteps * kStep)),
+      absl::StrFormat("%.0f and %.0f MiB", resident.front(), resident.back()));
 }
 
 // The server is in this process, to show when a call has let go of everything.
@@ -164,7 +180,9 @@ void Cancellation() {
     ++stopped;
     return seconds;
   };
-  absl::PrintF(
+  Waits waits;
+  absl::FPrintF(
+      stderr,
       "longest wait for a stopped call to end (ms)\n%-24s %10s %8s %14s\n", "",
       "cancelled", "expired", "calls stopped");
   for (const server::HeavyRequest& request : server::HeavyRequests(10'000)) {
@@ -176,16 +194,20 @@ void Cancellation() {
       cancelled = std::max(cancelled, linger(request, after, /*cancel=*/true));
       expired = std::max(expired, linger(request, after, /*cancel=*/false));
     }
-    absl::PrintF("%-24s %10.1f %8.1f %14d\n", request.name, 1e3 * cancelled,
-                 1e3 * expired, stopped);
+    waits.emplace_back(std::max(cancelled, expired), request.name);
+    absl::FPrintF(stderr, "%-24s %10.1f %8.1f %14d\n", request.name,
+                  1e3 * cancelled, 1e3 * expired, stopped);
   }
+  PrintWaits("Time for a cancelled or expired call to end", waits);
 }
 
 void Refusals() {
   const ServerProcess server({.address_space_limit = 2 * server::kGiB});
   const Channel channel = Connect(server.address());
   Require(server::AskSmallQuestion(channel).ok(), "an answer");
-  absl::PrintF(
+  Waits waits;
+  absl::FPrintF(
+      stderr,
       "refusals by a server with 2 GiB of addresses\n%-24s %9s %-18s %7s\n",
       "request", "bytes", "limit", "ms");
   for (const server::ExcessiveRequest& request : server::ExcessiveRequests()) {
@@ -195,11 +217,13 @@ void Refusals() {
       status = server::Send(channel, request.method, bytes).status();
     });
     Require(absl::StrContains(status.message(), request.limit), request.limit);
-    absl::PrintF("%-24s %9d %-18s %7.1f\n", request.name, bytes.size(),
-                 request.limit, 1e3 * seconds);
+    waits.emplace_back(seconds, request.name);
+    absl::FPrintF(stderr, "%-24s %9d %-18s %7.1f\n", request.name, bytes.size(),
+                  request.limit, 1e3 * seconds);
   }
-  absl::PrintF("most resident memory: %.0f MiB\n",
-               InMiB(server.MemoryBytes("VmHWM")));
+  PrintWaits("Time to refuse a request past a limit", waits);
+  PrintRow("stress", "Most resident memory while refusing those",
+           absl::StrFormat("%.0f MiB", InMiB(server.MemoryBytes("VmHWM"))));
 }
 
 }  // namespace

@@ -2,9 +2,11 @@ find_package(absl CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 
 localmass_library(cli
-  SOURCES measures.cc options.cc progress.cc requests.cc run.cc
+  SOURCES fit.cc flag_values.cc measures.cc mode.cc options.cc progress.cc
+    requests.cc run.cc
   PRIVATE localmass::draws_files localmass::embedded localmass::html
-    localmass::io localmass::report absl::str_format CLI11::CLI11)
+    localmass::io localmass::report localmass::table_models absl::str_format
+    CLI11::CLI11)
 set_source_files_properties(options.cc PROPERTIES
   COMPILE_DEFINITIONS LOCALMASS_VERSION="${PROJECT_VERSION}")
 
@@ -13,6 +15,6 @@ target_include_directories(localmass PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(localmass PRIVATE localmass::cli)
 
 localmass_test(cli
-  SOURCES run_test.cc
+  SOURCES fit_test.cc run_test.cc
   DEPS server_process localmass::cli localmass::io
   LABELS client)

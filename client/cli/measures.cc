@@ -48,8 +48,7 @@ class Loader {
     absl::StatusOr<io::FileMeasure> file =
         io::ReadDraws(argument, options_.draws);
     if (!file.ok()) return file.status();
-    for (const std::string& note : file->notes)
-      notes_ << "Note: " << report::Printable(note) << "\n";
+    notes_ << report::NoteLines(file->notes);
     saw_names_ = true;
     return std::move(file->measure);
   }

@@ -2,19 +2,23 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <map>
+#include <memory>
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/cli/flag_values.h"
 #include "client/cli/requests.h"
 #include "client/io/numbers.h"
 #include "client/io/text.h"
 
 namespace localmass::cli {
 namespace {
+
+constexpr char kCommands[] = "mass, index, compare, audit, fit, call or health";
 
 constexpr char kMeasureHelp[] =
     R"(A measure is a family with its parameters, protobuf text, or a file:
@@ -26,36 +30,11 @@ constexpr char kMeasureHelp[] =
   draws.csv  'chain_*.csv'  run.nc  'run.nc#prior'  draws.npy  draws.npz
   'net.safetensors#loc=*.mu,scale=softplus(*.rho)')";
 
-// CLI11's own conversions read 010 as 8, and wrap -1 into an unsigned type.
-template <typename Integer>
-absl::StatusOr<Integer> ParseWholeNumber(const std::string& text,
-                                         Integer least) {
-  Integer value = 0;
-  if (absl::SimpleAtoi(text, &value) && value >= least) return value;
-  return absl::InvalidArgumentError(io::Quoted(text) +
-                                    " is not a whole number from " +
-                                    std::to_string(least) + " up");
-}
-
-absl::StatusOr<absl::Duration> ParseTimeout(const std::string& text) {
-  absl::Duration timeout;
-  if (absl::ParseDuration(text, &timeout) && timeout > absl::ZeroDuration())
-    return timeout;
-  return absl::InvalidArgumentError(io::Quoted(text) +
-                                    " is not a time such as 500ms, 30s or 2m");
-}
-
-// An empty variable in a script must not quietly mean "in this process".
-absl::StatusOr<std::string> NotEmpty(const std::string& text) {
-  if (text.empty()) return absl::InvalidArgumentError("it is empty");
-  return text;
-}
-
-// A slip of the tab key must not overwrite a file of draws.
-absl::StatusOr<std::string> HtmlFile(const std::string& text) {
-  if (absl::EndsWithIgnoreCase(text, ".html")) return text;
-  return absl::InvalidArgumentError(io::Quoted(text) + " must end in .html");
-}
+constexpr char kFitHelp[] = R"(Examples:
+  localmass fit trial.csv --response cured --family logistic
+  localmass fit sine.csv --formula 'normal_lpdf(y, a + sin(b * x), 1)' \
+    --prior 'normal(0, 2)' --save-posterior p.json --save-laplace q.json
+  localmass compare p.json q.json --at mode)";
 
 std::string Choices(const CLI::App& command) {
   std::vector<std::string> words;
@@ -70,9 +49,20 @@ std::string Choices(const CLI::App& command) {
   return absl::StrJoin(words, " ");
 }
 
+// Leaves out CLI11's "TEXT REQUIRED" and "Excludes:", which bury the options.
+class PlainHelp final : public CLI::Formatter {
+ public:
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const bool takes_value =
+        option->nonpositional() && option->get_expected_min() > 0;
+    return takes_value ? " " + option->get_type_name() : "";
+  }
+};
+
 class Parser {
  public:
   Parser() {
+    app_.formatter(std::make_shared<PlainHelp>());
     app_.require_subcommand(0, 1);
     app_.set_version_flag("--version", "localmass " LOCALMASS_VERSION);
     app_.footer(
@@ -82,6 +72,7 @@ class Parser {
     AddIndex();
     AddCompare();
     AddAudit();
+    AddFit();
     AddCall();
     AddCommand("health", Command::kHealth, "Whether the server is serving");
     // Last, so that help lists them last; they may stand on either side of the
@@ -98,7 +89,10 @@ class Parser {
       Finish();
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) return app_.exit(error, out, err);
-      err << "INVALID_ARGUMENT: " << error.what()
+      const bool has_extras =
+          dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+      err << "INVALID_ARGUMENT: "
+          << (has_extras ? ExplainExtras() : error.what())
           << "\nRun with --help for usage.\n";
       return kExitUsage;
     }
@@ -122,23 +116,37 @@ class Parser {
   }
 
   template <typename Field, typename Value>
-  static void AddChoice(CLI::App& app, const std::string& name,
-                        const std::string& placeholder, Field& field,
-                        const std::map<std::string, Value>& choices,
-                        const std::string& help) {
+  static CLI::Option* AddChoice(CLI::App& app, const std::string& name,
+                                const std::string& placeholder, Field& field,
+                                const std::map<std::string, Value>& choices,
+                                const std::string& help) {
     const auto choose = [choices, placeholder](
                             const std::string& text) -> absl::StatusOr<Value> {
       if (choices.contains(text)) return choices.at(text);
       return absl::InvalidArgumentError(io::Quoted(text) + " is not one of " +
                                         placeholder);
     };
-    AddParsed(app, name, placeholder, field, choose, help);
+    return AddParsed(app, name, placeholder, field, choose, help);
   }
 
   static CLI::Option* AddSwitch(CLI::App& app, const std::string& name,
                                 bool& field, const std::string& help) {
     return app.add_flag_callback(
         name, [&field] { field = true; }, help);
+  }
+
+  // May be repeated. An entry may hold commas, as w[0,3] does, so whoever reads
+  // the entries splits them.
+  static CLI::Option* AddList(CLI::App& app, const std::string& name,
+                              const std::string& placeholder,
+                              std::vector<std::string>& entries,
+                              const std::string& help) {
+    return app.add_option(name, entries, help)
+        ->type_name(placeholder)
+        ->allow_extra_args(false)
+        ->check([](const std::string& text) {
+          return std::string(NotEmpty(text).status().message());
+        });
   }
 
   CLI::App& AddCommand(const std::string& name, Command command,
@@ -160,22 +168,12 @@ class Parser {
         "Default: table, or json for call");
     AddParsed(app, "--timeout", "TIME", options_.timeout, ParseTimeout,
               "Give up after this long, as in 30s");
-    AddParsed(
-        app, "--seed", "N", options_.seed,
-        [](const std::string& text) {
-          return ParseWholeNumber<uint64_t>(text, 0);
-        },
-        "For methods that sample");
+    AddParsed(app, "--seed", "N", options_.seed, ParseWholeNumber<uint64_t, 0>,
+              "For methods that sample");
     AddParsed(app, "--report", "FILE.html", options_.report_file, HtmlFile,
               "Also write the answer as a page with plots");
-    // One name may hold a comma, as w[0,3] does, so the reader splits them.
-    app.add_option("--select", selections_,
-                   "Keep these variables or elements, as in tau,theta")
-        ->type_name("NAME,...")
-        ->allow_extra_args(false)
-        ->check([](const std::string& text) {
-          return std::string(NotEmpty(text).status().message());
-        });
+    AddList(app, "--select", "NAME,...", selections_,
+            "Keep these variables or elements, as in tau,theta");
     AddSwitch(app, "--tls", use_tls_, "Use TLS; any --tls- option implies it");
     AddParsed(app, "--tls-ca", "FILE", tls_.ca_file, NotEmpty,
               "The authorities to trust (default: the system's)");
@@ -195,15 +193,18 @@ class Parser {
               "Use the law of a coordinate picked at random");
     AddSwitch(app, "--drop-missing", options_.draws.drop_missing,
               "Leave out the draws that lack a value");
-    AddParsed(
-        app, "--dimension", "N", options_.dimension,
-        [](const std::string& text) {
-          return ParseWholeNumber<int64_t>(text, 1);
-        },
-        "Stretch one-value parameters to N coordinates");
-    return AddParsed(app, "--at", "POINT", options_.center, io::ParseNumbers,
-                     "The center: 0,-0.5, or one value for all coordinates "
-                     "(default: the origin)");
+    AddParsed(app, "--dimension", "N", options_.dimension,
+              ParseWholeNumber<int64_t, 1>,
+              "Stretch one-value parameters to N coordinates");
+    const auto parse_point =
+        [this](const std::string& text) -> absl::StatusOr<std::vector<double>> {
+      options_.at_mode = text == "mode";
+      if (options_.at_mode) return std::vector<double>();
+      return io::ParseNumbers(text);
+    };
+    return AddParsed(app, "--at", "POINT", options_.center, parse_point,
+                     "The center: 0,-0.5, one value for all coordinates, or "
+                     "mode (default: the origin)");
   }
 
   void AddBallFlags(CLI::App& app) {
@@ -214,6 +215,10 @@ class Parser {
     AddChoice<bool, bool>(app, "--norm", "euclidean|max", options_.maximum_norm,
                           {{"euclidean", false}, {"max", true}},
                           "Default: euclidean");
+    AddTolerance(app);
+  }
+
+  void AddTolerance(CLI::App& app) {
     AddParsed(app, "--tolerance", "X", options_.tolerance, io::ParseNumber,
               "The relative error to aim for; missing it gives a warning");
   }
@@ -273,12 +278,9 @@ class Parser {
     AddAlpha(app);
     AddParsed(app, "--factor", "K", options_.tolerated_factor, io::ParseNumber,
               "Masses within this factor count as kept (default: 2)");
-    CLI::Option* top = AddParsed(
-        app, "--top", "N", options_.max_findings,
-        [](const std::string& text) {
-          return ParseWholeNumber<int32_t>(text, 1);
-        },
-        "List the N strongest findings (default: 20)");
+    CLI::Option* top = AddParsed(app, "--top", "N", options_.max_findings,
+                                 ParseWholeNumber<int32_t, 1>,
+                                 "List the N strongest findings (default: 20)");
     AddSwitch(app, "--all", options_.every_coordinate,
               "List every parameter, in the target's order")
         ->excludes(top);
@@ -290,21 +292,125 @@ class Parser {
               "Exit with 3 if mass is lost or gained, and 4 if inconclusive");
   }
 
+  void AddFit() {
+    CLI::App& app =
+        AddCommand("fit", Command::kFit,
+                   "Fit a model to a table: estimates, free energy and losses");
+    app.footer(kFitHelp);
+    app.add_option("DATA", options_.data_file,
+                   "A table with a header, and an observation in each row")
+        ->required();
+    AddLikelihoodFlags(app);
+    AddList(app, "--prior", "[NAME=]MEASURE", options_.model.priors,
+            "For all parameters, or for one (default: wide normals)");
+    AddList(app, "--categorical", "NAME,...", options_.model.categorical,
+            "Code these columns as categories, though they hold numbers");
+    AddSwitch(app, "--drop-missing", options_.model.drop_missing,
+              "Leave out the rows that lack a value");
+    CLI::Option* held_out =
+        AddParsed(app, "--held-out", "FILE", options_.held_out_file, NotEmpty,
+                  "A table of other rows, for the generalization losses");
+    AddSwitch(app, "--laplace-only", options_.laplace_only,
+              "Find just the MAP and its Gaussian, which is far quicker")
+        ->excludes(held_out);
+    AddTolerance(app);
+    AddParsed(app, "--save-laplace", "FILE", options_.laplace_file, MeasureFile,
+              "Write the Laplace Gaussian as a measure, in .json or .txtpb");
+    AddParsed(app, "--save-posterior", "FILE", options_.posterior_file,
+              MeasureFile, "Write the posterior likewise; it holds the data");
+  }
+
+  void AddLikelihoodFlags(CLI::App& app) {
+    io::ModelOptions& model = options_.model;
+    AddParsed(app, "--response", "NAME", model.response, NotEmpty,
+              "The column to predict");
+    CLI::Option* family = AddChoice<std::optional<io::Family>, io::Family>(
+        app, "--family", "gaussian|logistic|poisson", model.family,
+        {{"gaussian", io::Family::kGaussian},
+         {"logistic", io::Family::kLogistic},
+         {"poisson", io::Family::kPoisson}},
+        "A regression of the response");
+    CLI::Option* predictors =
+        AddList(app, "--predictors", "NAME,...", model.predictors,
+                "Its columns (default: all the others)");
+    CLI::Option* no_intercept = app.add_flag_callback(
+        "--no-intercept", [&model] { model.intercept = false; },
+        "Leave out its intercept");
+    AddParsed(app, "--noise-scale", "X", model.noise_scale, ParseScale,
+              "A gaussian response's standard deviation (default: from least "
+              "squares)");
+    CLI::Option* formula =
+        AddParsed(app, "--formula", "TEXT", model.formula, NotEmpty,
+                  "Or one row's log-likelihood, with Stan's functions")
+            ->excludes(family)
+            ->excludes(predictors)
+            ->excludes(no_intercept);
+    AddList(app, "--parameters", "NAME,...", model.parameters,
+            "Its parameters, in order (default: the names that no column has)")
+        ->needs(formula);
+  }
+
   void AddCall() {
     CLI::App& app = AddCommand("call", Command::kCall,
                                "Send a request written in proto JSON");
-    app.add_option("RPC", options_.rpc)
+    app.add_option("RPC", options_.rpc, absl::StrJoin(RpcNames(), ", "))
         ->required()
         ->check(CLI::IsMember(RpcNames()));
     app.add_option("FILE", options_.request_file,
                    "Proto JSON, or a .txtpb file (default: standard input)");
   }
 
+  std::string ExplainExtras() const {
+    const std::vector<std::string> extras = app_.remaining(/*recurse=*/true);
+    const std::string first = extras.empty() ? "" : extras.front();
+    if (app_.get_subcommands().empty())
+      return absl::StrCat(io::Quoted(first), " is not one of ", kCommands);
+    const CLI::App& command = *app_.get_subcommands().front();
+    if (!absl::StartsWith(first, "--")) {
+      return io::Quoted(first) +
+             " is one argument too many; put a measure or a glob of chains in "
+             "quotes, and join a list with commas";
+    }
+    std::string message =
+        absl::StrCat(command.get_name(), " has no option ", io::Quoted(first));
+    for (const char* name : {"--radius", "--radii"}) {
+      if (absl::StartsWith(first, "--rad") && command.get_option_no_throw(name))
+        absl::StrAppend(&message, "; it takes ", name);
+    }
+    return message;
+  }
+
+  void FinishFit() {
+    io::ModelOptions& model = options_.model;
+    if (!model.family && model.formula.empty())
+      throw CLI::ValidationError("fit needs --family gaussian, logistic or poisson, or a --formula");
+    if (model.family && model.response.empty())
+      throw CLI::ValidationError("--family needs --response");
+    if (model.noise_scale && model.family != io::Family::kGaussian)
+      throw CLI::ValidationError("--noise-scale needs --family gaussian");
+    if (!selections_.empty()) {
+      if (!model.family || !model.predictors.empty()) {
+        throw CLI::ValidationError(
+            "in a fit, --select stands in place of a regression's "
+            "--predictors");
+      }
+      model.predictors = std::exchange(selections_, {});
+    }
+    const auto path = [](const std::string& file) {
+      return std::filesystem::path(file).lexically_normal();
+    };
+    if (!options_.laplace_file.empty() &&
+        path(options_.laplace_file) == path(options_.posterior_file)) {
+      throw CLI::ValidationError(
+          "--save-laplace and --save-posterior need a file each");
+    }
+  }
+
   // The rules that span several flags.
   void Finish() {
     if (app_.get_subcommands().empty()) {
       throw CLI::ValidationError(
-          "give a command: mass, index, compare, audit, call or health");
+          absl::StrCat("give a command: ", kCommands));
     }
     if (options_.command == Command::kIndex && options_.measure.empty() &&
         options_.curve_file.empty()) {
@@ -314,6 +420,7 @@ class Parser {
         !options_.draws.reweight) {
       throw CLI::ValidationError("audit needs an APPROXIMATION or --reweight");
     }
+    if (options_.command == Command::kFit) FinishFit();
     options_.choices = Choices(*app_.get_subcommands()[0]);
     if (!selections_.empty()) {
       if (options_.measure.empty())

@@ -10,6 +10,7 @@
 
 #include "absl/time/time.h"
 #include "client/io/draws/read.h"
+#include "client/io/model/options.h"
 #include "localmass/client.h"
 
 namespace localmass::cli {
@@ -19,7 +20,7 @@ inline constexpr int kExitUsage = 2;
 inline constexpr int kExitMassChanged = 3;
 inline constexpr int kExitInconclusive = 4;
 
-enum class Command { kMass, kIndex, kCompare, kAudit, kCall, kHealth };
+enum class Command { kMass, kIndex, kCompare, kAudit, kFit, kCall, kHealth };
 enum class Format { kTable, kJson, kCsv };
 
 // A command line whose flags are all well formed. No file has been read yet.
@@ -33,6 +34,7 @@ struct Options {
   bool pooled = false;
   std::optional<int64_t> dimension;
   std::vector<double> center;
+  bool at_mode = false;  // Then `center` is yet to be found.
   std::vector<double> radii;
   bool maximum_norm = false;
   std::optional<double> alpha;
@@ -43,6 +45,13 @@ struct Options {
   std::optional<int32_t> max_findings;
   bool every_coordinate = false;
   bool gate = false;
+
+  std::string data_file;
+  std::string held_out_file;
+  io::ModelOptions model;
+  bool laplace_only = false;
+  std::string laplace_file;
+  std::string posterior_file;
 
   std::string rpc;
   std::string request_file = "-";

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "client/cli/fit.h"
 #include "client/cli/measures.h"
 #include "client/io/json.h"
 #include "client/io/message_file.h"
@@ -82,6 +83,7 @@ constexpr Rpc kRpcs[] = {
     {"EstimateMassIndex", ReadRequest<v1::EstimateMassIndexRequest>},
     {"ComputeReKlBounds", ReadRequest<v1::ComputeReKlBoundsRequest>},
     {"AuditCoordinates", ReadRequest<v1::AuditCoordinatesRequest>},
+    {"AnalyzeModel", ReadRequest<v1::AnalyzeModelRequest>},
     {"RunBatch", ReadRequest<v1::RunBatchRequest>},
 };
 
@@ -98,6 +100,12 @@ absl::Status Fill(const Options& options, std::istream& in, std::ostream& notes,
                   Request& request) {
   if (options.command == Command::kHealth) return absl::OkStatus();
   if (options.command == Command::kCall) return FillCall(options, in, request);
+  if (options.command == Command::kFit) {
+    absl::StatusOr<io::TableModel> model = LoadModel(options, notes);
+    if (!model.ok()) return model.status();
+    request = *std::move(model);
+    return absl::OkStatus();
+  }
   if (!options.curve_file.empty()) {
     absl::StatusOr<v1::MassCurve> curve = LoadCurve(options);
     if (!curve.ok()) return curve.status();
@@ -127,6 +135,7 @@ struct SetAccuracy {
     if (options.tolerance)
       request.mutable_accuracy()->set_relative_tolerance(*options.tolerance);
   }
+  void operator()(io::TableModel& model) const { (*this)(model.request); }
   void operator()(v1::RunBatchRequest& batch) const {
     for (v1::Call& call : *batch.mutable_calls()) {
       if (call.has_compute_ball_mass())
@@ -137,6 +146,7 @@ struct SetAccuracy {
         (*this)(*call.mutable_compute_re_kl_bounds());
       if (call.has_audit_coordinates())
         (*this)(*call.mutable_audit_coordinates());
+      if (call.has_analyze_model()) (*this)(*call.mutable_analyze_model());
     }
   }
 

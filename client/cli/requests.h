@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/options.h"
+#include "client/io/model/model.h"
 #include "localmass/v1/batch.pb.h"
 
 namespace localmass::cli {
@@ -18,7 +19,8 @@ struct HealthRequest {};
 using Request =
     std::variant<HealthRequest, v1::ComputeBallMassRequest,
                  v1::EstimateMassIndexRequest, v1::ComputeReKlBoundsRequest,
-                 v1::AuditCoordinatesRequest, v1::RunBatchRequest>;
+                 v1::AuditCoordinatesRequest, v1::AnalyzeModelRequest,
+                 io::TableModel, v1::RunBatchRequest>;
 
 // The RPCs that `call` can send.
 std::vector<std::string> RpcNames();

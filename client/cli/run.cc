@@ -1,17 +1,16 @@
 #include "client/cli/run.h"
 
-#include <google/protobuf/util/json_util.h>
-
-#include <cerrno>
-#include <cstring>
-#include <fstream>
+#include <algorithm>
 #include <optional>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "client/cli/fit.h"
+#include "client/cli/mode.h"
 #include "client/cli/options.h"
 #include "client/cli/progress.h"
 #include "client/cli/requests.h"
+#include "client/io/json.h"
+#include "client/io/text.h"
 #include "client/report/html/page.h"
 #include "client/report/layout.h"
 #include "client/report/report.h"
@@ -23,19 +22,25 @@ namespace {
 
 struct Output {
   std::string answer;
-  std::string warnings;  // Those that the answer's format has no place for.
-  std::string page;      // For --report.
+  std::string remarks;  // What the answer's format has no place for.
+  std::string page;     // For --report.
   int exit_code = 0;
+  absl::Status saving;  // A failure here does not hold back the answer.
 };
 
 absl::StatusOr<Output> AsJson(const google::protobuf::Message& response) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.add_whitespace = true;
-  Output output;
-  const auto status = google::protobuf::util::MessageToJsonString(
-      response, &output.answer, options);
-  if (!status.ok()) return absl::InternalError(status.ToString());
-  return output;
+  absl::StatusOr<std::string> text = io::PrintJson(response);
+  if (!text.ok()) return text.status();
+  return Output{*std::move(text)};
+}
+
+absl::StatusOr<Output> AsJson(const report::Fit& fit) {
+  return AsJson(fit.response);
+}
+
+v1::BallMass TargetMass(const v1::BallMass& ball) { return ball; }
+v1::BallMass TargetMass(const v1::ReKlAtRadius& ball) {
+  return ball.target();
 }
 
 int GateCode(v1::Verdict verdict) {
@@ -50,17 +55,11 @@ report::html::Subject SubjectOf(const Options& options) {
     const bool piped = options.request_file == "-";
     return {.measure = piped ? "standard input" : options.request_file};
   }
+  if (options.command == Command::kFit) return {.measure = options.data_file};
   if (options.draws.reweight)
     return {options.measure + ", reweighted", options.measure, options.choices};
   return {options.curve_file.empty() ? options.measure : options.curve_file,
           options.approximation, options.choices};
-}
-
-absl::Status WriteFile(const std::string& path, const std::string& text) {
-  std::ofstream file(path, std::ios::binary);
-  if (file << text << std::flush) return absl::OkStatus();
-  return absl::DataLossError(
-      absl::StrCat("cannot write ", path, ": ", std::strerror(errno)));
 }
 
 // Sends one kind of request and writes out its response.
@@ -73,7 +72,12 @@ class Exchange {
 
   absl::StatusOr<Output> operator()(
       const v1::ComputeBallMassRequest& request) const {
-    return Render(client_.ComputeBallMass(request, call_));
+    auto response = client_.ComputeBallMass(request, call_);
+    if (response.ok()) {
+      CheckCenter(request.measure(), request.balls(), response->masses(),
+                  *response);
+    }
+    return Render(response);
   }
   absl::StatusOr<Output> operator()(
       const v1::EstimateMassIndexRequest& request) const {
@@ -91,7 +95,12 @@ class Exchange {
   }
   absl::StatusOr<Output> operator()(
       const v1::ComputeReKlBoundsRequest& request) const {
-    return Render(client_.ComputeReKlBounds(request, call_));
+    auto response = client_.ComputeReKlBounds(request, call_);
+    if (response.ok()) {
+      CheckCenter(request.target(), request.balls(), response->balls(),
+                  *response);
+    }
+    return Render(response);
   }
   absl::StatusOr<Output> operator()(
       const v1::AuditCoordinatesRequest& request) const {
@@ -101,6 +110,23 @@ class Exchange {
     if (output.ok() && options_.gate)
       output->exit_code = GateCode(response->verdict());
     return output;
+  }
+  absl::StatusOr<Output> operator()(
+      const v1::AnalyzeModelRequest& request,
+      const std::vector<report::Row>& description = {}) const {
+    auto response = client_.AnalyzeModel(request, call_);
+    if (!response.ok()) return response.status();
+    const absl::StatusOr<report::Fit> fit =
+        report::Fit(request, *std::move(response), description);
+    absl::StatusOr<Output> output = Render(fit, request.model());
+    if (!output.ok()) return output;
+    if (options_.format != Format::kTable)
+      output->remarks.insert(0, report::DescriptionLines(*fit));
+    output->saving = SaveMeasures(options_, request, fit->response);
+    return output;
+  }
+  absl::StatusOr<Output> operator()(const io::TableModel& model) const {
+    return (*this)(model.request, model.description);
   }
   absl::StatusOr<Output> operator()(const v1::RunBatchRequest& request) const {
     const auto response = client_.RunBatch(request, call_);
@@ -118,6 +144,19 @@ class Exchange {
 
  private:
   static constexpr int kPlottedRadii = 24;
+
+  // `call` prints the response just as the service gave it.
+  void CheckCenter(const v1::Measure& target, const v1::Balls& balls,
+                   const auto& rows, auto& response) const {
+    if (options_.command == Command::kCall || rows.empty()) return;
+    const auto widest = std::max_element(
+        rows.begin(), rows.end(),
+        [](const auto& a, const auto& b) { return a.radius() < b.radius(); });
+    if (auto warning = WarnIfFarFromMode(client_, options_, target, balls,
+                                         TargetMass(*widest))) {
+      *response.add_warnings() = *std::move(warning);
+    }
+  }
 
   template <typename Response>
   absl::StatusOr<Output> AsText(const Response& response) const {
@@ -144,8 +183,19 @@ class Exchange {
   const Options& options_;
 };
 
+absl::StatusOr<Output> Ask(const Client& client, const Options& options,
+                           Request& request) {
+  const absl::StatusOr<std::string> centering =
+      CenterOnMode(client, options, request);
+  if (!centering.ok()) return centering.status();
+  absl::StatusOr<Output> output =
+      std::visit(Exchange(client, options), std::as_const(request));
+  if (output.ok()) output->remarks.insert(0, *centering);
+  return output;
+}
+
 absl::StatusOr<Output> Answer(const Options& options, const Console& console) {
-  const absl::StatusOr<Request> request =
+  absl::StatusOr<Request> request =
       MakeRequest(options, console.in, console.err);
   if (!request.ok()) return request.status();
 
@@ -156,12 +206,11 @@ absl::StatusOr<Output> Answer(const Options& options, const Console& console) {
   if (options.server.empty()) {
     const auto service = EmbeddedService::Start();
     if (!service.ok()) return service.status();
-    return std::visit(Exchange(Client((*service)->channel()), options),
-                      *request);
+    return Ask(Client((*service)->channel()), options, *request);
   }
   const auto client = Client::Connect(options.server, options.client);
   if (!client.ok()) return client.status();
-  return std::visit(Exchange(*client, options), *request);
+  return Ask(*client, options, *request);
 }
 
 }  // namespace
@@ -175,12 +224,13 @@ int Run(std::vector<std::string> arguments, const Console& console) {
   const absl::StatusOr<Output> output = Answer(options, console);
   absl::Status status = output.status();
   if (output.ok()) {
-    console.err << output->warnings;
+    console.err << output->remarks;
     if (!(console.out << output->answer << std::flush)) {
       status = absl::DataLossError("cannot write to standard output");
     }
+    status.Update(output->saving);
     if (!options.report_file.empty())
-      status.Update(WriteFile(options.report_file, output->page));
+      status.Update(io::WriteTextFile(options.report_file, output->page));
   }
   if (status.ok()) return output->exit_code;
   console.err << absl::StatusCodeToString(status.code()) << ": "

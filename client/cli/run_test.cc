@@ -10,8 +10,9 @@
 #include <random>
 #include <sstream>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "client/io/json.h"
+#include "client/cli/testing.h"
 #include "localmass/v1/batch.pb.h"
 #include "server/testing/server_process.h"
 
@@ -22,32 +23,6 @@ using ::testing::ContainsRegex;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
-using Arguments = std::vector<std::string>;
-
-struct Outcome {
-  int code = 0;
-  std::string out;
-  std::string err;
-};
-
-Outcome Localmass(const Arguments& arguments, const std::string& input = "",
-                  bool terminal = false) {
-  std::istringstream in(input);
-  std::ostringstream out;
-  std::ostringstream err;
-  const int code = Run(arguments, {in, out, err, terminal});
-  return {code, out.str(), err.str()};
-}
-
-template <typename Response>
-Response Json(Arguments arguments, const std::string& input = "") {
-  arguments.insert(arguments.end(), {"--format", "json"});
-  const Outcome outcome = Localmass(arguments, input);
-  EXPECT_EQ(outcome.code, 0) << outcome.err;
-  Response response;
-  EXPECT_EQ(io::ParseJson(outcome.out, response), absl::OkStatus());
-  return response;
-}
 
 double Mass(const Arguments& arguments) {
   const auto response = Json<v1::ComputeBallMassResponse>(arguments);
@@ -74,6 +49,34 @@ TEST(MassCommand, PrintsAMassThatUnderflows) {
   const Outcome outcome =
       Localmass({"mass", "normal()", "--dimension", "2", "--radii", "1e-300"});
   EXPECT_THAT(outcome.out, EndsWith("has probability 5e-601.\n"));
+}
+
+TEST(AtMode, IsTheCenterOfASymmetricMeasure) {
+  const double within_one = std::erf(1 / std::numbers::sqrt2);
+  EXPECT_NEAR(Mass({"mass", "normal(7, 1)", "--at=mode", "--radii=1"}),
+              within_one, 1e-13);
+  EXPECT_NEAR(Mass({"mass",
+                    "normal {loc: [3, 9]} variables {name: 'a'} "
+                    "variables {name: 'b'}",
+                    "--select=b", "--at=mode", "--radii=1"}),
+              within_one, 1e-13);
+  const Outcome index = Localmass({"index", "horseshoe(2, 1)", "--at=mode"});
+  EXPECT_THAT(index.out, HasSubstr("(log 1/r)^1"));
+  EXPECT_EQ(index.err, "Note: The mode is at 2.\n");
+  EXPECT_THAT(Localmass({"mass", "gamma(2, 1)", "--at=mode"}).err,
+              HasSubstr("give the point's coordinates"));
+}
+
+TEST(AtMode, IsSuggestedForABallThatIsFarButNotOneThatIsSmall) {
+  const auto warns = [](const Arguments& arguments) {
+    return absl::StrContains(Localmass(arguments).out, "NEGLIGIBLE_MASS");
+  };
+  EXPECT_TRUE(warns({"mass", "normal(9, 1)", "--radii=0.1,1"}));
+  EXPECT_TRUE(warns({"mass", "normal(9, 1)", "--radii=1e-300"}));
+  EXPECT_TRUE(warns({"compare", "normal(9, 1)", "normal()", "--radii=1"}));
+  EXPECT_FALSE(warns({"compare", "normal()", "normal(9, 1)", "--radii=1"}));
+  EXPECT_FALSE(warns({"mass", "normal(9, 1)", "--radii=9,1"}));
+  EXPECT_FALSE(warns({"mass", "normal(1, 1)", "--radii=1e-300"}));
 }
 
 TEST(IndexCommand, ReadsTheCurveThatMassWrites) {
@@ -236,6 +239,7 @@ TEST(Failures, BadInputExitsWithOne) {
            {{"compare", "normal()", "absent.json"}, "absent.json"},
            {{"mass", "normal()", "--select", "a"}, "names its variables"},
            {{"audit", "normal()", "--reweight"}, "ADVI"},
+           {{"fit", "a.csv", "--formula=y", "--prior=b.nc"}, "holds draws"},
            {{"call", "RunBatch"}, "standard input"},
        }) {
     const Outcome outcome = Localmass(arguments);
@@ -264,6 +268,15 @@ TEST(Failures, BadUsageExitsWithTwo) {
            {"audit", "atom()"},
            {"audit", "a.csv", "b.csv", "--reweight"},
            {"audit", "atom()", "atom()", "--at", "1"},
+           {"fit", "a.csv"},
+           {"fit", "a.csv", "--family=logistic"},
+           {"fit", "a.csv", "--response=y", "--family=probit"},
+           {"fit", "a.csv", "--response=y", "--family=poisson", "--formula=y"},
+           {"fit", "a.csv", "--formula=y", "--noise-scale=1"},
+           {"fit", "a.csv", "--formula=y", "--select=x"},
+           {"fit", "a.csv", "--formula=y", "--save-laplace=a.csv"},
+           {"fit", "a.csv", "--formula=y", "--save-laplace=a.json",
+            "--save-posterior=./a.json"},
            {"health", "--select", "a"},
            {"health", "--report", "a.html"},
            {"health", "--format", "xml"},
@@ -277,6 +290,14 @@ TEST(Failures, BadUsageExitsWithTwo) {
     EXPECT_THAT(outcome.err, HasSubstr("--help"));
   }
   EXPECT_EQ(Localmass({"mass", "--help"}).code, 0);
+}
+
+TEST(Failures, AStrayArgumentIsExplained) {
+  EXPECT_THAT(Localmass({"weigh"}).err, HasSubstr("not one of mass, index"));
+  EXPECT_THAT(Localmass({"mass", "atom()", "--radius", "1"}).err,
+              HasSubstr("no option \"--radius\"; it takes --radii"));
+  EXPECT_THAT(Localmass({"mass", "a.csv", "b.csv"}).err,
+              HasSubstr("\"b.csv\" is one argument too many"));
 }
 
 TEST(Failures, AnAnswerThatCannotBeWrittenExitsWithOne) {

@@ -8,6 +8,8 @@ variational objective, the spike is only a constant.
 import argparse
 import json
 import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -60,24 +62,50 @@ def softplus(rho: Array) -> Array:
     return np.logaddexp(0, rho)
 
 
-def fit(x: Array, y: Array, random: np.random.Generator) -> Array:
-    """Maximises the evidence lower bound with Adam. Returns the rows mu and rho."""
-    size = sum(SIZES)
-    parameters = np.stack([random.normal(0, 0.3, size), np.full(size, -4.0)])
+def sigmoid(x: Array) -> Array:
+    return np.exp(-softplus(-x))
+
+
+def descend(parameters: Array, gradient_at: Callable[[Array], Array]) -> Array:
+    """Adam, at a rate that falls to 0."""
     mean, square = np.zeros_like(parameters), np.zeros_like(parameters)
     for step in range(1, STEPS + 1):
-        mu, rho = parameters
-        scale, noise = softplus(rho), random.standard_normal(size)
-        pull = loss_gradient(mu + scale * noise, x, y)
-        gradient = np.stack(
-            [pull + mu, (pull * noise + scale - 1 / scale) / (1 + np.exp(-rho))]
-        )
+        gradient = gradient_at(parameters)
         mean += 0.1 * (gradient - mean)
         square += 0.01 * (gradient**2 - square)
         spread = np.sqrt(square / (1 - 0.99**step)) + 1e-8
         rate = 0.02 * (1 - step / STEPS)
-        parameters -= rate * mean / (1 - 0.9**step) / spread
+        parameters = parameters - rate * mean / (1 - 0.9**step) / spread
     return parameters
+
+
+def starting_point(random: np.random.Generator) -> Array:
+    """The rows mu and rho. A weight's scale is softplus(rho)."""
+    size = sum(SIZES)
+    return np.stack([random.normal(0, 0.3, size), np.full(size, -4.0)])
+
+
+def fit(
+    x: Array, y: Array, random: np.random.Generator, dof: float | None = None
+) -> Array:
+    """Maximises the evidence lower bound over normals, or Student-t laws with `dof`."""
+    variance = 1 if dof is None else dof / (dof - 2)
+    draw = random.standard_normal if dof is None else partial(random.standard_t, dof)
+
+    def gradient_at(parameters: Array) -> Array:
+        mu, rho = parameters
+        scale, noise = softplus(rho), draw(len(mu))
+        pull = loss_gradient(mu + scale * noise, x, y)
+        by_scale = pull * noise + variance * scale - 1 / scale
+        return np.stack([pull + mu, by_scale * sigmoid(rho)])
+
+    return descend(starting_point(random), gradient_at)
+
+
+def prediction_error(networks: Array, x: Array, y: Array) -> float:
+    """The root mean square error of the networks' mean prediction."""
+    prediction = np.mean([forward(weights, x)[0] for weights in networks], 0)
+    return float(np.sqrt(np.mean((prediction - y) ** 2)))
 
 
 def save_safetensors(path: Path, tensors: dict[str, Array]) -> None:
@@ -115,8 +143,7 @@ def main() -> None:
 
     x, y = make_data(1000, random)
     networks = random.normal(mu, softplus(rho), (100, len(mu)))
-    prediction = np.mean([forward(weights, x)[0] for weights in networks], 0)
-    error = np.sqrt(np.mean((prediction - y) ** 2))
+    error = prediction_error(networks, x, y)
     print(f"Test error {error:.2f}, against {y.std():.2f} for a constant")
 
 

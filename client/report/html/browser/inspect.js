@@ -18,22 +18,25 @@ function decade(label) {
   return Number.isFinite(value) ? value : null;
 }
 
+// The number that a label of a linear axis shows.
+const plain = (label) => Number(label.textContent.replace('−', '-'));
+
 // Reads a pixel as a person would: by the labels of the nearest grid lines.
-function scale(labels, lines, direction) {
+function scale(labels, lines, direction, read = decade) {
   const pixels = lines.map((line) => center(line)[direction]);
   const ticks = labels.map((label) => {
     const distance = (pixel) => Math.abs(pixel - center(label)[direction]);
     const pixel = pixels.reduce((a, b) => (distance(a) < distance(b) ? a : b));
-    return {pixel, decade: decade(label), text: label.textContent};
+    return {pixel, value: read(label), text: label.textContent};
   });
-  const finite = ticks.filter((tick) => tick.decade !== null);
+  const finite = ticks.filter((tick) => tick.value !== null);
   const [first, last] = [finite[0], finite.at(-1)];
   return (element) => {
     const pixel = center(element)[direction];
-    const lane = ticks.find((t) => t.decade === null && Math.abs(t.pixel - pixel) < 1);
+    const lane = ticks.find((t) => t.value === null && Math.abs(t.pixel - pixel) < 1);
     if (lane) return lane.text;
     const share = (pixel - first.pixel) / (last.pixel - first.pixel);
-    return first.decade + share * (last.decade - first.decade);
+    return first.value + share * (last.value - first.value);
   };
 }
 
@@ -49,8 +52,9 @@ function readCurves(figure) {
   const svg = figure.querySelector(':scope > svg');
   const lines = all('.grid', svg);
   const upright = (line) => box(line).height > box(line).width;
-  const x = scale(all('.tick.x', svg), lines.filter(upright), 'x');
-  const y = scale(all('.tick.y', svg), lines.filter((line) => !upright(line)), 'y');
+  const read = figure.matches('.linear') ? plain : decade;
+  const x = scale(all('.tick.x', svg), lines.filter(upright), 'x', read);
+  const y = scale(all('.tick.y', svg), lines.filter((line) => !upright(line)), 'y', read);
   return [figure.querySelector('h2').textContent, marks(svg, (mark) => [x(mark), y(mark)])];
 }
 
@@ -59,6 +63,14 @@ function readFinding(row) {
   const strips = all('svg', row).map((svg, column) =>
     marks(svg, scale(all('.tick', scales[column]), all('.grid', svg), 'x')));
   return {name: row.cells[0].textContent, ...Object.assign(...strips)};
+}
+
+function readIntervals(figure) {
+  const rows = all('dd svg', figure).map((svg) => [
+    svg.parentElement.previousElementSibling.textContent,
+    marks(svg, scale(all('.tick', svg), all('.grid', svg), 'x', plain)),
+  ]);
+  return [figure.querySelector('h2').textContent, Object.fromEntries(rows)];
 }
 
 function isClipped(element) {
@@ -98,6 +110,7 @@ return {
   text: document.body.innerText,
   curves: Object.fromEntries(all('figure.curves').map(readCurves)),
   findings: all('.findings tbody tr').map(readFinding),
+  intervals: Object.fromEntries(all('figure.intervals').map(readIntervals)),
   active: all('script, link, img, iframe, object, [src], [href]').map(source),
   loaded: performance.getEntriesByType('resource').map((entry) => entry.name),
   clipped: all('svg :is(text, polyline, circle)').filter(isClipped).map(source),

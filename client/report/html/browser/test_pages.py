@@ -16,6 +16,7 @@ INSPECT = (Path(__file__).parent / "inspect.js").read_text(encoding="utf-8")
 SPIKE = "spike_and_slab {spike_weight: 0.5 slab {normal {}}}"
 MARKUP = "<img src=x onerror=alert(1)>&amp;"
 MASSES = "Mass in the ball"
+LOGISTIC = ["--response=y", "--family=logistic"]
 
 COMMANDS = {
     "mass": ["mass", "horseshoe(0, 1)"],
@@ -35,6 +36,10 @@ COMMANDS = {
     "audit": ["audit", "whole.csv", "cut.csv", "--radius=0.5"],
     "network": ["audit", SPIKE, "normal(0, 1)", "--dimension=50", "--radius=0.01"],
     "markup": ["audit", f"{MARKUP}.csv", f"{MARKUP}.csv"],
+    "fit": ["fit", "trial.csv", *LOGISTIC, "--held-out=trial.csv"],
+    "separated": ["fit", "separated.csv", *LOGISTIC],
+    "formula": ["fit", "whole.csv", "--formula=normal_lpdf(tau, a + b * mu, 1)"],
+    "laplace": ["fit", "trial.csv", *LOGISTIC, "--laplace-only"],
 }
 
 
@@ -74,6 +79,10 @@ def reports(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Reports]:
     # Even its radii are below the range of doubles.
     rows = [f"{-1000 * i},{-2000 * i}\n" for i in range(1, 13)]
     (folder / "curve.csv").write_text("log_radius,log_mass\n" + "".join(rows))
+    # The shares of ones are 1/4 and 9/10.
+    rows = ["0,1\n"] * 10 + ["0,0\n"] * 30 + ["1,1\n"] * 36 + ["1,0\n"] * 4
+    (folder / "trial.csv").write_text(f'"{MARKUP}",y\n' + "".join(rows))
+    (folder / "separated.csv").write_text("x,y\n-2,0\n-1,0\n1,1\n2,1\n")
     with chromium.start() as browser:
         yield Reports(folder, browser)
 
@@ -96,7 +105,7 @@ def points(rows: list[dict[str, str]], column: str) -> list[list[Any]]:
 @pytest.mark.parametrize("name", COMMANDS)
 def test_page_stands_alone_and_is_legible(reports: Reports, name: str) -> None:
     page = reports.inspect(name)
-    assert page["curves"] or page["findings"]
+    assert page["curves"] or page["findings"] or page["intervals"]
     assert reports.run(name)[-1] in page["text"], "the terminal's conclusion"
     for fault in ("active", "loaded", "clipped", "touching", "unnamed"):
         assert page[fault] == [], fault
@@ -104,7 +113,7 @@ def test_page_stands_alone_and_is_legible(reports: Reports, name: str) -> None:
     assert reports.browser.get_log("browser") == []
 
 
-@pytest.mark.parametrize("name", ["compare", "index", "audit", "markup"])
+@pytest.mark.parametrize("name", ["compare", "index", "audit", "markup", "fit"])
 def test_page_suits_a_dark_phone(reports: Reports, name: str) -> None:
     page = reports.inspect(name, width=360, scheme="dark")
     assert page["width"] == 360
@@ -163,6 +172,37 @@ def test_audit_shows_the_lost_parameter_first(reports: Reports) -> None:
         bars = decades([float(row[bound])])
         assert tau[role] == {"dots": [], "bars": bars, "arrows": 1}
     assert "Summary by variable" in page["text"]
+
+
+def test_a_fit_can_be_read_off_its_plots(reports: Reports) -> None:
+    page = reports.inspect("fit")
+    value = {
+        (row["quantity"], row["parameter"]): float(row["value"])
+        for row in reports.numbers("fit")
+    }
+    slope = page["intervals"]["The parameters"][MARKUP]
+    for role, estimate, deviation in (
+        ("target", "posterior_mean", "posterior_standard_deviation"),
+        ("approximation", "maximum_a_posteriori", "laplace_standard_deviation"),
+        ("asymptotic", "maximum_likelihood", "standard_error"),
+    ):
+        center, reach = value[estimate, MARKUP], 2 * value[deviation, MARKUP]
+        assert slope[role]["dots"] + slope[role]["bars"] == pytest.approx(
+            [center, center - reach, center + reach], abs=0.02
+        )
+    waic = page["intervals"]["The losses"]["WAIC"]
+    assert waic["target"]["dots"] + waic["asymptotic"]["dots"] == pytest.approx(
+        [value["losses.waic", ""], value["asymptotic_losses.waic", ""]], abs=3e-4
+    )
+    low, high = page["curves"]["The data and the fit"]["target"]["dots"]
+    assert low == pytest.approx([math.log(1 / 3), 0.25], abs=0.02)
+    assert high == pytest.approx([math.log(9), 0.9], abs=0.02)
+
+
+def test_an_irregular_fit_draws_no_expansion(reports: Reports) -> None:
+    page = reports.inspect("separated")
+    assert "SEPARATION" in page["text"]
+    assert set(page["intervals"]["The parameters"]["x"]) == {"target", "approximation"}
 
 
 def test_names_stay_text(reports: Reports) -> None:

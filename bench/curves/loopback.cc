@@ -1,5 +1,5 @@
 // A 24-radius curve of the breast-cancer Gaussian, from the real server over
-// loopback, against NumPy at Sobol points.
+// loopback, against NumPy at Sobol points and against a health check.
 
 #include <cmath>
 #include <cstdlib>
@@ -8,8 +8,10 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "bench/rows.h"
 #include "bench/service/harness.h"
 #include "google/protobuf/text_format.h"
+#include "grpc/health/v1/health.grpc.pb.h"
 #include "grpcpp/channel.h"
 #include "localmass/v1/service.grpc.pb.h"
 #include "server/testing/calls.h"
@@ -37,7 +39,7 @@ std::istringstream RunPeer(const v1::ComputeBallMassRequest& request) {
   const server::TemporaryFolder folder;
   const v1::Gaussian& gaussian = request.measure().gaussian();
   const std::string command = absl::StrFormat(
-      "OMP_NUM_THREADS=1 /usr/bin/python3 bench/sobol_curve.py %s %s %s >%s",
+      "examples/python -m bench.curves.sobol %s %s %s >%s",
       absl::StrJoin(gaussian.mean(), ","),
       absl::StrJoin(gaussian.covariance().values(), ","),
       absl::StrJoin(request.balls().radii(), ","), folder / "out");
@@ -49,15 +51,25 @@ std::istringstream RunPeer(const v1::ComputeBallMassRequest& request) {
 void Run() {
   const v1::ComputeBallMassRequest request = CurveRequest();
   const server::ServerProcess server({.flags = {"--threads=1"}});
-  v1::LocalMassService::Stub stub(server::Connect(server.address()));
+  const server::Channel channel = server::Connect(server.address());
+  v1::LocalMassService::Stub stub(channel);
+  grpc::health::v1::Health::Stub health(channel);
   v1::ComputeBallMassResponse response;
-  const double ours = LeastSeconds(
+  const auto [ours, check] = Race(
+      10'000,
       [&] {
         grpc::ClientContext context;
         Require(stub.ComputeBallMass(&context, request, &response).ok(),
                 "masses");
       },
-      1000);
+      [&] {
+        grpc::ClientContext context;
+        grpc::health::v1::HealthCheckResponse report;
+        Require(health.Check(&context, {}, &report).ok(), "a health report");
+      });
+  PrintRow("floors", "A Gaussian in 5 dimensions, over loopback", Seconds(ours),
+           "A health check", Seconds(check), Ratio(ours / check));
+
   std::istringstream peer = RunPeer(request);
   double theirs = 0;
   peer >> theirs;
@@ -67,11 +79,9 @@ void Run() {
     peer >> log_mass;
     gap = std::max(gap, std::abs(log_mass - ball.log_mass()));
   }
-  absl::PrintF(
-      "over loopback %.0f us, NumPy %.1f ms: %.0f times as quick; the log "
-      "masses "
-      "differ by up to %.0e\n",
-      1e6 * ours, 1e3 * theirs, theirs / ours, gap);
+  Require(gap < 1e-3, "NumPy's masses to agree");
+  PrintRow("sobol", Seconds(ours), Seconds(theirs), Ratio(theirs / ours),
+           Error(gap));
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+"""The benchmarks. bench/run runs them, and writes their rows into the docs."""

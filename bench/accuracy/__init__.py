@@ -1,0 +1,1 @@
+"""The sweep behind docs/accuracy.md."""

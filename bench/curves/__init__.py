@@ -1,0 +1,1 @@
+"""Mass curves, against the least that they could cost."""

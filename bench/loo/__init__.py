@@ -1,0 +1,1 @@
+"""WAIC and cross-validation, against R's loo."""

@@ -1,0 +1,1 @@
+"""A posterior's masses, against NumPy."""

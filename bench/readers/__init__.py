@@ -1,0 +1,1 @@
+"""Reading draws, against pandas."""

@@ -1,0 +1,1 @@
+"""How each call's time and memory grow with its input."""

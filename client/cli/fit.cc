@@ -1,0 +1,78 @@
+#include "client/cli/fit.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "client/io/draws/read.h"
+#include "client/io/message_file.h"
+#include "client/io/text.h"
+#include "client/report/layout.h"
+#include "localmass/builders.h"
+
+namespace localmass::cli {
+namespace {
+
+absl::StatusOr<io::TableText> ReadTable(const std::string& path) {
+  absl::StatusOr<std::string> text = io::ReadTextFile(path);
+  if (!text.ok()) return io::At(path, text.status());
+  return io::TableText{path, *std::move(text)};
+}
+
+absl::Status Save(const std::string& path, v1::Measure measure,
+                  const v1::AnalyzeModelRequest& request) {
+  for (const std::string& name : request.parameters())
+    AddVariable(measure, name);
+  return io::WriteMessageFile(path, measure);
+}
+
+}  // namespace
+
+absl::StatusOr<io::TableModel> LoadModel(const Options& options,
+                                         std::ostream& notes) {
+  for (const std::string& prior : options.model.priors) {
+    if (!io::IsDrawsArgument(prior)) continue;
+    return absl::InvalidArgumentError(
+        "--prior: " + io::Quoted(prior) +
+        " holds draws or weights; give a family, or a .json or .txtpb file");
+  }
+  const absl::StatusOr<io::TableText> data = ReadTable(options.data_file);
+  if (!data.ok()) return data.status();
+  std::optional<io::TableText> held_out;
+  if (!options.held_out_file.empty()) {
+    absl::StatusOr<io::TableText> table = ReadTable(options.held_out_file);
+    if (!table.ok()) return table.status();
+    held_out = *std::move(table);
+  }
+  absl::StatusOr<io::TableModel> model =
+      io::MakeModel(*data, held_out, options.model);
+  if (!model.ok()) return model;
+  notes << report::NoteLines(model->notes);
+  model->request.set_laplace_only(options.laplace_only);
+  return model;
+}
+
+absl::Status SaveMeasures(const Options& options,
+                          const v1::AnalyzeModelRequest& request,
+                          const v1::AnalyzeModelResponse& response) {
+  absl::Status status;
+  if (!options.posterior_file.empty()) {
+    v1::Measure posterior;
+    *posterior.mutable_posterior() = request.model();
+    status = Save(options.posterior_file, std::move(posterior), request);
+  }
+  if (options.laplace_file.empty()) return status;
+  if (response.has_laplace()) {
+    v1::Measure laplace;
+    *laplace.mutable_gaussian() = response.laplace();
+    status.Update(Save(options.laplace_file, std::move(laplace), request));
+  } else {
+    status.Update(absl::FailedPreconditionError(
+        options.laplace_file +
+        " was not written: the posterior has no Laplace Gaussian, as the "
+        "warnings explain"));
+  }
+  return status;
+}
+
+}  // namespace localmass::cli

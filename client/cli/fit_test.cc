@@ -1,0 +1,209 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <numbers>
+
+#include "client/cli/testing.h"
+#include "client/io/measure_argument.h"
+#include "localmass/v1/batch.pb.h"
+#include "server/testing/server_process.h"
+
+namespace localmass::cli {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+using ::testing::StartsWith;
+using Response = v1::AnalyzeModelResponse;
+
+// The odds of a cure are 1/2 in arm a and 3 in arm b.
+constexpr char kTrial[] =
+    "arm,cured\na,yes\na,no\na,no\nb,yes\nb,yes\nb,yes\nb,no\n";
+
+auto Near(double value) { return DoubleNear(value, 1e-7); }
+
+class FitTest : public testing::Test {
+ protected:
+  std::string Write(const std::string& name, const std::string& text) const {
+    std::ofstream(folder / name) << text;
+    return folder / name;
+  }
+
+  Arguments Fit(const std::string& table, Arguments flags) const {
+    flags.insert(flags.begin(), {"fit", Write("data.csv", table)});
+    return flags;
+  }
+
+  Arguments Trial(Arguments flags) const {
+    flags.insert(flags.end(), {"--response=cured", "--family=logistic"});
+    return Fit(kTrial, flags);
+  }
+
+  server::TemporaryFolder folder;
+  const std::string laplace = folder / "laplace.txtpb";
+  const std::string posterior = folder / "posterior.json";
+};
+
+TEST_F(FitTest, FindsTheLogOddsOfCategories) {
+  EXPECT_THAT(Json<Response>(Trial({})).maximum_likelihood(),
+              ElementsAre(Near(std::log(0.5)), Near(std::log(6))));
+  EXPECT_THAT(Json<Response>(Trial({"--no-intercept"})).maximum_likelihood(),
+              ElementsAre(Near(std::log(0.5)), Near(std::log(3))));
+}
+
+TEST_F(FitTest, SaysWhatItFittedInEveryFormat) {
+  const auto describes = AllOf(HasSubstr("Parameters: intercept, arm[b]\n"),
+                               HasSubstr("arm has the reference level a\n"),
+                               HasSubstr("Prior: intercept ~ normal(0, "));
+  const Outcome table = Localmass(Trial({}));
+  EXPECT_THAT(table.out, AllOf(describes, HasSubstr("elpd"),
+                               HasSubstr("The model is regular")));
+  // A log odds ratio has the variance 1/1 + 1/2 + 1/3 + 1/1.
+  const Outcome csv = Localmass(Trial({"--format=csv"}));
+  EXPECT_THAT(csv.out, HasSubstr("\nstandard_error,arm[b],1.6832"));
+  EXPECT_THAT(csv.err, describes);
+  EXPECT_THAT(Localmass(Trial({"--format=json"})).err, describes);
+}
+
+TEST_F(FitTest, ARegressionAndItsFormulaHaveTheConjugateAnswer) {
+  // The posterior is normal(1.5, 0.5), and the held-out row is at the mean.
+  const std::string held_out = Write("new.csv", "y\n2\n");
+  for (Arguments flags :
+       {Arguments{"--response=y", "--family=gaussian", "--noise-scale=1"},
+        Arguments{"--formula=normal_lpdf(y, m, 1)"}}) {
+    flags.insert(flags.end(), {"--prior=normal(0, 1)", "--held-out", held_out});
+    const auto fit = Json<Response>(Fit("y\n1\n2\n3\n", flags));
+    EXPECT_THAT(fit.maximum_likelihood(), ElementsAre(Near(2)));
+    EXPECT_THAT(fit.maximum_a_posteriori(), ElementsAre(Near(1.5)));
+    const double log_root = std::log(2 * std::numbers::pi) / 2;
+    EXPECT_THAT(fit.laplace_free_energy(),
+                Near(3 * log_root + std::log(2) + 2.5));
+    EXPECT_THAT(fit.maximum_likelihood_losses().generalization().value(),
+                Near(log_root));
+    EXPECT_NEAR(fit.losses().generalization().value(),
+                log_root + std::log(1.25) / 2 + 0.1, 5e-3);
+  }
+}
+
+TEST_F(FitTest, TakesPredictorsByName) {
+  for (const char* flag : {"--predictors=x", "--select=x"}) {
+    const auto fit =
+        Json<Response>(Fit("junk,x,y\n?,0,1\n,0,3\n5,1,6\n",
+                           {"--response=y", "--family=poisson", flag}));
+    EXPECT_THAT(fit.maximum_likelihood(),
+                ElementsAre(Near(std::log(2)), Near(std::log(3))));
+  }
+}
+
+TEST_F(FitTest, ReportsSeparationInPlaceOfLargeEstimates) {
+  for (const char* table :
+       {"a,b,y\n0,1,1\n0,1,1\n2,1,0\n1,1,0\n", "x,y\n-2,0\n-1,0\n1,1\n2,1\n",
+        "x,y\n-1,0\n0,0\n0,1\n1,1\n"}) {
+    const Arguments arguments =
+        Fit(table, {"--response=y", "--family=logistic"});
+    const auto fit = Json<Response>(arguments);
+    EXPECT_TRUE(fit.has_regular() && !fit.regular()) << table;
+    EXPECT_THAT(fit.maximum_likelihood(), IsEmpty());
+    EXPECT_TRUE(fit.has_free_energy());
+    EXPECT_THAT(Localmass(arguments).out,
+                AllOf(ContainsRegex("not regular: .*separate the responses"),
+                      Not(HasSubstr("max. likelihood"))));
+  }
+}
+
+TEST_F(FitTest, NamesCollinearColumns) {
+  EXPECT_THAT(Localmass(Fit("feet,inches,y\n1,12,0\n2,24,3\n3,36,1\n",
+                            {"--response=y", "--family=poisson"}))
+                  .out,
+              AllOf(ContainsRegex("COLLINEAR_COLUMNS: [^\n]*inches"),
+                    HasSubstr("not regular: its columns are collinear")));
+}
+
+TEST_F(FitTest, EveryCommandTakesTheSavedMeasures) {
+  const auto fit = Json<Response>(
+      Trial({"--prior=normal(0, 1)", "--laplace-only", "--save-laplace",
+             laplace, "--save-posterior", posterior}));
+  const auto saved = io::ReadMeasure(laplace);
+  ASSERT_EQ(saved.status(), absl::OkStatus());
+  EXPECT_EQ(saved->gaussian().SerializeAsString(),
+            fit.laplace().SerializeAsString());
+  for (const std::string& file : {laplace, posterior}) {
+    EXPECT_EQ(Localmass({"mass", file, "--select=arm[b]"}).code, 0);
+    EXPECT_THAT(
+        Json<v1::EstimateMassIndexResponse>({"index", file, "--at=mode"})
+            .exponent()
+            .value(),
+        Near(2));
+  }
+  // At the MAP, the densities' ratio is that of the two evidences.
+  const auto compared = Json<v1::ComputeReKlBoundsResponse>(
+      {"compare", posterior, laplace, "--at=mode", "--radii=1e-3"});
+  const auto whole = Json<Response>(Trial({"--prior=normal(0, 1)"}));
+  EXPECT_NEAR(compared.log_density_ratio().value(),
+              whole.laplace_free_energy() - whole.free_energy().value(), 0.01);
+  const auto audit = Json<v1::AuditCoordinatesResponse>(
+      {"audit", posterior, laplace, "--at=mode", "--radius=0.5", "--all"});
+  ASSERT_EQ(audit.findings_size(), 2);
+  EXPECT_EQ(audit.findings(1).name(), "arm[b]");
+  EXPECT_THAT(audit.findings(1).center(), Near(fit.maximum_a_posteriori(1)));
+}
+
+TEST_F(FitTest, LaplaceLosesTheLowerTailOfTheBreastCancerPosterior) {
+  const Outcome fit =
+      Localmass({"fit", "examples/uci/breast_cancer_0.csv", "--response=label",
+                 "--family=logistic", "--prior=normal(0, 2)", "--laplace-only",
+                 "--save-laplace", laplace, "--save-posterior", posterior});
+  ASSERT_EQ(fit.code, 0) << fit.err;
+  const auto pc1 = [&](Arguments flags) {
+    flags.insert(flags.begin(), {"audit", posterior, laplace});
+    const auto audit = Json<v1::AuditCoordinatesResponse>(flags);
+    return audit.findings().empty() ? v1::Finding() : audit.findings(0);
+  };
+  const auto strongest = pc1({});
+  EXPECT_EQ(strongest.name(), "pc1");
+  EXPECT_THAT(strongest.verdict(),
+              testing::AnyOf(v1::VERDICT_LOST, v1::VERDICT_GAINED));
+  EXPECT_EQ(pc1({"--select=pc1", "--at=-6", "--radius=2"}).verdict(),
+            v1::VERDICT_LOST);
+  EXPECT_EQ(pc1({"--select=pc1", "--at=0", "--radius=2.2"}).verdict(),
+            v1::VERDICT_GAINED);
+  EXPECT_THAT(Localmass({"compare", posterior, laplace, "--radii=0.1"}).out,
+              HasSubstr("NEGLIGIBLE_MASS"));
+}
+
+TEST_F(FitTest, AMeasureThatCannotBeSavedFailsAfterTheAnswer) {
+  const Outcome outcome =
+      Localmass(Trial({"--prior=atom(0)", "--save-laplace", laplace,
+                       "--save-posterior", posterior}));
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("not regular"));
+  EXPECT_THAT(outcome.err, HasSubstr("laplace.txtpb was not written"));
+  EXPECT_FALSE(std::filesystem::exists(laplace));
+  EXPECT_TRUE(std::filesystem::exists(posterior));
+}
+
+TEST(CallCommand, AnalysesAModelAloneOrInABatch) {
+  const std::string request = R"({"model": {"prior": {"normal": {}}, "factors":
+    [{"formula": {"log_likelihood": "3 * rate", "parameters": ["rate"]}}]},
+    "laplace_only": true})";
+  EXPECT_THAT(Localmass({"call", "AnalyzeModel", "--format=csv"}, request).out,
+              StartsWith("quantity,parameter,value,lower,upper\n"
+                         "maximum_a_posteriori,rate,"));
+  const auto batch = Json<v1::RunBatchResponse>(
+      {"call", "RunBatch"},
+      R"({"calls": [{"analyze_model": )" + request + "}]}");
+  ASSERT_EQ(batch.results_size(), 1);
+  EXPECT_THAT(batch.results(0).analyze_model().maximum_a_posteriori(),
+              ElementsAre(Near(3)));
+}
+
+}  // namespace
+}  // namespace localmass::cli

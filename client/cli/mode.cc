@@ -1,0 +1,164 @@
+#include "client/cli/mode.h"
+
+#include <cmath>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "client/cpp/model_request.h"
+#include "client/io/text.h"
+#include "client/report/layout.h"
+#include "client/report/number_text.h"
+
+namespace localmass::cli {
+namespace {
+
+using Point = google::protobuf::RepeatedField<double>;
+
+// Of the mass that the same ball has at the mode.
+constexpr double kNegligibleShare = 1e-6;
+
+struct Mode {
+  Point point;  // As a center: one value may stand for all, and none for 0.
+  google::protobuf::RepeatedPtrField<v1::Warning> warnings;
+};
+
+absl::StatusOr<Mode> FindMode(const Client& client, const Options& options,
+                              const v1::Measure& measure);
+
+absl::StatusOr<Mode> OfPosterior(const Client& client, const Options& options,
+                                 const v1::Measure& measure) {
+  v1::AnalyzeModelRequest request = internal::ModelRequest(measure);
+  request.set_laplace_only(true);
+  request.mutable_accuracy()->set_seed(options.seed.value_or(0));
+  const auto response =
+      client.AnalyzeModel(request, {.timeout = options.timeout});
+  if (!response.ok()) return response.status();
+  if (response->maximum_a_posteriori().empty()) {
+    std::string message = "the posterior has no MAP";
+    for (const v1::Warning& warning : response->warnings())
+      absl::StrAppend(&message, "; ", warning.message());
+    return absl::InvalidArgumentError(message);
+  }
+  return Mode{response->maximum_a_posteriori(), response->warnings()};
+}
+
+absl::StatusOr<Mode> OfMarginal(const Client& client, const Options& options,
+                                const v1::Marginal& marginal) {
+  absl::StatusOr<Mode> mode = FindMode(client, options, marginal.measure());
+  if (!mode.ok() || mode->point.size() <= 1) return mode;
+  const Point whole = std::exchange(mode->point, {});
+  for (const int64_t coordinate : marginal.coordinates()) {
+    if (coordinate < 0 || coordinate >= whole.size()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the marginal takes coordinate ", coordinate,
+                       " of a measure that has ", whole.size()));
+    }
+    mode->point.Add(whole[static_cast<int>(coordinate)]);
+  }
+  return mode;
+}
+
+absl::StatusOr<Mode> FindMode(const Client& client, const Options& options,
+                              const v1::Measure& measure) {
+  switch (measure.kind_case()) {
+    case v1::Measure::kGaussian:
+      return Mode{measure.gaussian().mean()};
+    case v1::Measure::kNormal:
+      return Mode{measure.normal().loc()};
+    case v1::Measure::kLaplace:
+      return Mode{measure.laplace().loc()};
+    case v1::Measure::kCauchy:
+      return Mode{measure.cauchy().loc()};
+    case v1::Measure::kHorseshoe:
+      return Mode{measure.horseshoe().loc()};
+    case v1::Measure::kStudentT:
+      return Mode{measure.student_t().loc()};
+    case v1::Measure::kPosterior:
+      return OfPosterior(client, options, measure);
+    case v1::Measure::kMarginal:
+      return OfMarginal(client, options, measure.marginal());
+    default:
+      return absl::InvalidArgumentError(
+          "the first measure must be a posterior, a Gaussian or a symmetric "
+          "family such as cauchy; otherwise give the point's coordinates");
+  }
+}
+
+std::string PointText(const Point& point) {
+  std::vector<std::string> coordinates;
+  for (const double coordinate : point)
+    coordinates.push_back(report::Rounded(coordinate, 6));
+  return point.empty() ? "0" : io::Listed(coordinates);
+}
+
+bool IsOrigin(const Point& point) {
+  return absl::c_all_of(point, [](double value) { return value == 0; });
+}
+
+// A request's first measure and its center. Null where it has none.
+struct Parts {
+  const v1::Measure* measure = nullptr;
+  Point* center = nullptr;
+};
+
+Parts PartsOf(Request& request) {
+  if (auto* mass = std::get_if<v1::ComputeBallMassRequest>(&request))
+    return {&mass->measure(), mass->mutable_balls()->mutable_center()};
+  if (auto* index = std::get_if<v1::EstimateMassIndexRequest>(&request))
+    return {&index->measure(), index->mutable_center()};
+  if (auto* compare = std::get_if<v1::ComputeReKlBoundsRequest>(&request))
+    return {&compare->target(), compare->mutable_balls()->mutable_center()};
+  if (auto* audit = std::get_if<v1::AuditCoordinatesRequest>(&request))
+    return {&audit->target(), audit->mutable_center()};
+  return {};
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> CenterOnMode(const Client& client,
+                                         const Options& options,
+                                         Request& request) {
+  const Parts parts = PartsOf(request);
+  if (!options.at_mode || parts.measure == nullptr) return "";
+  const absl::StatusOr<Mode> mode = FindMode(client, options, *parts.measure);
+  if (!mode.ok()) return io::At("--at mode", mode.status());
+  *parts.center = mode->point;
+  return report::NoteLines({"The mode is at " + PointText(mode->point) + "."}) +
+         report::WarningLines(mode->warnings);
+}
+
+std::optional<v1::Warning> WarnIfFarFromMode(const Client& client,
+                                             const Options& options,
+                                             const v1::Measure& measure,
+                                             v1::Balls balls,
+                                             const v1::BallMass& widest) {
+  const double log_share = std::log(kNegligibleShare);
+  if (options.at_mode || widest.log_mass() > log_share) return std::nullopt;
+  // The answer stands without the warning, so a failure here is passed over.
+  const absl::StatusOr<Mode> mode = FindMode(client, options, measure);
+  if (!mode.ok() || (IsOrigin(mode->point) && IsOrigin(balls.center())))
+    return std::nullopt;
+  *balls.mutable_center() = mode->point;
+  balls.clear_automatic_radii();
+  balls.clear_radii();
+  balls.add_radii(widest.radius());
+  const auto at_mode = client.ComputeBallMass(measure, std::move(balls),
+                                              {.timeout = options.timeout});
+  if (!at_mode.ok() || at_mode->masses().empty()) return std::nullopt;
+  const double log_mass = at_mode->masses(0).log_mass();
+  if (widest.log_mass() >= log_mass + log_share) return std::nullopt;
+
+  v1::Warning warning;
+  warning.set_code("NEGLIGIBLE_MASS");
+  warning.set_message(absl::StrCat(
+      "the ", options.command == Command::kMass ? "measure" : "target",
+      " has next to no mass here: the widest ball would hold ",
+      report::FromLog(log_mass, 2),
+      " around its mode; --at mode centers there"));
+  return warning;
+}
+
+}  // namespace localmass::cli
