@@ -16,6 +16,7 @@ localmass_benchmark(gaussian-grid SOURCES comp_quad_form.cc gaussian_grid.cc
   DEPS core_cases ${CMAKE_DL_LIBS})
 localmass_benchmark(calibration SOURCES calibration.cc DEPS core_cases)
 localmass_benchmark(curves-core SOURCES curves/core.cc DEPS localmass::core)
+localmass_benchmark(model-laplace SOURCES model/laplace.cc DEPS localmass::core)
 localmass_benchmark(network-families SOURCES network/families.cc DEPS localmass::core)
 localmass_benchmark(network-pooled SOURCES network/pooled.cc DEPS localmass::core)
 localmass_benchmark(posterior-coverage SOURCES posterior/coverage.cc DEPS core_cases)
@@ -28,10 +29,14 @@ endif()
 
 # These drive the real server with the tests' own client.
 if(TARGET server_process)
+  add_library(bench_inputs STATIC service/inputs.cc)
+  target_link_libraries(bench_inputs PUBLIC server_process)
+
   localmass_benchmark(curves-loopback SOURCES curves/loopback.cc
     DEPS server_process localmass::health_proto)
+  localmass_benchmark(scaling-tenfold SOURCES scaling/tenfold.cc DEPS bench_inputs)
   localmass_benchmark(service-speed SOURCES service/speed.cc
     DEPS server_process localmass::core)
   localmass_benchmark(service-stress SOURCES service/stress.cc
-    DEPS server_process localmass::server_runtime)
+    DEPS bench_inputs localmass::server_runtime)
 endif()

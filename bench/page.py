@@ -2,7 +2,8 @@
 
 Each line of standard input is a table's name and a row's cells, with tabs between.
 They replace the rows of the table that follows `<!-- rows: NAME -->`. In a cell,
-"0.00123 s" is a time and "4.5678 x" a ratio; both are cut to three digits.
+"0.00123 s" is a time, "1.2345 MiB" a size and "4.5678 x" a ratio; each is cut to
+three digits.
 """
 
 import argparse
@@ -31,6 +32,7 @@ def duration(seconds: float) -> str:
 
 def for_people(cell: str) -> str:
     cell = re.sub(rf"({NUMBER}) s\b", lambda m: duration(float(m[1])), cell)
+    cell = re.sub(rf"({NUMBER})(?= MiB)", lambda m: three_digits(float(m[1])), cell)
     cell = re.sub(rf"({NUMBER}) x$", lambda m: three_digits(float(m[1])), cell)
     return re.sub(r"(\de-)0", r"\1", cell).replace("0.0e+00", "0")
 

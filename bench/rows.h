@@ -27,6 +27,10 @@ inline std::string Seconds(double value) {
   return absl::StrFormat("%g s", value);
 }
 
+inline std::string Mebibytes(int64_t bytes) {
+  return absl::StrFormat("%g MiB", static_cast<double>(bytes) / (1 << 20));
+}
+
 inline std::string Ratio(double value) {
   return absl::StrFormat("%g x", value);
 }

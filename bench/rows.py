@@ -11,3 +11,7 @@ def seconds(value: float) -> str:
 
 def ratio(value: float) -> str:
     return f"{value:g} x"
+
+
+def error(value: float) -> str:
+    return f"{value:.1e}"

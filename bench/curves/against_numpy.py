@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from numpy.testing import assert_allclose
-from scipy import integrate
+from scipy import integrate, linalg
 
 from bench.programs import Array, exchange, least_seconds
 from bench.rows import print_row, ratio, seconds
@@ -38,7 +38,7 @@ def dense_gaussian(random: np.random.Generator) -> None:
     radii = math.sqrt(np.trace(covariance)) * np.geomspace(0.1, 1, RADII)
     [ours], logs = exchange(["bench-curves-core", "covariance"], covariance, radii)
     theirs = least_seconds(lambda: np.linalg.eigh(covariance))
-    mass = imhof_mass(np.linalg.eigvalsh(covariance), radii[-1])
+    mass = imhof_mass(linalg.eigvalsh(covariance), radii[-1])
     assert_allclose(math.exp(logs[-1]), mass, rtol=1e-7)
     task = f"A dense Gaussian in {DIMENSION:,} dimensions"
     report(task, ours, "NumPy's `eigh`", theirs)

@@ -9,11 +9,10 @@ import sys
 import timeit
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-Array = NDArray[np.float64]
+from bench.programs import Array
 
 
 def unit_ball_points(dimension: int) -> Array:

@@ -1,1 +1,1 @@
-"""Fitting a model, against SciPy."""
+"""A model's MAP and Laplace approximation, against SciPy."""

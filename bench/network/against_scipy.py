@@ -9,12 +9,10 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import integrate, special
 
-from bench.rows import print_row, ratio, seconds
-
-Array = NDArray[np.float64]
+from bench.programs import Array
+from bench.rows import error, print_row, ratio, seconds
 
 WEIGHTS = 50_000
 RADII = 0.001 * 300 ** (np.arange(24) / 23)
@@ -65,13 +63,28 @@ def compare(spread: float, least: float, greatest: float) -> None:
     scale = np.exp(random.uniform(np.log(least), np.log(greatest), WEIGHTS))
     lines = "".join(f"{m:.17g} {s:.17g}\n" for m, s in zip(loc, scale, strict=True))
     ours = subprocess.run(
-        ["bench-network-pooled"], input=lines, stdout=subprocess.PIPE, text=True, check=True
+        ["bench-network-pooled"],
+        input=lines,
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
     ).stdout.splitlines()
-    peers = [("Masses, against `ndtr`", scipy_masses, 15), ("RE-KL, against `quad`", scipy_divergences, 1)]
+    peers = [
+        ("Masses, against `ndtr`", scipy_masses, 15),
+        ("RE-KL, against `quad`", scipy_divergences, 1),
+    ]
     for line, (name, peer, rounds) in zip(ours, peers, strict=True):
         our_seconds, *logs = map(float, line.split())
         peer_seconds, values = timed(peer, (loc, scale), rounds)
-        print_row("pool", f"{least:g} to {greatest:g}", name, seconds(our_seconds), seconds(peer_seconds), ratio(peer_seconds / our_seconds), f"{np.max(np.abs(np.log(values) - logs)):.1e}")
+        print_row(
+            "pool",
+            f"{least:g} to {greatest:g}",
+            name,
+            seconds(our_seconds),
+            seconds(peer_seconds),
+            ratio(peer_seconds / our_seconds),
+            error(np.max(np.abs(np.log(values) - logs))),
+        )
 
 
 if __name__ == "__main__":

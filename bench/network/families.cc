@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "bench/network/network.h"
+#include "bench/network/weights.h"
 #include "bench/rows.h"
 #include "localmass/core/re_kl.h"
 

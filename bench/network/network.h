@@ -2,33 +2,12 @@
 #define BENCH_NETWORK_NETWORK_H_
 
 #include <cmath>
-#include <cstdint>
 #include <ctime>
-#include <random>
 
 #include "localmass/core/ball_mass.h"
 #include "localmass/core/measure.h"
 
 namespace localmass::bench {
-
-struct Weights {
-  core::Values locs;
-  core::Values scales;
-};
-
-// Means of spread 0.1, and scales spread evenly over the decades 1e-4 to 0.1.
-inline Weights RandomWeights(int64_t count) {
-  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat.
-  std::mt19937_64 engine(1);
-  std::normal_distribution<double> loc(0, 0.1);
-  std::uniform_real_distribution<double> decade(-4, -1);
-  Weights weights{core::Values(count), core::Values(count)};
-  for (int64_t i = 0; i < count; ++i) {
-    weights.locs[i] = loc(engine);
-    weights.scales[i] = std::pow(10, decade(engine));
-  }
-  return weights;
-}
 
 inline core::Measure SpikeAndSlabPrior() {
   return core::SpikeAndSlab({0.5}, core::Normal({}, {}).value()).value();

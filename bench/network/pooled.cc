@@ -10,18 +10,20 @@
 
 #include "absl/strings/str_format.h"
 #include "bench/network/network.h"
+#include "bench/network/weights.h"
 #include "localmass/core/re_kl.h"
 
 int main() {
   namespace bench = localmass::bench;
   namespace core = localmass::core;
-  bench::Weights weights;
+  bench::NormalWeights weights;
   for (double loc = 0, scale = 0; std::cin >> loc >> scale;) {
     weights.locs.push_back(loc);
     weights.scales.push_back(scale);
   }
   const core::Balls balls = bench::NetworkBalls();
-  bench::Weights given;  // Like SciPy's arrays, these are ready beforehand.
+  bench::NormalWeights
+      given;  // Like SciPy's arrays, these are ready beforehand.
   const auto pool = [&] {
     return core::Pooled(
                core::Normal(std::move(given.locs), std::move(given.scales))

@@ -4,18 +4,17 @@ import math
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from scipy import special, stats
 
+from bench.breast_cancer import read_table
 from bench.programs import Array, exchange
-from bench.rows import print_row, ratio, seconds
+from bench.rows import error, print_row, ratio, seconds
 
 # From a seed to the seconds and the log masses.
 Method = Callable[[int], tuple[float, Array]]
 
-TABLE = Path(__file__).parents[2] / "examples/uci/breast_cancer_0.csv"
 RADII = np.geomspace(0.03, 0.45, 24)
 PRIOR_VARIANCE = 4
 SEEDS = 16
@@ -79,18 +78,25 @@ def measure(method: Method, truth: Array) -> tuple[float, float]:
 
 
 def main() -> None:
-    table = np.loadtxt(TABLE, delimiter=",", skiprows=1)
-    x, y = np.c_[np.ones(len(table)), table[:, :-1]], table[:, -1]
+    x, y = read_table()
     truth = numpy_curve(x, y, 18, 99)[1]
     for power in (15, 12):
         theirs, allowed = measure(partial(numpy_curve, x, y, power), truth)
         tolerance = 6 * allowed
         while True:
-            ours, error = measure(partial(our_curve, x, y, tolerance), truth)
-            if error <= allowed:
+            ours, reached = measure(partial(our_curve, x, y, tolerance), truth)
+            if reached <= allowed:
                 break
             tolerance /= 1.25
-        print_row("posterior", f"{2**power:,}", seconds(theirs), f"{allowed:.1e}", seconds(ours), f"{error:.1e}", ratio(theirs / ours))
+        print_row(
+            "posterior",
+            f"{2**power:,}",
+            seconds(theirs),
+            error(allowed),
+            seconds(ours),
+            error(reached),
+            ratio(theirs / ours),
+        )
 
 
 if __name__ == "__main__":

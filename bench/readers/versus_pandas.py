@@ -49,7 +49,9 @@ def least_seconds(case: Case, path: Path) -> tuple[float, float]:
     """Ours and pandas', in processor time, which other work disturbs least."""
     ours = theirs = math.inf
     for _ in range(ROUNDS):
-        taken, count, total = subprocess.check_output(["bench-read-draws", path]).split()
+        taken, count, total = subprocess.check_output(
+            ["bench-read-draws", path]
+        ).split()
         ours = min(ours, float(taken))
         start = time.process_time()
         frame = pd.read_csv(path, sep=case.separator, decimal=case.decimal)
@@ -70,7 +72,14 @@ def main() -> None:
             ours, theirs = least_seconds(case, path)
             marks = ", decimal commas" if case.decimal == "," else ""
             marks += ", R's row names" if case.row_names else ""
-            print_row("readers", f"{case.rows:,} by {case.columns:,}, {case.digits} digits{marks}", f"{path.stat().st_size / 1e6:.0f} MB", seconds(ours), seconds(theirs), ratio(theirs / ours))
+            print_row(
+                "readers",
+                f"{case.rows:,} by {case.columns:,}, {case.digits} digits{marks}",
+                f"{path.stat().st_size / 1e6:.0f} MB",
+                seconds(ours),
+                seconds(theirs),
+                ratio(theirs / ours),
+            )
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@
 #include "absl/time/clock.h"
 #include "bench/rows.h"
 #include "bench/service/harness.h"
+#include "bench/service/inputs.h"
 #include "server/runtime/server.h"
 #include "server/testing/calls.h"
 #include "server/testing/crowd.h"
@@ -57,10 +58,6 @@ class KeepAway {
 
   cpu_set_t all_;
 };
-
-double InMiB(int64_t bytes) {
-  return static_cast<double>(bytes) / server::kMiB;
-}
 
 double AnswersPerSecond(const CrowdOutcome& outcome) {
   return static_cast<double>(outcome.answered) /
@@ -136,16 +133,30 @@ void Memory() {
   const std::string request =
       server::NormalRequest(200, 100).SerializeAsString();
   const Crowd crowd = TenTimes(PeakRate(channel, request), request, kStep);
-  std::vector<double> resident;
+  std::vector<int64_t> resident;
   for (int step = 0; step < kSteps; ++step) {
     Require(SendCrowd(channel, crowd).other == 0, "answers or UNAVAILABLE");
-    resident.push_back(InMiB(server.MemoryBytes("VmRSS")));
+    resident.push_back(server.MemoryBytes("VmRSS"));
   }
-  PrintRow(
-      "stress",
-      absl::StrFormat("Resident memory after %s and %s calls of overload",
-                      Count(kStep), Count(kSteps * kStep)),
-      absl::StrFormat("%.0f and %.0f MiB", resident.front(), resident.back()));
+  PrintRow("stress",
+           absl::StrFormat("Resident memory after %s and %s calls of overload",
+                           Count(kStep), Count(kSteps * kStep)),
+           Mebibytes(resident.front()) + " and " + Mebibytes(resident.back()));
+}
+
+std::vector<server::HeavyRequest> LargePosteriors() {
+  const auto named = [](const char* name, Request request) {
+    return server::HeavyRequest{name, request.method, std::move(request.bytes)};
+  };
+  const v1::Measure regression = RegressionPosterior(100'000, 20);
+  const v1::Measure formula = FormulaPosterior(100'000, 5);
+  return {
+      named("mass of a regression", Mass(regression, 0.03)),
+      named("mass of a formula", Mass(formula, 0.03)),
+      named("analysis of a regression", Analysis(regression)),
+      named("analysis of a formula", Analysis(formula)),
+      named("Laplace of a formula", LaplaceAlone(formula)),
+  };
 }
 
 // The server is in this process, to show when a call has let go of everything.
@@ -180,25 +191,33 @@ void Cancellation() {
     ++stopped;
     return seconds;
   };
-  Waits waits;
   absl::FPrintF(
       stderr,
       "longest wait for a stopped call to end (ms)\n%-24s %10s %8s %14s\n", "",
       "cancelled", "expired", "calls stopped");
-  for (const server::HeavyRequest& request : server::HeavyRequests(10'000)) {
-    double cancelled = 0;
-    double expired = 0;
-    stopped = 0;
-    for (const int milliseconds : {50, 100, 200, 400, 800}) {
-      const absl::Duration after = absl::Milliseconds(milliseconds);
-      cancelled = std::max(cancelled, linger(request, after, /*cancel=*/true));
-      expired = std::max(expired, linger(request, after, /*cancel=*/false));
+  const auto longest_waits = [&](const auto& requests) {
+    Waits waits;
+    for (const server::HeavyRequest& request : requests) {
+      double cancelled = 0;
+      double expired = 0;
+      stopped = 0;
+      for (const int milliseconds : {50, 100, 200, 400, 800}) {
+        const absl::Duration after = absl::Milliseconds(milliseconds);
+        cancelled =
+            std::max(cancelled, linger(request, after, /*cancel=*/true));
+        expired = std::max(expired, linger(request, after, /*cancel=*/false));
+      }
+      absl::FPrintF(stderr, "%-24s %10.1f %8.1f %14d\n", request.name,
+                    1e3 * cancelled, 1e3 * expired, stopped);
+      if (stopped == 0) continue;
+      waits.emplace_back(std::max(cancelled, expired), request.name);
     }
-    waits.emplace_back(std::max(cancelled, expired), request.name);
-    absl::FPrintF(stderr, "%-24s %10.1f %8.1f %14d\n", request.name,
-                  1e3 * cancelled, 1e3 * expired, stopped);
-  }
-  PrintWaits("Time for a cancelled or expired call to end", waits);
+    return waits;
+  };
+  PrintWaits("Time for a cancelled or expired call to end",
+             longest_waits(server::HeavyRequests(10'000)));
+  PrintWaits("Likewise for a posterior or a model of 100,000 rows",
+             longest_waits(LargePosteriors()));
 }
 
 void Refusals() {
@@ -223,7 +242,7 @@ void Refusals() {
   }
   PrintWaits("Time to refuse a request past a limit", waits);
   PrintRow("stress", "Most resident memory while refusing those",
-           absl::StrFormat("%.0f MiB", InMiB(server.MemoryBytes("VmHWM"))));
+           Mebibytes(server.MemoryBytes("VmHWM")));
 }
 
 }  // namespace

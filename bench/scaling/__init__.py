@@ -1,1 +1,0 @@
-"""How each call's time and memory grow with its input."""
