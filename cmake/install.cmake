@@ -64,7 +64,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Only for building against the libraries.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libabsl-dev, libgrpc++-dev, libhwy-dev, \
-libprotobuf-dev, protobuf-compiler-grpc")
+# OpenBLAS for speed, and the rest for building against the libraries.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0-pthread, libabsl-dev, \
+libgrpc++-dev, libhwy-dev, libprotobuf-dev, protobuf-compiler-grpc")
 include(CPack)

@@ -27,11 +27,12 @@ set(boost $<BUILD_INTERFACE:Boost::headers>)
 set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 localmass_core_layer(numerics
-  SOURCES array_kernels.cc chebyshev.cc contour_kernels.cc line_partition.cc
-          normal_kernels.cc pareto.cc principal_axes.cc quadrature.cc sobol.cc
-          special_functions.cc truncated_normal.cc
+  SOURCES array_kernels.cc chebyshev.cc contour_kernels.cc count_kernels.cc
+          line_partition.cc normal_kernels.cc openblas.cc pareto.cc
+          principal_axes.cc quadrature.cc sobol.cc special_functions.cc
+          truncated_normal.cc
   PUBLIC localmass::core_exec
-  PRIVATE hwy::hwy ${boost} ${eigen})
+  PRIVATE hwy::hwy ${boost} ${eigen} ${CMAKE_DL_LIBS})
 
 localmass_core_layer(family
   SOURCES beta.cc cauchy.cc gamma.cc hard_concrete.cc horseshoe.cc laplace.cc
@@ -71,8 +72,9 @@ localmass_core_layer(sampling
 
 localmass_core_layer(mass
   SOURCES distance_profile.cc distance_transform.cc gaussian_box.cc
-          gaussian_contour.cc known_mass.cc line_mass.cc mass_methods.cc
-          product_mass.cc quantile.cc radial_mass.cc sampled_mass.cc
+          gaussian_contour.cc gaussian_series.cc known_mass.cc line_mass.cc
+          mass_methods.cc product_mass.cc quantile.cc radial_mass.cc
+          sampled_mass.cc
   PUBLIC localmass::core_sampling
   PRIVATE ${eigen})
 
@@ -142,7 +144,8 @@ endif()
 
 localmass_test(family LABELS core SOURCES family/family_test.cc DEPS core_cases)
 localmass_test(index LABELS core SOURCES index/index_test.cc DEPS core_cases)
-localmass_test(draws LABELS core SOURCES draws/draws_test.cc DEPS core_cases)
+localmass_test(draws LABELS core SOURCES draws/draws_test.cc
+  DEPS core_cases hwy::hwy)
 localmass_test(mass LABELS core
   SOURCES mass/ball_mass_test.cc mass/product_test.cc mass/property_test.cc
           mass/reference_test.cc
@@ -159,6 +162,9 @@ localmass_test(formula LABELS core
   SOURCES formula/formula_test.cc DEPS core_cases hwy::hwy)
 localmass_test(update LABELS core
   SOURCES update/line_test.cc update/sampled_test.cc update/theorems_test.cc
+  DEPS core_cases)
+localmass_test(model LABELS core
+  SOURCES model/averages_test.cc model/model_test.cc model/regularity_test.cc
   DEPS core_cases)
 
 localmass_fuzzer(formula

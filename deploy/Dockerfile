@@ -14,7 +14,7 @@ RUN cmake --preset default -DLOCALMASS_BUILD_TESTS=OFF \
 FROM ${BASE_IMAGE}
 RUN apt-get update \
  && apt-get install -y --no-install-recommends libgrpc++1.51 libprotobuf32 \
-      libhwy1 libspdlog1.10 libprometheus-cpp-pull1.0 \
+      libhwy1 libopenblas0-pthread libspdlog1.10 libprometheus-cpp-pull1.0 \
  && apt-get clean && rm -rf /var/lib/apt/lists/*
 COPY --from=build /out/ /usr/local/bin/
 COPY LICENSE /usr/share/doc/localmass/
@@ -23,7 +23,8 @@ COPY LICENSE /usr/share/doc/localmass/
 ENV LOCALMASS_LISTEN=0.0.0.0:50051 \
     LOCALMASS_HEALTH_LISTEN=0.0.0.0:50052 \
     LOCALMASS_METRICS_LISTEN=0.0.0.0:9090 \
-    LOCALMASS_DRAIN_DELAY=5s
+    LOCALMASS_DRAIN_DELAY=5s \
+    OPENBLAS_NUM_THREADS=1
 EXPOSE 50051 50052 9090
 USER 10001:10001
 HEALTHCHECK --interval=10s --timeout=5s CMD ["localmass-probe", "127.0.0.1:50052"]

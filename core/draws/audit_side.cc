@@ -37,7 +37,7 @@ absl::StatusOr<AuditSide> AuditSide::Of(const Measure& measure, Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(side.values_, Offsets(*side.draws_, 0, work));
   LOCALMASS_RETURN_IF_ERROR(
       work.Spend(static_cast<double>(side.values_.size())));
-  side.sketch_ = side.values_.Sketch(kSketchSize);
+  side.sketch_ = side.values_.View().Sketch(kSketchSize);
   return side;
 }
 
@@ -88,7 +88,7 @@ absl::StatusOr<SideMass> AuditSide::InBall(double center, double radius) const {
   Series distances = values_;
   for (double& x : distances.values) x = std::abs(x - center);
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Share> shares,
-                             SharesBelow(distances, {radius}, work_));
+                             SharesBelow(distances.View(), {radius}, work_));
   return SideMass{.share = shares[0]};
 }
 
@@ -106,7 +106,7 @@ absl::StatusOr<std::vector<SideMass>> AuditSide::InTails(
   std::vector<double> edges(balls.size());
   std::ranges::transform(balls, edges.begin(), &TailBall::Edge);
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Share> below,
-                             SharesBelow(values_, edges, work_));
+                             SharesBelow(values_.View(), edges, work_));
   for (size_t k = 0; k < balls.size(); ++k) {
     masses[k].share =
         balls[k].side == Side::kBelow ? below[k] : below[k].Complement();

@@ -168,7 +168,7 @@ absl::StatusOr<std::vector<BothWays>> CellDivergences(
         Series offsets,
         OffsetsOrDistances(sides[side]->measure, question, work));
     LOCALMASS_RETURN_IF_ERROR(work.Spend(static_cast<double>(offsets.size())));
-    const std::vector<double> sketch = offsets.Sketch(16 * kCutsPerSide);
+    const std::vector<double> sketch = offsets.View().Sketch(16 * kCutsPerSide);
     for (size_t i = 8; i < sketch.size(); i += 16) {
       // Off the draw itself, which may be an atom.
       const double rim = std::abs(sketch[i]) * (1 + 1e-9);

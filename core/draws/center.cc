@@ -37,7 +37,7 @@ absl::StatusOr<CenterReading> ReadAtom(Series offsets, int64_t dimension,
                                        Work& work) {
   for (double& offset : offsets.values) offset = offset == 0 ? 0 : 1;
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Share> shares,
-                             SharesBelow(offsets, {0.5}, work));
+                             SharesBelow(offsets.View(), {0.5}, work));
   const Estimate log_mass = shares[0].LogMass();
   MassIndex index{.basis = Basis::kStatistical, .dimension = dimension};
   index.atom_mass = {std::exp(log_mass.value), std::exp(log_mass.lower),

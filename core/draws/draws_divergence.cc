@@ -23,10 +23,9 @@ absl::StatusOr<SideMasses> MassesOf(const Measure& measure, Broadcast center,
                                     Work& work) {
   SideMasses side;
   if (const auto* node = As<DrawsNode>(measure)) {
-    LOCALMASS_ASSIGN_OR_RETURN(const Series distances,
-                               Distances(*node, center, norm, work));
-    LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Share> shares,
-                               SharesBelow(distances, radii, work));
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const std::vector<Share> shares,
+        SharesBelow(LazyDistances(*node, center, norm), radii, work));
     side.balls = ReportShares(radii, shares, work);
     side.effective_draws = shares[0].tail_effective_draws;
     return side;

@@ -85,9 +85,8 @@ absl::StatusOr<BallMasses> DrawsBallMass(const Measure& draws,
   const DrawsNode& node = *As<DrawsNode>(draws);
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<double> radii,
                              RadiiOfDraws(draws, balls, work));
-  LOCALMASS_ASSIGN_OR_RETURN(
-      const Series distances,
-      Distances(node, Broadcast(balls.center), balls.norm, work));
+  const LazySeries distances =
+      LazyDistances(node, Broadcast(balls.center), balls.norm);
   LOCALMASS_ASSIGN_OR_RETURN(std::vector<Share> shares,
                              SharesBelow(distances, radii, work));
   WarnOfWeights(*node.sample, work);

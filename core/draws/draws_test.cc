@@ -8,6 +8,7 @@
 #include "core/testing/chance.h"
 #include "core/testing/expect.h"
 #include "gmock/gmock.h"
+#include "hwy/targets.h"
 #include "localmass/core/mass_index.h"
 #include "localmass/core/re_kl.h"
 
@@ -51,6 +52,33 @@ class DrawsTest : public testing::Test {
 
 MassIndex IndexAt(const Measure& draws, double center = 0) {
   return DeriveMassIndex(draws, {center}).value();
+}
+
+TEST(DrawsCount, IsExactWithEveryInstructionSet) {
+  Chance chance;
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const int radii : {1, 7, 24, 100}) {
+      Matrix values{.rows = chance.OneOf({301, 2003}), .columns = 37};
+      // Eighths, so that many draws lie on a ball's boundary.
+      values.values.resize(values.rows * values.columns);
+      for (double& x : values.values)
+        x = std::round(chance.Between(-99, 99)) / 8;
+      Balls balls{.center = {0.5}, .radii = chance.Radii(radii, -1, 1.2)};
+      for (double& radius : balls.radii) radius = std::ceil(8 * radius) / 8;
+      const BallMasses found = *ComputeBallMass(*Pooled(*Draws(values)), balls);
+      for (size_t k = 0; k < balls.radii.size(); k += 6) {
+        EXPECT_EQ(found.masses[k].draws_inside,
+                  std::ranges::count_if(values.values, [&](double x) {
+                    return std::abs(x - 0.5) < balls.radii[k];
+                  }));
+      }
+    }
+    Matrix broken{.rows = 100, .columns = 1, .values = chance.Radii(100, 0, 1)};
+    broken.values[50] = std::nan("");
+    EXPECT_TRUE(IsRefused(Draws(broken), "values[50] is NaN"));
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST_F(DrawsTest, CountsOpenBallsInEitherNorm) {

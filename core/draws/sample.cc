@@ -8,6 +8,7 @@
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/node.h"
+#include "core/numerics/count_kernels.h"
 #include "core/numerics/log_math.h"
 #include "core/numerics/pareto.h"
 
@@ -30,7 +31,7 @@ absl::Status CheckShape(const Matrix& values) {
                      " values; it must have rows x columns, which is ",
                      values.rows, " x ", values.columns));
   }
-  return CheckValues("values.values", values.values, Rule::kReal);
+  return absl::OkStatus();
 }
 
 absl::Status SetChains(std::vector<int64_t> lengths, Sample& sample) {
@@ -101,10 +102,17 @@ int64_t CountMoves(const Sample& sample) {
 absl::StatusOr<Measure> Draws(Matrix values, Values log_weights,
                               std::vector<int64_t> chain_lengths) {
   LOCALMASS_RETURN_IF_ERROR(CheckShape(values));
+  // One pass clears most samples.
+  const bool plain =
+      AreBoundedAndChanging(values.values, kLargestInput, values.columns);
+  if (!plain) {
+    LOCALMASS_RETURN_IF_ERROR(
+        CheckValues("values.values", values.values, Rule::kReal));
+  }
   auto sample = std::make_shared<Sample>(Sample{.values = std::move(values)});
   LOCALMASS_RETURN_IF_ERROR(SetChains(std::move(chain_lengths), *sample));
   LOCALMASS_RETURN_IF_ERROR(SetWeights(std::move(log_weights), *sample));
-  sample->moves = CountMoves(*sample);
+  sample->moves = plain ? sample->values.rows : CountMoves(*sample);
   std::vector<int64_t> columns(sample->values.columns);
   std::iota(columns.begin(), columns.end(), 0);
   return MakeMeasure(

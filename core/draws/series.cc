@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/exec/status_macros.h"
+#include "core/numerics/count_kernels.h"
 #include "core/prepare/distance.h"
 
 namespace localmass::core {
@@ -12,30 +13,60 @@ namespace {
 
 constexpr double kCostOfValue = 0.1;
 
-// Calls fill(row's values, where its results go) for each row.
-template <typename Fill>
-absl::StatusOr<Series> MapRows(const DrawsNode& draws, Work& work, Fill fill) {
-  const Matrix& matrix = draws.sample->values;
-  const int64_t width = std::ssize(draws.columns);
-  Series series{draws.sample.get(), draws.pooled ? width : 1};
-  series.values.resize(matrix.rows * series.per_row);
-  const int64_t block = std::clamp<int64_t>(4096 / width, 1, matrix.rows);
+absl::StatusOr<Series> Store(const LazySeries& lazy, Work& work) {
+  Series series{lazy.sample, lazy.per_row, std::vector<double>(lazy.size())};
+  const auto block = static_cast<int64_t>(std::clamp(
+      400 / lazy.cost_of_value, 1.0, static_cast<double>(lazy.size())));
   LOCALMASS_RETURN_IF_ERROR(work.ForEach(
-      (matrix.rows + block - 1) / block,
-      kCostOfValue * static_cast<double>(block * width), [&](int64_t i) {
-        const int64_t end = std::min(matrix.rows, (i + 1) * block);
-        for (int64_t row = i * block; row < end; ++row) {
-          fill(&matrix.values[row * matrix.columns],
-               &series.values[row * series.per_row]);
-        }
+      (lazy.size() + block - 1) / block,
+      lazy.cost_of_value * static_cast<double>(block), [&](int64_t i) {
+        lazy.read(i * block,
+                  absl::MakeSpan(series.values).subspan(i * block, block));
         return absl::OkStatus();
       }));
   return series;
 }
 
+// x - center, for draws on the line.
+LazySeries LazyOffsets(const DrawsNode& draws, double center) {
+  const int64_t width = std::ssize(draws.columns);
+  return {draws.sample.get(), width, kCostOfValue,
+          [&draws, width, center](int64_t first, absl::Span<double> out) {
+            const Matrix& matrix = draws.sample->values;
+            int64_t start = first / width * matrix.columns;
+            int64_t j = first % width;
+            for (double& offset : out) {
+              offset = matrix.values[start + draws.columns[j]] - center;
+              if (++j < width) continue;
+              j = 0;
+              start += matrix.columns;
+            }
+          }};
+}
+
+double DistanceOfRow(const DrawsNode& draws, int64_t row, Broadcast center,
+                     Norm norm) {
+  const Matrix& matrix = draws.sample->values;
+  const double* values = &matrix.values[row * matrix.columns];
+  const int64_t width = std::ssize(draws.columns);
+  double largest = 0;
+  double square = 0;
+  for (int64_t j = 0; j < width; ++j) {
+    const double step = std::abs(values[draws.columns[j]] - center[j]);
+    largest = std::max(largest, step);
+    square += step * step;
+  }
+  if (norm == Norm::kMaximum || largest == 0) return largest;
+  if (largest > 1e-140 && largest < 1e140) return std::sqrt(square);
+  std::vector<double> point;
+  point.reserve(width);
+  for (const int64_t column : draws.columns) point.push_back(values[column]);
+  return DistanceBetween(Broadcast(point), center, width).value;
+}
+
 }  // namespace
 
-std::vector<double> Series::Sketch(int64_t most) const {
+std::vector<double> LazySeries::Sketch(int64_t most) const {
   const int64_t count = std::min(most, size());
   const int64_t rows = sample->values.rows;
   std::vector<double> sketch(count);
@@ -50,47 +81,54 @@ std::vector<double> Series::Sketch(int64_t most) const {
       while (passed < place && row + 1 < rows) passed += sample->weights[++row];
     }
     // A large prime stride spreads the picks over pooled columns.
-    sketch[i] = values[row * per_row + i * 2147483647 % per_row];
+    read(row * per_row + i * 2147483647 % per_row, {&sketch[i], 1});
   }
   std::ranges::sort(sketch);
   return sketch;
 }
 
+LazySeries Series::View() const {
+  return {sample, per_row, 0, [this](int64_t first, absl::Span<double> out) {
+            std::copy_n(values.begin() + first, out.size(), out.begin());
+          }};
+}
+
 absl::StatusOr<Series> Offsets(const DrawsNode& draws, double center,
                                Work& work) {
-  return MapRows(draws, work, [&](const double* row, double* out) {
-    for (const int64_t column : draws.columns) *out++ = row[column] - center;
-  });
+  return Store(LazyOffsets(draws, center), work);
+}
+
+LazySeries LazyDistances(const DrawsNode& draws, Broadcast center, Norm norm) {
+  const int64_t width = std::ssize(draws.columns);
+  if (!draws.pooled && width > 1) {
+    return {draws.sample.get(), 1, kCostOfValue * static_cast<double>(width),
+            [&draws, center, norm](int64_t row, absl::Span<double> out) {
+              for (double& distance : out)
+                distance = DistanceOfRow(draws, row++, center, norm);
+            }};
+  }
+  LazySeries series = LazyOffsets(draws, center[0]);
+  const Matrix& matrix = draws.sample->values;
+  if (width == matrix.columns &&
+      std::ranges::adjacent_find(draws.columns, std::greater_equal()) ==
+          draws.columns.end()) {
+    series.read = [&matrix, at = center[0]](int64_t first,
+                                            absl::Span<double> out) {
+      AbsoluteOffsets(&matrix.values[first], at, out);
+    };
+  } else {
+    series.read = [offsets = series.read](int64_t first,
+                                          absl::Span<double> out) {
+      offsets(first, out);
+      AbsoluteOffsets(out.data(), 0, out);
+    };
+  }
+  return series;
 }
 
 absl::StatusOr<Series> Distances(const DrawsNode& draws, Broadcast center,
                                  Norm norm, Work& work) {
-  const int64_t width = std::ssize(draws.columns);
-  if (draws.pooled || width == 1) {
-    return MapRows(draws, work,
-                   [&, at = center[0]](const double* row, double* out) {
-                     for (const int64_t column : draws.columns)
-                       *out++ = std::abs(row[column] - at);
-                   });
-  }
-  return MapRows(draws, work, [&](const double* row, double* out) {
-    double largest = 0;
-    double square = 0;
-    for (int64_t j = 0; j < width; ++j) {
-      const double step = std::abs(row[draws.columns[j]] - center[j]);
-      largest = std::max(largest, step);
-      square += step * step;
-    }
-    *out = norm == Norm::kMaximum || largest == 0 ? largest : std::sqrt(square);
-    if (norm == Norm::kMaximum || largest == 0 ||
-        (largest > 1e-140 && largest < 1e140)) {
-      return;
-    }
-    std::vector<double> point;
-    point.reserve(width);
-    for (const int64_t column : draws.columns) point.push_back(row[column]);
-    *out = DistanceBetween(Broadcast(point), center, width).value;
-  });
+  return Store(LazyDistances(draws, center, norm), work);
 }
 
 void WarnOfWeights(const Sample& sample, Work& work) {

@@ -2,9 +2,11 @@
 #define CORE_DRAWS_SERIES_H_
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "core/draws/sample.h"
 #include "core/exec/work.h"
 #include "core/measure/node.h"
@@ -12,15 +14,26 @@
 
 namespace localmass::core {
 
-// One number for each draw, in the sample's order. A row of pooled draws holds
-// several draws.
+// One number for each draw, in the sample's order, worked out as it is read. A
+// row of pooled draws holds several draws.
+struct LazySeries {
+  int64_t size() const { return sample->values.rows * per_row; }
+  // Up to `most` values, rising, that stand for the whole with equal weights.
+  std::vector<double> Sketch(int64_t most) const;
+
+  const Sample* sample = nullptr;
+  int64_t per_row = 1;
+  double cost_of_value = 0;
+  std::function<void(int64_t first, absl::Span<double> out)> read;
+};
+
+// The same, stored.
 struct Series {
   int64_t size() const { return std::ssize(values); }
   double Weight(int64_t i) const {
     return sample->weights.empty() ? 1 : sample->weights[i / per_row];
   }
-  // Up to `most` values, rising, that stand for the whole with equal weights.
-  std::vector<double> Sketch(int64_t most) const;
+  LazySeries View() const;
 
   const Sample* sample = nullptr;
   int64_t per_row = 1;
@@ -30,6 +43,9 @@ struct Series {
 // x - center, for draws on the line.
 absl::StatusOr<Series> Offsets(const DrawsNode& draws, double center,
                                Work& work);
+
+// The draws and the center must outlive the result.
+LazySeries LazyDistances(const DrawsNode& draws, Broadcast center, Norm norm);
 
 absl::StatusOr<Series> Distances(const DrawsNode& draws, Broadcast center,
                                  Norm norm, Work& work);

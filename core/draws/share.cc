@@ -1,12 +1,14 @@
 #include "core/draws/share.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "core/draws/batches.h"
 #include "core/draws/intervals.h"
 #include "core/exec/status_macros.h"
+#include "core/numerics/count_kernels.h"
 #include "core/numerics/log_math.h"
 
 namespace localmass::core {
@@ -14,6 +16,9 @@ namespace {
 
 constexpr int64_t kMostCells = 1 << 20;
 constexpr int64_t kSketchSize = 1024;
+constexpr int64_t kBlockSize = 1024;
+// With more edges, a binary search for each value is quicker.
+constexpr size_t kMostSievedEdges = 64;
 // A set that the chain seldom visits says little about how long visits last.
 // The tails' effective size stands in, with the weight of this many visits.
 constexpr double kPriorVisits = 4;
@@ -24,38 +29,70 @@ struct Histogram {
   std::vector<int64_t> counts;
 };
 
-absl::StatusOr<Histogram> Count(const Series& series, const Batches& batches,
+// A search without branches, which random values would mispredict.
+size_t GapOf(double value, const std::vector<double>& edges) {
+  size_t gap = 0;
+  for (size_t length = edges.size(); length > 1; length -= length / 2) {
+    gap += edges[gap + length / 2] <= value ? length / 2 : 0;
+  }
+  return gap + (edges[gap] <= value ? 1 : 0);
+}
+
+void CountBatch(const LazySeries& series, const Batches& batches, int64_t batch,
+                const std::vector<double>& edges, Histogram& histogram) {
+  const int64_t begin = batches.Begin(batch) * series.per_row;
+  const int64_t end = batches.End(batch) * series.per_row;
+  const auto add = [&](size_t gap, int64_t count, double weight) {
+    histogram.weights[gap * batches.size() + batch] += weight;
+    histogram.counts[gap * batches.size() + batch] += count;
+  };
+  const bool sieve = series.sample->weights.empty() &&
+                     edges.size() <= kMostSievedEdges && end - begin >= 32;
+  std::array<int64_t, kMostSievedEdges> below = {};
+  alignas(64) std::array<double, kBlockSize> buffer;
+  for (int64_t first = begin; first < end; first += kBlockSize) {
+    const absl::Span<double> block =
+        absl::MakeSpan(buffer).subspan(0, end - first);
+    series.read(first, block);
+    if (sieve) {
+      CountBelow(block, edges, below.data());
+      continue;
+    }
+    int64_t row = first / series.per_row;
+    int64_t column = first % series.per_row;
+    for (const double value : block) {
+      add(GapOf(value, edges), 1, series.sample->Weight(row));
+      if (++column < series.per_row) continue;
+      column = 0;
+      ++row;
+    }
+  }
+  for (size_t gap = 0; sieve && gap <= edges.size(); ++gap) {
+    const int64_t count = (gap < edges.size() ? below[gap] : end - begin) -
+                          (gap > 0 ? below[gap - 1] : 0);
+    add(gap, count, static_cast<double>(count));
+  }
+}
+
+absl::StatusOr<Histogram> Count(const LazySeries& series,
+                                const Batches& batches,
                                 const std::vector<double>& edges, Work& work) {
   const size_t cells = (edges.size() + 1) * batches.size();
   Histogram histogram{std::vector<double>(cells), std::vector<int64_t>(cells)};
   const double cost =
-      0.05 * std::log2(edges.size() + 1) * static_cast<double>(series.size());
-  LOCALMASS_RETURN_IF_ERROR(work.ForEach(
-      batches.size(), cost / static_cast<double>(batches.size()),
-      [&](int64_t batch) {
-        for (int64_t row = batches.Begin(batch); row < batches.End(batch);
-             ++row) {
-          const double weight = series.sample->Weight(row);
-          for (int64_t i = 0; i < series.per_row; ++i) {
-            const double value = series.values[row * series.per_row + i];
-            // A search without branches, which random values would mispredict.
-            size_t gap = 0;
-            for (size_t length = edges.size(); length > 1;
-                 length -= length / 2) {
-              gap += edges[gap + length / 2] <= value ? length / 2 : 0;
-            }
-            gap += edges[gap] <= value ? 1 : 0;
-            histogram.weights[gap * batches.size() + batch] += weight;
-            ++histogram.counts[gap * batches.size() + batch];
-          }
-        }
-        return absl::OkStatus();
-      }));
+      (series.cost_of_value + 0.05 * std::log2(edges.size() + 1)) *
+      static_cast<double>(series.size());
+  LOCALMASS_RETURN_IF_ERROR(
+      work.ForEach(batches.size(), cost / static_cast<double>(batches.size()),
+                   [&](int64_t batch) {
+                     CountBatch(series, batches, batch, edges, histogram);
+                     return absl::OkStatus();
+                   }));
   return histogram;
 }
 
 // Each share's effective size is its own alone, and 0 where it has none.
-absl::StatusOr<std::vector<Share>> RawShares(const Series& series,
+absl::StatusOr<std::vector<Share>> RawShares(const LazySeries& series,
                                              const std::vector<double>& edges,
                                              Work& work) {
   const Batches batches(
@@ -104,7 +141,7 @@ absl::StatusOr<std::vector<Share>> RawShares(const Series& series,
 }
 
 // The most that the sample can be worth, from its weights and its repeats.
-double Ceiling(const Series& series) {
+double Ceiling(const LazySeries& series) {
   const Sample& sample = *series.sample;
   auto rows = static_cast<double>(sample.moves);
   if (!sample.weights.empty()) {
@@ -117,7 +154,7 @@ double Ceiling(const Series& series) {
 }
 
 // Edges that cut off about 5% at each end, moved inwards past any tie.
-std::vector<double> TailEdges(const Series& series) {
+std::vector<double> TailEdges(const LazySeries& series) {
   const std::vector<double> sketch = series.Sketch(kSketchSize);
   const size_t tail = sketch.size() / 20;
   return {std::nextafter(sketch[tail], kInfinity),
@@ -152,7 +189,7 @@ BallMass Share::InBall(double radius) const {
           .effective_draws = effective_draws};
 }
 
-absl::StatusOr<std::vector<Share>> SharesBelow(const Series& series,
+absl::StatusOr<std::vector<Share>> SharesBelow(const LazySeries& series,
                                                absl::Span<const double> bounds,
                                                Work& work) {
   const std::vector<double> tail_edges = TailEdges(series);

@@ -30,7 +30,7 @@ struct Share {
 };
 
 // The share of the series that lies below each bound, in the bounds' order.
-absl::StatusOr<std::vector<Share>> SharesBelow(const Series& series,
+absl::StatusOr<std::vector<Share>> SharesBelow(const LazySeries& series,
                                                absl::Span<const double> bounds,
                                                Work& work);
 

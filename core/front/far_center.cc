@@ -41,8 +41,7 @@ absl::StatusOr<bool> IsRuledOut(const Update& update, const Values& center,
 absl::Status WarnIfFarFromMass(const Measure& target, const Values& center,
                                double log_mass, Work& work) {
   if (log_mass > kLogSlight) return absl::OkStatus();
-  bool far =
-      As<GaussianNode>(target) && IsFarFromGaussian(target, Broadcast(center));
+  bool far = IsGaussian(target) && IsFarFromGaussian(target, Broadcast(center));
   if (const auto* posterior = As<PosteriorNode>(target)) {
     LOCALMASS_ASSIGN_OR_RETURN(far,
                                IsRuledOut(*posterior->update, center, work));

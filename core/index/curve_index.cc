@@ -311,11 +311,11 @@ bool ReadNoisyLine(Points points, MassIndex& index) {
   index.derivation = {absl::StrCat("The curve is noisy. A line through its ",
                                    window.size(), " smallest radii has slope ",
                                    a, " +- ", doubt, ".")};
-  index.warnings.push_back({"CURVE_NOISY",
-                            "Noise hides any logarithmic factor, so the "
-                            "interval assumes none. A log "
-                            "index of b would make the exponent too small by "
-                            "about b / log(1 / r)."});
+  index.warnings.push_back(
+      {"CURVE_NOISY",
+       "Noise hides any logarithmic factor, so the interval assumes none. A "
+       "log index of b would make the exponent too small by about b / log(1 / "
+       "r)."});
   ConcludePowerLaw({a, a - doubt, a + doubt}, std::nullopt, index);
   return true;
 }

@@ -150,6 +150,10 @@ absl::Status ReadBySampling(const Measure& measure, Broadcast center,
     GiveUp("The slopes of the sampled masses have not settled.", index, work);
     return absl::OkStatus();
   }
+  work.Warn("LOG_FACTOR_UNSEEN",
+            "Sampled masses cannot show a logarithmic factor of the "
+            "likelihood, so the interval assumes none. One with the power b "
+            "would make the exponent too small by about b / log(1 / r).");
   ConcludePowerLaw({a, a - doubt, a + doubt}, std::nullopt, index);
   return absl::OkStatus();
 }

@@ -17,8 +17,7 @@ const char* AddWall(const Wall& wall, absl::Span<const double> point,
   }
   if (!wall.IsHard()) {
     return "A softened constraint is continuous and positive at any "
-           "temperature, "
-           "so it keeps the exponents.";
+           "temperature, so it keeps the exponents.";
   }
   const double margin = wall.MarginAt(point);
   if (margin > wall.MarginError(point)) {
@@ -34,13 +33,12 @@ const char* AddWall(const Wall& wall, absl::Span<const double> point,
       std::ranges::all_of(normal, [](double x) { return x == 0; })) {
     near.opaque = true;
     return "The point is at a corner or a cusp of the constraint, whose share "
-           "of "
-           "a small ball may shrink with it.";
+           "of a small ball may shrink with it.";
   }
   near.wall_normals.push_back(std::move(normal));
   return "The point is on a smooth wall. Where the prior is alike on both "
-         "sides, "
-         "that keeps a fixed share of each small ball, and so the exponents.";
+         "sides, that keeps a fixed share of each small ball, and so the "
+         "exponents.";
 }
 
 }  // namespace

@@ -258,15 +258,11 @@ absl::StatusOr<LogMass> GaussianContour::Mass(double radius, Work& work,
   const double log_value =
       log_peak + std::log(sum.value / std::abs(saddle.place));
   if (log_value < kLeastLogMass && !complement) return TooFar();
-  // The spectrum's errors act through the squared standard distance, which in
-  // the ball is about the rank plus the part of the fall that is not volume.
-  const double standard_square =
-      2 * std::min(std::abs(log_value),
-                   complement ? kInfinity : rank * sums.most_energy);
-  const double error =
-      sum.step_error + sum.cut_error + rounding +
-      2 * std::abs(saddle.place) * radius_error +
-      2 * spectrum_.relative_error * (1 + std::sqrt(rank) + standard_square);
+  const double standard_fall = std::min(
+      std::abs(log_value), complement ? kInfinity : rank * sums.most_energy);
+  const double error = sum.step_error + sum.cut_error + rounding +
+                       2 * std::abs(saddle.place) * radius_error +
+                       spectrum_.ErrorOfLogMass(rank, standard_fall);
   const Scaled result = Scaled::FromLog(log_value, error);
   const LogMass mass =
       complement ? LogMass::OfComplement(result) : LogMass::Of(result);

@@ -8,6 +8,7 @@
 #include "core/exec/status_macros.h"
 #include "core/mass/gaussian_box.h"
 #include "core/mass/gaussian_contour.h"
+#include "core/mass/gaussian_series.h"
 #include "core/mass/line_mass.h"
 #include "core/mass/radial_mass.h"
 #include "core/mass/sampled_mass.h"
@@ -39,10 +40,8 @@ void WarnOfRounding(const Update& update, Broadcast center,
       update.likelihood->SmoothnessAt(point) == Smoothness::kBroken) {
     work.Warn("FORMULA_ROUNDED",
               "A formula has a zero, a pole or a jump at the center, and a "
-              "ball is too small "
-              "for doubles to follow it. The interval does not allow for that; "
-              "a power_log "
-              "factor has no such limit.");
+              "ball is too small for doubles to follow it. The interval does "
+              "not allow for that; a power_log factor has no such limit.");
   }
 }
 
@@ -63,11 +62,7 @@ absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
   if (IsCoordinatewise(measure) && (box || dimension == 1)) {
     return ByCoordinate(measure, center);
   }
-  if (!box && IsGaussian(measure)) {
-    used_.set(kGaussian);
-    return GaussianContour(SpectrumOf(measure, center), fine_)
-        .Masses(radii_, work_);
-  }
+  if (!box && IsGaussian(measure)) return BySpectrum(measure, center);
   if (const auto* mixture = As<MixtureNode>(measure)) {
     return ByComponent(*mixture, center);
   }
@@ -89,6 +84,34 @@ absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
   }
   used_.set(kSampling);
   return SampledMasses(measure, center, radii_, norm_, work_);
+}
+
+absl::StatusOr<LogMasses> MassSolver::BySpectrum(const Measure& gaussian,
+                                                 Broadcast center) {
+  GaussianSpectrum spectrum = SpectrumOf(gaussian, center);
+  GaussianSeries series(spectrum);
+  LogMasses masses(radii_.size());
+  std::vector<double> left;  // The radii whose masses are still kLogZero.
+  for (size_t k = 0; k < radii_.size(); ++k) {
+    const std::optional<LogMass> mass = series.Mass(radii_[k]);
+    if (mass) masses[k] = *mass;
+    if (!mass) left.push_back(radii_[k]);
+  }
+  if (left.size() < radii_.size()) {
+    used_.set(kSeries);
+    LOCALMASS_RETURN_IF_ERROR(work_.Spend(static_cast<double>(
+        spectrum.scales.size() + 4 * (radii_.size() - left.size()))));
+  }
+  if (left.empty()) return masses;
+  used_.set(kContour);
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const LogMasses rest,
+      GaussianContour(std::move(spectrum), fine_).Masses(left, work_));
+  auto next = rest.begin();
+  for (LogMass& mass : masses) {
+    if (mass.value == kLogZero) mass = *next++;
+  }
+  return masses;
 }
 
 absl::Status MassSolver::ListFactors(const Measure& measure, Broadcast center,
@@ -255,6 +278,7 @@ std::string MassSolver::Methods() const {
       "sum over components",
       "product over coordinates",
       "closed-form tails or quadrature on the line",
+      "Ruben's series",
       "saddle-point contour integral",
       "integral over spheres",
       "tilted convolution of the squared distances",

@@ -33,7 +33,8 @@ class MassSolver {
     kMixture,
     kProduct,
     kLine,
-    kGaussian,
+    kSeries,
+    kContour,
     kRadial,
     kLattice,
     kBox,
@@ -42,6 +43,8 @@ class MassSolver {
     kMethodCount
   };
 
+  absl::StatusOr<LogMasses> BySpectrum(const Measure& gaussian,
+                                       Broadcast center);
   absl::StatusOr<LogMasses> ByCoordinate(const Measure& measure,
                                          Broadcast center);
   absl::StatusOr<LogMasses> ByFactor(const ProductNode& product,

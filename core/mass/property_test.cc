@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "core/mass/gaussian_contour.h"
+#include "core/mass/gaussian_series.h"
 #include "core/testing/cases.h"
 #include "core/testing/chance.h"
 #include "core/testing/expect.h"
@@ -67,6 +69,59 @@ TEST(MassPropertyTest, AFlatGaussianMatchesTheLine) {
         LogMassOf(Product({line, Atom({0}).value()}).value(), {}, radius);
     ExpectOverlap(flat, LogMassOf(line, {}, radius));
     EXPECT_LE(flat.upper - flat.lower, 1e-7 * -flat.value + 1e-300);
+  }
+}
+
+TEST(MassPropertyTest, TheSeriesMatchesTheContour) {
+  Chance chance;
+  const Context context;
+  Work work(context);
+  int served = 0;
+  for (int round = 0; round < 2000; ++round) {
+    GaussianSpectrum spectrum;
+    const double decades = chance.OneOf({0.0, 0.5, 4.0});
+    const double reach = chance.OneOf({0.0, 2.0, 20.0});
+    for (int axes = chance.OneOf({1, 2, 5, 20, 64}); axes > 0; --axes) {
+      spectrum.scales.push_back(chance.Decades(0, decades));
+      spectrum.offsets.push_back(chance.Between(-reach, reach) *
+                                 spectrum.scales.back());
+    }
+    const double radius = chance.Decades(chance.OneOf({-300, -2, 0}), 1);
+    const std::optional<LogMass> series = GaussianSeries(spectrum).Mass(radius);
+    if (!series) continue;
+    ++served;
+    const LogMass contour = *GaussianContour(spectrum, true).Mass(radius, work);
+    EXPECT_NEAR(series->value, contour.value, series->error + contour.error)
+        << round;
+    EXPECT_LT(series->error, 3e-13 * std::max(1.0, -series->value)) << round;
+  }
+  EXPECT_GT(served, 1000);
+}
+
+TEST(MassPropertyTest, ALargeCovarianceHasTheMassOfItsAxes) {
+  constexpr int kSide = 150;
+  Chance chance;
+  const Values turn = chance.Orthogonal(kSide).values;
+  for (const double decades : {0.5, 3.0}) {
+    Matrix covariance{kSide, kSide, Values(turn.size())};
+    Values scales(kSide);
+    Values mean(kSide);
+    for (int k = 0; k < kSide; ++k) {
+      scales[k] = chance.Decades(-decades, 0);
+      for (int i = 0; i < kSide; ++i) {
+        mean[i] += turn[i * kSide + k] * scales[k];
+        for (int j = 0; j < kSide; ++j) {
+          covariance.values[i * kSide + j] +=
+              turn[i * kSide + k] * turn[j * kSide + k] * scales[k] * scales[k];
+        }
+      }
+    }
+    const Measure dense = GaussianFromCovariance(mean, covariance).value();
+    for (const double radius : {1e-9, 0.3, 5.0}) {
+      const Estimate found = LogMassOf(dense, {}, radius);
+      ExpectOverlap(found, LogMassOf(*Normal(scales, scales), {}, radius));
+      EXPECT_LT(found.upper - found.lower, 1e-5);
+    }
   }
 }
 

@@ -47,13 +47,14 @@ absl::StatusOr<MatrixXd> ReadSymmetric(absl::string_view name,
     return absl::StrCat(ExactText(matrix(row, column)), " in row ", row,
                         ", column ", column);
   };
+  const VectorXd units = matrix.diagonal().cwiseSqrt();
   for (Index i = 0; i < matrix.rows(); ++i) {
     if (matrix(i, i) < 0) {
       return Refuse(name, absl::StrCat("has ", entry(i, i),
                                        "; its diagonal must not be negative"));
     }
     for (Index j = 0; j < i; ++j) {
-      const double bound = std::sqrt(matrix(i, i)) * std::sqrt(matrix(j, j));
+      const double bound = units[i] * units[j];
       if (std::abs(matrix(i, j) - matrix(j, i)) > kAsymmetry * bound) {
         return Refuse(name,
                       absl::StrCat("has ", entry(j, i), " but ", entry(i, j),
@@ -72,7 +73,10 @@ absl::StatusOr<MatrixXd> ReadSymmetric(absl::string_view name,
 
 // Whether F F' is diagonal for this factor, or this symmetric matrix is.
 bool HasOneEntryPerColumn(const MatrixXd& matrix) {
-  return ((matrix.array() != 0).colwise().count() <= 1).all();
+  for (Index j = 0; j < matrix.cols(); ++j) {
+    if ((matrix.col(j).array() != 0).count() > 1) return false;
+  }
+  return true;
 }
 
 // Independent coordinates need no factorisation, and keep their exact scales.

@@ -375,14 +375,16 @@ absl::StatusOr<std::vector<Summit>> Ascend(const Surface& surface,
                                    Climb(surface, starts[i], work).Run());
         return absl::OkStatus();
       }));
-  std::erase(ends, std::nullopt);
-  std::ranges::stable_sort(ends, std::greater(),
-                           [](const auto& end) { return end->height; });
-  std::vector<Summit> summits;
+  std::vector<Summit*> ranked;
   for (std::optional<Summit>& end : ends) {
+    if (end) ranked.push_back(&*end);
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &Summit::height);
+  std::vector<Summit> summits;
+  for (Summit* end : ranked) {
     const bool known = std::ranges::any_of(
         summits, [&](const Summit& other) { return AreOne(other, *end); });
-    if (!known) summits.push_back(*std::move(end));
+    if (!known) summits.push_back(std::move(*end));
   }
   return summits;
 }

@@ -207,8 +207,12 @@ double Jackknife::Error() const {
       std::accumulate(values.begin(), values.end() - 1, 0.0) / kReplicates;
   double squares = 0;
   for (int r = 0; r < kReplicates; ++r) squares += Square(values[r] - mean);
+  // Sampling stops when the replicates happen to agree. Without this, intervals
+  // would hold the truth some 93% of the time.
+  constexpr double kForStopping = 1.2;
   const double error =
-      kStudentQuantile * std::sqrt(squares * (kReplicates - 1) / kReplicates) +
+      kForStopping * kStudentQuantile *
+          std::sqrt(squares * (kReplicates - 1) / kReplicates) +
       256 * kEpsilon * std::abs(value());
   return std::isnan(error) ? kInfinity : error;
 }

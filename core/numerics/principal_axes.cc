@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
 #include "core/numerics/log_math.h"
+#include "core/numerics/openblas.h"
 
 namespace localmass::core {
 namespace {
@@ -38,11 +39,16 @@ struct Eigensystem {
 absl::StatusOr<Eigensystem> Diagonalise(const MatrixXd& matrix, Work& work) {
   const Index side = matrix.rows();
   LOCALMASS_RETURN_IF_ERROR(work.Spend(8 * CostOfProduct(side, side, side)));
-  const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(matrix);
-  if (solver.info() != Eigen::Success) {
-    return absl::InternalError("a matrix could not be diagonalised");
+  if (SuitsOpenBlas(side)) {
+    Eigensystem system{VectorXd(side), matrix};
+    if (DiagonaliseByOpenBlas(side, system.vectors.data(),
+                              system.values.data()))
+      return system;
+  } else if (const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(matrix);
+             solver.info() == Eigen::Success) {
+    return Eigensystem{solver.eigenvalues(), solver.eigenvectors()};
   }
-  return Eigensystem{solver.eigenvalues(), solver.eigenvectors()};
+  return absl::InternalError("a matrix could not be diagonalised");
 }
 
 void Rotate(MatrixXd& matrix, Index i, Index j, double cosine, double sine) {
@@ -175,14 +181,16 @@ absl::StatusOr<PrincipalAxes> AxesOfSymmetric(const MatrixXd& matrix,
                                               Work& work) {
   const Index side = matrix.rows();
   const VectorXd units = matrix.diagonal().cwiseSqrt();
-  if (Square(units.maxCoeff() / units.minCoeff()) < kMildCondition) {
+  const double imbalance = Square(units.maxCoeff() / units.minCoeff());
+  if (imbalance < kMildCondition) {
     LOCALMASS_ASSIGN_OR_RETURN(Eigensystem system, Diagonalise(matrix, work));
-    if (system.IsMild()) {
-      return PrincipalAxes{
-          .basis = std::move(system.vectors),
-          .scales = system.values.cwiseSqrt(),
-          .relative_error =
-              Roundoff(side) * system.values.maxCoeff() / system.values[0]};
+    const double error =
+        Roundoff(side) * system.values.maxCoeff() / system.values[0];
+    // Where the units are alike, taking them out would win no digit.
+    if (system.IsMild() || (imbalance < 4 && error > 0 && error < 1e-3)) {
+      return PrincipalAxes{.basis = std::move(system.vectors),
+                           .scales = system.values.cwiseSqrt(),
+                           .relative_error = error};
     }
   }
 

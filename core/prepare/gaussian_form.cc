@@ -95,8 +95,7 @@ absl::StatusOr<GaussianForm> FormOf(const Measure& gaussian, bool with_basis) {
       return absl::InvalidArgumentError(absl::StrCat(
           "a product of Gaussians of rank ", axes, " in ", dimension,
           " dimensions needs a matrix past the limit of 4096 x 4096 entries to "
-          "be "
-          "compared, as some coordinates are correlated"));
+          "be compared, as some coordinates are correlated"));
     }
     form.basis.setZero(dimension, axes);
   }

@@ -1,6 +1,7 @@
 #ifndef CORE_PREPARE_GAUSSIAN_SPECTRUM_H_
 #define CORE_PREPARE_GAUSSIAN_SPECTRUM_H_
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -23,6 +24,13 @@ struct GaussianSpectrum {
     double scale = 0;
     double count = 0;
   };
+
+  // What `relative_error` does to a ball's log mass. It acts through the
+  // squared standard distance, which in the ball is about the rank plus twice
+  // `fall`, the part of minus the log mass that is not volume.
+  double ErrorOfLogMass(double rank, double fall) const {
+    return 2 * relative_error * (1 + std::sqrt(rank) + 2 * fall);
+  }
 
   List scales;   // Positive.
   List offsets;  // Of the mean from the center.

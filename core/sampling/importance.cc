@@ -343,8 +343,7 @@ absl::StatusOr<std::vector<Scaled>> Integrate(
     work.Warn("HEAVY_WEIGHTS",
               "A few sampled points carry too much of an integral (" + fault +
                   "), so its interval is too narrow. The posterior may have no "
-                  "finite "
-                  "normaliser, or a shape that sampling cannot follow.");
+                  "finite normaliser, or a shape that sampling cannot follow.");
   }
   for (size_t f = 0; f < goal.functions; ++f) {
     Scaled& total = totals[f] = TotalOf(runs, f);

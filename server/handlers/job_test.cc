@@ -180,6 +180,49 @@ TEST(Conversion, APosteriorTakesItsDimensionAndSeed) {
   EXPECT_NE(log_mass(1), log_mass(2));
 }
 
+// The mean of 1, 2 and 6, with unit noise and a standard normal prior.
+auto Analyze(const std::string& extra, const std::string& scale = "1") {
+  return Serve<v1::AnalyzeModelRequest, v1::AnalyzeModelResponse>(
+      "model {prior {normal {scale: " + scale +
+          R"(}} factors {regression {family: FAMILY_GAUSSIAN
+          design {rows: 3 columns: 1 values: [1, 1, 1]} response: [1, 2, 6]}}})" +
+          extra,
+      {});
+}
+
+TEST(Conversion, AnAnalysisKeepsItsParts) {
+  const auto full = Analyze(R"(held_out {regression {family: FAMILY_GAUSSIAN
+      design {rows: 1 columns: 1 values: 1} response: 3}})")
+                        .value();
+  const double constant = std::log(2 * std::numbers::pi) / 2;
+  EXPECT_TRUE(full.regular());
+  EXPECT_NEAR(full.maximum_likelihood(0), 3, 1e-12);
+  EXPECT_NEAR(full.laplace().mean(0), 2.25, 1e-12);
+  EXPECT_NEAR(full.laplace().covariance().values(0), 0.25, 1e-12);
+  EXPECT_NEAR(full.posterior_standard_deviation(0), 0.5, 1e-12);
+  EXPECT_NEAR(full.trace_ratio(), 14.0 / 3, 1e-12);
+  EXPECT_NEAR(full.free_energy_expansion().prior(), constant + 4.5, 1e-12);
+  EXPECT_NEAR(full.maximum_likelihood_losses().generalization().value(),
+              constant, 1e-12);
+  EXPECT_NEAR(full.losses().generalization().value(),
+              constant + std::log(1.25) / 2 + 0.75 * 0.75 / 2.5, 1e-12);
+  EXPECT_EQ(full.observations(), 3);
+
+  const auto quick = Analyze("laplace_only: true").value();
+  EXPECT_NEAR(quick.laplace_free_energy(), full.free_energy().value(), 1e-12);
+  EXPECT_FALSE(quick.has_regular() || quick.has_losses());
+}
+
+TEST(BadInput, NamesThePartOfAModelAtFault) {
+  EXPECT_THAT(Analyze("", "-1").status(),
+              IsRefused("model.prior.normal.scale[0] is -1"));
+  EXPECT_THAT(Analyze("held_out {regression {}}").status(),
+              IsRefused("held_out.regression.family is missing"));
+  EXPECT_THAT((Serve<v1::AnalyzeModelRequest, v1::AnalyzeModelResponse>("", {})
+                   .status()),
+              IsRefused("model"));
+}
+
 TEST(BadInput, NamesTheFactorAtFault) {
   for (const auto& [factor, words] :
        std::vector<std::pair<std::string, std::string>>{

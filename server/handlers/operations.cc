@@ -16,6 +16,13 @@ namespace {
 
 using google::protobuf::Message;
 
+// Intervals take the two sides' sampling errors to be independent.
+absl::StatusOr<core::Measure> ToApproximation(const v1::Measure& measure,
+                                              core::Context context) {
+  context.seed = ~context.seed;
+  return ToCore(measure, FieldPath("approximation"), context);
+}
+
 absl::StatusOr<core::BallMasses> Compute(
     const v1::ComputeBallMassRequest& request, const core::Context& context) {
   LOCALMASS_ASSIGN_OR_RETURN(
@@ -48,9 +55,8 @@ absl::StatusOr<core::ReKlBounds> Compute(
   LOCALMASS_ASSIGN_OR_RETURN(
       const core::Measure target,
       ToCore(request.target(), FieldPath("target"), context));
-  LOCALMASS_ASSIGN_OR_RETURN(
-      const core::Measure approximation,
-      ToCore(request.approximation(), FieldPath("approximation"), context));
+  LOCALMASS_ASSIGN_OR_RETURN(const core::Measure approximation,
+                             ToApproximation(request.approximation(), context));
   return core::ComputeReKlBounds(target, approximation, ToCore(request.balls()),
                                  request.has_alpha() ? request.alpha() : 0.5,
                                  context);
@@ -61,9 +67,8 @@ absl::StatusOr<core::Audit> Compute(const v1::AuditCoordinatesRequest& request,
   LOCALMASS_ASSIGN_OR_RETURN(
       const core::Measure target,
       ToCore(request.target(), FieldPath("target"), context));
-  LOCALMASS_ASSIGN_OR_RETURN(
-      const core::Measure approximation,
-      ToCore(request.approximation(), FieldPath("approximation"), context));
+  LOCALMASS_ASSIGN_OR_RETURN(const core::Measure approximation,
+                             ToApproximation(request.approximation(), context));
   return core::AuditCoordinates(target, approximation, AuditOptionsOf(request),
                                 context);
 }

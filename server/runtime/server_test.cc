@@ -100,6 +100,14 @@ TEST_F(ServerTest, AnswersEveryMethod) {
                  v1::AuditCoordinatesResponse())
                 .verdict(),
             v1::VERDICT_LOST);
+  EXPECT_NEAR(
+      send(kModel, FromText<v1::AnalyzeModelRequest>(R"(laplace_only: true
+                     model {prior {normal {}} factors {formula {
+                       log_likelihood: "2 * w" parameters: "w"}}})"),
+           v1::AnalyzeModelResponse())
+          .maximum_a_posteriori()
+          .at(0),
+      2, 1e-9);
   v1::RunBatchRequest batch;
   *batch.add_calls()->mutable_compute_ball_mass() = SmallRequest();
   EXPECT_NEAR(send(kBatch, batch, v1::RunBatchResponse())

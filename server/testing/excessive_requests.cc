@@ -76,6 +76,10 @@ std::vector<ExcessiveRequest> ExcessiveRequests() {
                       "{spike_weight: 0.5 slab {normal {}}}}}",
                       100) +
             "} balls {radii: 1}")},
+      {"model_dimension", "max-coordinates", kModel,
+       Text<v1::AnalyzeModelRequest>(
+           "model {prior {normal {} dimension: 1125899906842624} "
+           "factors {power_log {power: 1}}}")},
       {"batch_response", "max-response-size", kBatch,
        BatchOf("compute_ball_mass {measure {normal {}}" + many_radii + "}",
                200)},

@@ -72,6 +72,11 @@ std::vector<HeavyRequest> HeavyRequests(int radii) {
                                                 "} approximation {" +
                                                 approximation + "}" + extra);
   };
+  const std::string model =
+      "prior {normal {}} factors {formula {parameters: ['a', 'b'] "
+      "log_likelihood: 'cauchy_lpdf(x, a, exp(b))' "
+      "columns: 'x' data {rows: 5000 columns: 1 values: " +
+      Ramp(5000) + "}}}";
   const std::string box = "norm: NORM_MAXIMUM";
   return {
       {"diagonal Gaussian", kBallMass, mass(Scaled("normal", 500'000))},
@@ -95,12 +100,9 @@ std::vector<HeavyRequest> HeavyRequests(int radii) {
       {"product", kBallMass, mass(Scaled("horseshoe", 100))},
       {"correlated box", kBallMass,
        mass(Gaussian("covariance", 100, 100), box)},
-      {"posterior", kBallMass,
-       mass("posterior {prior {normal {}} factors {formula {log_likelihood: "
-            "'cauchy_lpdf(x, a, exp(b))' "
-            "parameters: ['a', 'b'] columns: 'x' data {rows: 5000 columns: 1 "
-            "values: " +
-            Ramp(5000) + "}}}}")},
+      {"posterior", kBallMass, mass("posterior {" + model + "}")},
+      {"model", kModel,
+       BytesOf<v1::AnalyzeModelRequest>("model {" + model + "}")},
       {"draws", kBallMass, mass(Draws(400'000, 1))},
       {"comparison of draws", kReKl,
        compare("normal {}", "pooled {" + Draws(1000, 400) + "}")},

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import pairwise
 from random import Random
-from typing import Any
 
 import numpy as np
 from line_cases import Case, draw_family, spread
@@ -17,6 +17,8 @@ Array = NDArray[np.float64]
 
 # The horseshoe's masses are integrals themselves, too slow to nest or to pool.
 CLOSED_FORMS = [name for name in FAMILIES if name != "horseshoe"]
+# The posteriors in the plane have nothing left this far past their modes.
+PRIOR_REACH = 9
 
 
 def landmarks(law: Law) -> set[Real]:
@@ -106,7 +108,8 @@ def pool_masses(random: Random, count: int) -> Iterator[Case]:
         ]
         center = random.choice([0, round(random.uniform(-2, 2), 2), 300])
         radius = random.choice([spread(random, -40, -20), draw_radius(random)])
-        with mp.workdps(80):
+        # Student's t works with the radius squared.
+        with mp.workdps(120):
             ball = mpf(center) - radius, mpf(center) + radius
             mass = mp.fsum(law_of(f).mass(*ball) for f in factors) / len(factors)
             value = float(mp.log(mass))
@@ -140,16 +143,36 @@ def refined(rule: Callable[[int], float], panels: int) -> float:
     return value
 
 
+def log_mass_from(
+    inside: Callable[[int], float], outside: Callable[[int], float], panels: int
+) -> float:
+    """Next to 1, only the rule for the outside has any digits."""
+    if inside(panels // 2) < math.log(0.5):
+        return refined(inside, panels)
+    return math.log1p(-math.exp(refined(outside, panels)))
+
+
 def box_log_mass(loadings: Array, center: Array, radius: float) -> float:
     """Of x = loadings * z + noise, whose coordinates are independent given z."""
-    def rule(panels: int) -> float:
-        z, log_weights = legendre_rule(-30, 30, panels)
-        offsets = -abs(center - np.outer(z, loadings))
-        upper, lower = log_ndtr(offsets + radius), log_ndtr(offsets - radius)
-        sides = upper + np.log(-np.expm1(lower - upper))
-        return log_sum(log_weights + sides.sum(1) - (z**2 + math.log(2 * math.pi)) / 2)
 
-    return refined(rule, 400)
+    def mean(log_given: Callable[[Array], Array], panels: int) -> float:
+        z, log_weights = legendre_rule(-30, 30, panels)
+        logs = log_given(-abs(center - np.outer(z, loadings)))
+        return log_sum(log_weights + logs - (z**2 + math.log(2 * math.pi)) / 2)
+
+    def log_inside(offsets: Array) -> Array:
+        upper, lower = log_ndtr(offsets + radius), log_ndtr(offsets - radius)
+        ratio = lower - upper
+        with np.errstate(divide="ignore"):
+            rest = np.where(
+                ratio < -1, np.log1p(-np.exp(ratio)), np.log(-np.expm1(ratio))
+            )
+        return np.asarray((upper + rest).sum(1))
+
+    def log_outside(offsets: Array) -> Array:
+        return np.asarray(np.log(-np.expm1(log_inside(offsets))))
+
+    return log_mass_from(partial(mean, log_inside), partial(mean, log_outside), 400)
 
 
 def box_masses(random: Random, count: int) -> Iterator[Case]:
@@ -178,11 +201,12 @@ def counted_log_mass(prior: Law, counts: list[int], a: Real, b: Real) -> float:
 
     peak = mp.log(mpf(sum(counts)) / len(counts))
     marks = [peak + k / mp.sqrt(sum(counts)) for k in (-40, -10, -3, 0, 3, 10)]
+    marks += [a - 1, b + 1]  # Each tail needs a finite piece, for its scale.
     below, inside, above = (
         expectation(prior, likelihood, *ends, marks)
         for ends in pairwise((-inf, a, b, inf))
     )
-    return float(mp.log(inside / (below + inside + above)))
+    return float(-mp.log1p((below + above) / inside)) if inside else -math.inf
 
 
 def line_posterior_masses(random: Random, count: int) -> Iterator[Case]:
@@ -207,14 +231,20 @@ def logistic_log_mass(x: Array, y: Array, center: Array, radius: float) -> float
     """In the plane, under a standard normal prior, in polar coordinates."""
     signed = x * (1 - 2 * y)[:, None]
 
-    def over_disc(middle: Any, rim: float, panels: int) -> float:
-        distances, log_weights = legendre_rule(0, rim, panels)
+    def over_ring(middle: Array, inner: float, outer: float, panels: int) -> float:
+        distances, log_weights = legendre_rule(inner, outer, panels)
         angles = np.linspace(0, 2 * math.pi, 16 * panels, endpoint=False)
         w = middle + distances[:, None, None] * np.c_[np.cos(angles), np.sin(angles)]
         logs = -np.logaddexp(0, w @ signed.T).sum(2) - (w**2).sum(2) / 2
         return log_sum(logs + (log_weights + np.log(distances / len(angles)))[:, None])
 
-    return refined(lambda k: over_disc(center, radius, k) - over_disc(0, 9, k), 16)
+    def share(inner: float, outer: float, panels: int) -> float:
+        whole = over_ring(np.zeros(2), 0, PRIOR_REACH, panels)
+        return over_ring(center, inner, outer, panels) - whole
+
+    return log_mass_from(
+        partial(share, 0, radius), partial(share, radius, radius + PRIOR_REACH), 16
+    )
 
 
 def plane_posterior_masses(random: Random, count: int) -> Iterator[Case]:

@@ -172,9 +172,10 @@ def radial_log_mass(
     def on_ray(angle: Real) -> Real:
         along, across = distance * mp.cos(angle), distance * mp.sin(angle)
         half = mp.sqrt(max(radius**2 - across**2, 0))
-        chord = radial_within(along + half, *shape) - radial_within(
-            along - half, *shape
-        )
+        far = along + half
+        # As along - half, whose rounding a small exponent would blow up.
+        near = (distance**2 - radius**2) / far if far else 0
+        chord = radial_within(far, *shape) - radial_within(near, *shape)
         return chord * mp.sin(angle) ** (dimension - 2)
 
     widest = mp.pi if radius > distance else mp.asin(radius / distance)
