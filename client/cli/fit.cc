@@ -3,7 +3,12 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "client/io/draws/read.h"
 #include "client/io/message_file.h"
 #include "client/io/text.h"
@@ -50,6 +55,31 @@ absl::StatusOr<io::TableModel> LoadModel(const Options& options,
   notes << report::NoteLines(model->notes);
   model->request.set_laplace_only(options.laplace_only);
   return model;
+}
+
+absl::Status InTermsOfFlags(const absl::Status& refusal,
+                            const v1::AnalyzeModelRequest& request) {
+  std::vector<std::pair<std::string, std::string>> words = {
+      {"model.factors[0].formula.log_likelihood", "--formula"},
+      {"model.factors[0].regression.design", "the regression"},
+      {"model.prior.", "--prior: "},
+      {" at w = ",
+       " at (" + absl::StrJoin(request.parameters(), ", ") + ") = "}};
+  // Only the priors of single parameters are sure to be a factor each.
+  if (request.model().prior().product().factors_size() ==
+      request.parameters_size()) {
+    for (int i = 0; i < request.parameters_size(); ++i) {
+      words.emplace_back(absl::StrCat("model.prior.product.factors[", i, "]."),
+                         "--prior of " + request.parameters(i) + ": ");
+    }
+  }
+  std::string message = absl::StrReplaceAll(refusal.message(), words);
+  if (absl::StrContains(message, "where the prior has mass")) {
+    message +=
+        ". A parameter that must be positive needs a prior that says so, such "
+        "as --prior 'NAME=log_normal(0, 1)'";
+  }
+  return {refusal.code(), message};
 }
 
 absl::Status SaveMeasures(const Options& options,

@@ -1,7 +1,7 @@
 #ifndef LOCALMASS_CLIENT_CLI_FIT_H_
 #define LOCALMASS_CLIENT_CLI_FIT_H_
 
-// The files that `fit` reads and writes.
+// What `fit` does before and after its call.
 
 #include <ostream>
 
@@ -14,6 +14,11 @@ namespace localmass::cli {
 // What the reader has to say of the tables goes to `notes`.
 absl::StatusOr<io::TableModel> LoadModel(const Options& options,
                                          std::ostream& notes);
+
+// The service's refusal, with the user's flags in place of the request's
+// fields.
+absl::Status InTermsOfFlags(const absl::Status& refusal,
+                            const v1::AnalyzeModelRequest& request);
 
 // Writes the measures that the options ask for, each if it can.
 absl::Status SaveMeasures(const Options& options,

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <numbers>
+#include <utility>
 
 #include "client/cli/testing.h"
 #include "client/io/measure_argument.h"
@@ -103,10 +104,11 @@ TEST_F(FitTest, TakesPredictorsByName) {
   }
 }
 
-TEST_F(FitTest, ReportsSeparationInPlaceOfLargeEstimates) {
-  for (const char* table :
-       {"a,b,y\n0,1,1\n0,1,1\n2,1,0\n1,1,0\n", "x,y\n-2,0\n-1,0\n1,1\n2,1\n",
-        "x,y\n-1,0\n0,0\n0,1\n1,1\n"}) {
+TEST_F(FitTest, ReportsAnIrregularModelInPlaceOfLargeEstimates) {
+  for (const auto& [table, cause] :
+       {std::pair("a,b,y\n0,1,1\n0,1,1\n2,1,0\n1,1,0\n", "collinear"),
+        std::pair("a,y\n0,1\n0,1\n2,0\n1,0\n", "separate the responses"),
+        std::pair("x,y\n-1,0\n0,0\n0,1\n1,1\n", "separate the responses")}) {
     const Arguments arguments =
         Fit(table, {"--response=y", "--family=logistic"});
     const auto fit = Json<Response>(arguments);
@@ -114,9 +116,24 @@ TEST_F(FitTest, ReportsSeparationInPlaceOfLargeEstimates) {
     EXPECT_THAT(fit.maximum_likelihood(), IsEmpty());
     EXPECT_TRUE(fit.has_free_energy());
     EXPECT_THAT(Localmass(arguments).out,
-                AllOf(ContainsRegex("not regular: .*separate the responses"),
+                AllOf(ContainsRegex(std::string("not regular: .*") + cause),
                       Not(HasSubstr("max. likelihood"))));
   }
+}
+
+TEST_F(FitTest, ARefusalNamesTheFlagToChange) {
+  const auto refusal = [&](const Arguments& flags) {
+    return Localmass(Fit("y\n1\n2\n4\n", flags)).err;
+  };
+  const std::string formula = "--formula=normal_lpdf(y, m, s)";
+  EXPECT_THAT(refusal({formula}),
+              AllOf(HasSubstr("--formula is NaN at (m, s) = "),
+                    HasSubstr("--prior 'NAME=log_normal(0, 1)'")));
+  EXPECT_THAT(refusal({formula, "--prior=s=log_normal(0, 1)"}), IsEmpty());
+  EXPECT_THAT(refusal({formula, "--prior=s=gamma(-1, 1)"}),
+              HasSubstr("--prior of s: gamma.shape[0] is -1"));
+  EXPECT_THAT(refusal({formula, "--prior=gamma(-1, 1)"}),
+              HasSubstr("--prior: gamma.shape[0] is -1"));
 }
 
 TEST_F(FitTest, NamesCollinearColumns) {
@@ -175,8 +192,11 @@ TEST_F(FitTest, LaplaceLosesTheLowerTailOfTheBreastCancerPosterior) {
             v1::VERDICT_LOST);
   EXPECT_EQ(pc1({"--select=pc1", "--at=0", "--radius=2.2"}).verdict(),
             v1::VERDICT_GAINED);
-  EXPECT_THAT(Localmass({"compare", posterior, laplace, "--radii=0.1"}).out,
-              HasSubstr("NEGLIGIBLE_MASS"));
+  Arguments compare = {"compare", posterior, laplace, "--radii=0.1"};
+  EXPECT_THAT(Localmass(compare).out, HasSubstr("FAR_FROM_MASS"));
+  compare.emplace_back("--at=mode");
+  EXPECT_THAT(Localmass(compare).out,
+              AllOf(HasSubstr("q/p"), Not(HasSubstr("FAR_FROM_MASS"))));
 }
 
 TEST_F(FitTest, AMeasureThatCannotBeSavedFailsAfterTheAnswer) {

@@ -1,11 +1,9 @@
 #include "client/cli/mode.h"
 
-#include <cmath>
 #include <utility>
 #include <variant>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "client/cpp/model_request.h"
 #include "client/io/text.h"
@@ -16,9 +14,6 @@ namespace localmass::cli {
 namespace {
 
 using Point = google::protobuf::RepeatedField<double>;
-
-// Of the mass that the same ball has at the mode.
-constexpr double kNegligibleShare = 1e-6;
 
 struct Mode {
   Point point;  // As a center: one value may stand for all, and none for 0.
@@ -80,6 +75,8 @@ absl::StatusOr<Mode> FindMode(const Client& client, const Options& options,
       return OfPosterior(client, options, measure);
     case v1::Measure::kMarginal:
       return OfMarginal(client, options, measure.marginal());
+    case v1::Measure::KIND_NOT_SET:
+      return Mode{};  // The call itself will say what the measure lacks.
     default:
       return absl::InvalidArgumentError(
           "the first measure must be a posterior, a Gaussian or a symmetric "
@@ -92,10 +89,6 @@ std::string PointText(const Point& point) {
   for (const double coordinate : point)
     coordinates.push_back(report::Rounded(coordinate, 6));
   return point.empty() ? "0" : io::Listed(coordinates);
-}
-
-bool IsOrigin(const Point& point) {
-  return absl::c_all_of(point, [](double value) { return value == 0; });
 }
 
 // A request's first measure and its center. Null where it has none.
@@ -128,37 +121,6 @@ absl::StatusOr<std::string> CenterOnMode(const Client& client,
   *parts.center = mode->point;
   return report::NoteLines({"The mode is at " + PointText(mode->point) + "."}) +
          report::WarningLines(mode->warnings);
-}
-
-std::optional<v1::Warning> WarnIfFarFromMode(const Client& client,
-                                             const Options& options,
-                                             const v1::Measure& measure,
-                                             v1::Balls balls,
-                                             const v1::BallMass& widest) {
-  const double log_share = std::log(kNegligibleShare);
-  if (options.at_mode || widest.log_mass() > log_share) return std::nullopt;
-  // The answer stands without the warning, so a failure here is passed over.
-  const absl::StatusOr<Mode> mode = FindMode(client, options, measure);
-  if (!mode.ok() || (IsOrigin(mode->point) && IsOrigin(balls.center())))
-    return std::nullopt;
-  *balls.mutable_center() = mode->point;
-  balls.clear_automatic_radii();
-  balls.clear_radii();
-  balls.add_radii(widest.radius());
-  const auto at_mode = client.ComputeBallMass(measure, std::move(balls),
-                                              {.timeout = options.timeout});
-  if (!at_mode.ok() || at_mode->masses().empty()) return std::nullopt;
-  const double log_mass = at_mode->masses(0).log_mass();
-  if (widest.log_mass() >= log_mass + log_share) return std::nullopt;
-
-  v1::Warning warning;
-  warning.set_code("NEGLIGIBLE_MASS");
-  warning.set_message(absl::StrCat(
-      "the ", options.command == Command::kMass ? "measure" : "target",
-      " has next to no mass here: the widest ball would hold ",
-      report::FromLog(log_mass, 2),
-      " around its mode; --at mode centers there"));
-  return warning;
 }
 
 }  // namespace localmass::cli

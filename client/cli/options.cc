@@ -34,7 +34,9 @@ constexpr char kFitHelp[] = R"(Examples:
   localmass fit trial.csv --response cured --family logistic
   localmass fit sine.csv --formula 'normal_lpdf(y, a + sin(b * x), 1)' \
     --prior 'normal(0, 2)' --save-posterior p.json --save-laplace q.json
-  localmass compare p.json q.json --at mode)";
+  localmass compare p.json q.json --at mode
+  localmass fit line.csv --formula 'normal_lpdf(y, a + b * x, s)' \
+    --prior 's=log_normal(0, 1)' --report line.html)";
 
 std::string Choices(const CLI::App& command) {
   std::vector<std::string> words;
@@ -270,11 +272,13 @@ class Parser {
     app.add_option("TARGET", options_.measure, "The measure p")->required();
     CLI::Option* approximation = app.add_option(
         "APPROXIMATION", options_.approximation, "The measure q");
-    CLI::Option* center = AddMeasureFlags(app);
-    center->needs(AddParsed(
+    AddMeasureFlags(app)->description(
+        "With --radius, the center: 0,-0.5, one value for all parameters, or "
+        "mode (default: the origin)");
+    AddParsed(
         app, "--radius", "R", options_.radii, io::ParseNumbers,
         "One for all parameters, or one each (default: try each one's tails "
-        "and atoms)"));
+        "and atoms)");
     AddAlpha(app);
     AddParsed(app, "--factor", "K", options_.tolerated_factor, io::ParseNumber,
               "Masses within this factor count as kept (default: 2)");
@@ -332,10 +336,10 @@ class Parser {
         "A regression of the response");
     CLI::Option* predictors =
         AddList(app, "--predictors", "NAME,...", model.predictors,
-                "Its columns (default: all the others)");
+                "The regression's columns (default: all the others)");
     CLI::Option* no_intercept = app.add_flag_callback(
         "--no-intercept", [&model] { model.intercept = false; },
-        "Leave out its intercept");
+        "Leave out the regression's intercept");
     AddParsed(app, "--noise-scale", "X", model.noise_scale, ParseScale,
               "A gaussian response's standard deviation (default: from least "
               "squares)");
@@ -346,7 +350,8 @@ class Parser {
             ->excludes(predictors)
             ->excludes(no_intercept);
     AddList(app, "--parameters", "NAME,...", model.parameters,
-            "Its parameters, in order (default: the names that no column has)")
+            "The formula's parameters, in order (default: its names that are "
+            "not columns)")
         ->needs(formula);
   }
 
@@ -383,7 +388,8 @@ class Parser {
   void FinishFit() {
     io::ModelOptions& model = options_.model;
     if (!model.family && model.formula.empty())
-      throw CLI::ValidationError("fit needs --family gaussian, logistic or poisson, or a --formula");
+      throw CLI::ValidationError(
+          "fit needs --family gaussian, logistic or poisson, or a --formula");
     if (model.family && model.response.empty())
       throw CLI::ValidationError("--family needs --response");
     if (model.noise_scale && model.family != io::Family::kGaussian)
@@ -409,8 +415,7 @@ class Parser {
   // The rules that span several flags.
   void Finish() {
     if (app_.get_subcommands().empty()) {
-      throw CLI::ValidationError(
-          absl::StrCat("give a command: ", kCommands));
+      throw CLI::ValidationError(absl::StrCat("give a command: ", kCommands));
     }
     if (options_.command == Command::kIndex && options_.measure.empty() &&
         options_.curve_file.empty()) {
@@ -419,6 +424,12 @@ class Parser {
     if (options_.command == Command::kAudit && options_.approximation.empty() &&
         !options_.draws.reweight) {
       throw CLI::ValidationError("audit needs an APPROXIMATION or --reweight");
+    }
+    if (options_.command == Command::kAudit && options_.radii.empty() &&
+        (options_.at_mode || !options_.center.empty())) {
+      throw CLI::ValidationError(
+          "an audit --at a point needs a --radius; without either, it tries "
+          "each parameter's tails and atoms");
     }
     if (options_.command == Command::kFit) FinishFit();
     options_.choices = Choices(*app_.get_subcommands()[0]);

@@ -1,6 +1,5 @@
 #include "client/cli/run.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -38,11 +37,6 @@ absl::StatusOr<Output> AsJson(const report::Fit& fit) {
   return AsJson(fit.response);
 }
 
-v1::BallMass TargetMass(const v1::BallMass& ball) { return ball; }
-v1::BallMass TargetMass(const v1::ReKlAtRadius& ball) {
-  return ball.target();
-}
-
 int GateCode(v1::Verdict verdict) {
   if (verdict == v1::VERDICT_KEPT) return 0;
   const bool changed =
@@ -72,12 +66,7 @@ class Exchange {
 
   absl::StatusOr<Output> operator()(
       const v1::ComputeBallMassRequest& request) const {
-    auto response = client_.ComputeBallMass(request, call_);
-    if (response.ok()) {
-      CheckCenter(request.measure(), request.balls(), response->masses(),
-                  *response);
-    }
-    return Render(response);
+    return Render(client_.ComputeBallMass(request, call_));
   }
   absl::StatusOr<Output> operator()(
       const v1::EstimateMassIndexRequest& request) const {
@@ -95,12 +84,7 @@ class Exchange {
   }
   absl::StatusOr<Output> operator()(
       const v1::ComputeReKlBoundsRequest& request) const {
-    auto response = client_.ComputeReKlBounds(request, call_);
-    if (response.ok()) {
-      CheckCenter(request.target(), request.balls(), response->balls(),
-                  *response);
-    }
-    return Render(response);
+    return Render(client_.ComputeReKlBounds(request, call_));
   }
   absl::StatusOr<Output> operator()(
       const v1::AuditCoordinatesRequest& request) const {
@@ -126,7 +110,9 @@ class Exchange {
     return output;
   }
   absl::StatusOr<Output> operator()(const io::TableModel& model) const {
-    return (*this)(model.request, model.description);
+    absl::StatusOr<Output> output = (*this)(model.request, model.description);
+    if (!output.ok()) return InTermsOfFlags(output.status(), model.request);
+    return output;
   }
   absl::StatusOr<Output> operator()(const v1::RunBatchRequest& request) const {
     const auto response = client_.RunBatch(request, call_);
@@ -144,19 +130,6 @@ class Exchange {
 
  private:
   static constexpr int kPlottedRadii = 24;
-
-  // `call` prints the response just as the service gave it.
-  void CheckCenter(const v1::Measure& target, const v1::Balls& balls,
-                   const auto& rows, auto& response) const {
-    if (options_.command == Command::kCall || rows.empty()) return;
-    const auto widest = std::max_element(
-        rows.begin(), rows.end(),
-        [](const auto& a, const auto& b) { return a.radius() < b.radius(); });
-    if (auto warning = WarnIfFarFromMode(client_, options_, target, balls,
-                                         TargetMass(*widest))) {
-      *response.add_warnings() = *std::move(warning);
-    }
-  }
 
   template <typename Response>
   absl::StatusOr<Output> AsText(const Response& response) const {

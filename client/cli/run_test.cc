@@ -10,7 +10,6 @@
 #include <random>
 #include <sstream>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/testing.h"
 #include "localmass/v1/batch.pb.h"
@@ -65,18 +64,6 @@ TEST(AtMode, IsTheCenterOfASymmetricMeasure) {
   EXPECT_EQ(index.err, "Note: The mode is at 2.\n");
   EXPECT_THAT(Localmass({"mass", "gamma(2, 1)", "--at=mode"}).err,
               HasSubstr("give the point's coordinates"));
-}
-
-TEST(AtMode, IsSuggestedForABallThatIsFarButNotOneThatIsSmall) {
-  const auto warns = [](const Arguments& arguments) {
-    return absl::StrContains(Localmass(arguments).out, "NEGLIGIBLE_MASS");
-  };
-  EXPECT_TRUE(warns({"mass", "normal(9, 1)", "--radii=0.1,1"}));
-  EXPECT_TRUE(warns({"mass", "normal(9, 1)", "--radii=1e-300"}));
-  EXPECT_TRUE(warns({"compare", "normal(9, 1)", "normal()", "--radii=1"}));
-  EXPECT_FALSE(warns({"compare", "normal()", "normal(9, 1)", "--radii=1"}));
-  EXPECT_FALSE(warns({"mass", "normal(9, 1)", "--radii=9,1"}));
-  EXPECT_FALSE(warns({"mass", "normal(1, 1)", "--radii=1e-300"}));
 }
 
 TEST(IndexCommand, ReadsTheCurveThatMassWrites) {

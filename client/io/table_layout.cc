@@ -39,6 +39,26 @@ std::pair<int, int> SplitRows(const CsvRows& rows) {
   return count;
 }
 
+// Whether the row above could as well be the header.
+bool HasRivalAbove(const CsvRows& rows, size_t row) {
+  return row > 0 && rows.Line(row - 1) + 1 == rows.Line(row) &&
+         IsAllWords(rows, row - 1) && rows.Width(row - 1) >= rows.Width(row);
+}
+
+// Among categories, a row whose numbers are all missing is all words too.
+size_t AboveIncompleteRows(const CsvRows& rows, size_t header) {
+  const size_t values = header + 1;
+  const auto lacks_numbers = [&](size_t row) {
+    for (size_t column = 0; column < rows.Width(values); ++column) {
+      if (IsNumber(rows.Cell(values, column)) && IsWord(rows.Cell(row, column)))
+        return false;
+    }
+    return true;
+  };
+  while (HasRivalAbove(rows, header) && lacks_numbers(header)) --header;
+  return header;
+}
+
 // The widest row of words that stands directly above values.
 std::optional<size_t> FindHeader(const CsvRows& rows) {
   std::optional<size_t> above_values;
@@ -56,7 +76,8 @@ std::optional<size_t> FindHeader(const CsvRows& rows) {
     if (row > 0 && IsAllWords(rows, row - 1)) offer(above_values, row - 1);
     if (!Holds(rows, row, IsWord)) break;  // No title goes on past this.
   }
-  return any_values ? above_values : widest;
+  if (above_values) return AboveIncompleteRows(rows, *above_values);
+  return any_values ? std::nullopt : widest;
 }
 
 // Whether the first row counts from 0, as pandas heads unnamed columns.
@@ -119,9 +140,7 @@ absl::StatusOr<TableLayout> FindLayout(absl::string_view text) {
   }
 
   if (const size_t header = layout.header.value_or(0);
-      header > 0 && rows->Line(header - 1) + 1 == rows->Line(header) &&
-      IsAllWords(*rows, header - 1) &&
-      rows->Width(header - 1) >= rows->Width(header)) {
+      HasRivalAbove(*rows, header)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "lines ", rows->Line(header - 1), " and ", rows->Line(header),
         " could both be the header, since ", Quoted(rows->Cell(header, 0)),

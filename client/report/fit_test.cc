@@ -63,7 +63,16 @@ TEST(FitReport, PutsEachElpdOnItsOwnRows) {
             ContainsRegex("held out +0.7 +0 +- +-7.000 +-\n"),
             ContainsRegex("the expansion +60.000"),
             ContainsRegex("plug-in loss +posterior mean\n +training +0.45\n\n"),
-            HasSubstr("may be misspecified"), HasSubstr("to within 0.2.")));
+            HasSubstr("to within 0.2.")));
+}
+
+TEST(FitReport, LeavesTheVerdictOnTheTraceToTheService) {
+  EXPECT_THAT(Conclusion(MakeFit(kRegular)),
+              StartsWith("The model is regular, and tr(I J^-1) is 5 (standard "
+                         "error 0.5) where a correct model has about 2."));
+  EXPECT_THAT(Conclusion(MakeFit(std::string(kRegular) +
+                                 " warnings {code: 'MISSPECIFIED'}")),
+              StartsWith("The model is regular but looks misspecified"));
 }
 
 TEST(FitReport, NamesEachCauseAndLeavesOutWhatIsAbsent) {

@@ -27,14 +27,16 @@ constexpr std::pair<const char*, const char*> kCauses[] = {
     {"ROUGH_OPTIMUM", "the likelihood is not smooth at its optimum"},
 };
 
+bool Warns(const Response& response, absl::string_view code) {
+  return absl::c_any_of(response.warnings(), [&](const v1::Warning& warning) {
+    return warning.code() == code;
+  });
+}
+
 std::string Irregularity(const Response& response) {
   std::vector<std::string> causes;
-  for (const auto& cause : kCauses) {
-    if (absl::c_any_of(response.warnings(), [&](const v1::Warning& warning) {
-          return warning.code() == cause.first;
-        })) {
-      causes.emplace_back(cause.second);
-    }
+  for (const auto& [code, cause] : kCauses) {
+    if (Warns(response, code)) causes.emplace_back(cause);
   }
   return absl::StrCat("The model is not regular", causes.empty() ? "" : ": ",
                       absl::StrJoin(causes, ", and "),
@@ -50,17 +52,16 @@ std::string Regularity(const Response& response) {
            "expansions are left out.";
   }
   if (!response.regular()) return Irregularity(response);
-  const int dimension = response.maximum_likelihood_size();
-  const std::string trace =
-      absl::StrCat("The model is regular, and tr(I J^-1) is ",
-                   Rounded(response.trace_ratio(), 3),
-                   " where a correct model has about ", dimension);
-  if (!response.has_trace_ratio_standard_error()) return trace + ".";
-  const bool is_far = std::abs(response.trace_ratio() - dimension) >
-                      3 * response.trace_ratio_standard_error();
-  return trace + (is_far ? ": over three standard errors off, so it may be "
-                           "misspecified."
-                         : ": within three standard errors.");
+  return absl::StrCat(
+      "The model is regular",
+      Warns(response, "MISSPECIFIED") ? " but looks misspecified:" : ", and",
+      " tr(I J^-1) is ", Rounded(response.trace_ratio(), 3),
+      response.has_trace_ratio_standard_error()
+          ? " (standard error " +
+                Rounded(response.trace_ratio_standard_error(), 2) + ")"
+          : "",
+      " where a correct model has about ", response.maximum_likelihood_size(),
+      ".");
 }
 
 // Total variation is at most sqrt(1 - (1 - H^2)^2).

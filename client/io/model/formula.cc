@@ -55,6 +55,17 @@ std::vector<std::string> ColumnsSpelt(const std::string& name,
   return columns;
 }
 
+// A slip in a column's name must not quietly make a parameter of it.
+absl::Status CheckNotAColumn(const std::string& name, const DataTable& table) {
+  for (const std::string& column : table.names()) {
+    if (!absl::EqualsIgnoreCase(Spelling(column), name)) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the formula's ", name, " differs only in case from the column ",
+        column, "; spell them alike, or list it in --parameters"));
+  }
+  return absl::OkStatus();
+}
+
 struct Names {
   std::vector<std::string> parameters;
   std::vector<std::string> columns;    // As the table has them.
@@ -75,6 +86,8 @@ absl::StatusOr<Names> SortNames(const DataTable& table,
       names.columns.push_back(columns[0]);
       names.spellings.push_back(name);
     } else if (options.parameters.empty()) {
+      absl::Status status = CheckNotAColumn(name, table);
+      if (!status.ok()) return status;
       names.parameters.push_back(name);
     } else {
       return absl::InvalidArgumentError(absl::StrCat(

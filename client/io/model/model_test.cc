@@ -132,6 +132,13 @@ TEST(Regression, DropsIncompleteRowsAndTheirLevelsOnlyOnRequest) {
   EXPECT_THAT(model.notes, ElementsAre(HasSubstr("Left out 3 of 5 rows")));
 }
 
+TEST(Regression, DoesNotTakeARowWithoutItsNumbersForTheHeader) {
+  ModelOptions options = Logistic("y");
+  options.drop_missing = true;
+  EXPECT_EQ(Text(Made("y,Na\nyes,NA\nno,\nno,2\nyes,3\n", options)),
+            "intercept Na | 1 2 1 3 | 0 1");
+}
+
 TEST(Regression, NamesWhatIsWrongWithTheTable) {
   for (const auto& [text, words] :
        std::vector<std::pair<std::string, std::string>>{
@@ -246,6 +253,11 @@ TEST(Formula, NamesWhatIsWrongWithIt) {
   EXPECT_THAT(Make(kTrial, {.formula = "a * arm"}), IsRefused("two levels"));
   EXPECT_THAT(Make(kTrial, {.response = "cured", .formula = "a * dose"}),
               IsRefused("not among the formula's columns"));
+  EXPECT_THAT(Make(kTrial, {.formula = "a * Dose * cured"}),
+              IsRefused("Dose differs only in case from the column dose"));
+  EXPECT_THAT(Made(kTrial, {.formula = "Dose * dose", .parameters = {"Dose"}})
+                  .request.parameters(),
+              ElementsAre("Dose"));
   EXPECT_THAT(Make("a.b,a b\n1,2\n", {.formula = "w * a_b"}),
               IsRefused("could be any of"));
 }
