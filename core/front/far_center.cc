@@ -12,10 +12,19 @@ namespace {
 constexpr double kLogSlight = -13.8;  // One in a million.
 
 bool IsFarFromGaussian(const Measure& gaussian, Broadcast center) {
-  const GaussianSpectrum spectrum = SpectrumOf(gaussian, center);
   double squares = 0;
-  for (size_t k = 0; k < spectrum.scales.size(); ++k) {
-    squares += Square(spectrum.offsets[k] / spectrum.scales[k]);
+  // A spectrum would take a fifth of a small call's time.
+  if (const auto* normal = As<FamilyNode>(gaussian);
+      normal && gaussian.dimension() <= 64) {
+    const Broadcast loc(normal->parameters[0]);
+    const Broadcast scale(normal->parameters[1]);
+    for (int64_t i = 0; i < gaussian.dimension(); ++i)
+      squares += Square((loc[i] - center[i]) / scale[i]);
+  } else {
+    const GaussianSpectrum spectrum = SpectrumOf(gaussian, center);
+    for (size_t k = 0; k < spectrum.scales.size(); ++k) {
+      squares += Square(spectrum.offsets[k] / spectrum.scales[k]);
+    }
   }
   return std::sqrt(squares) > std::sqrt(gaussian.dimension()) + 5;
 }

@@ -13,6 +13,7 @@
 namespace localmass::core {
 namespace {
 
+constexpr double kCut = 2e-14;
 constexpr double kMostY = 24;
 constexpr double kMostEnergy = 1000;
 // Above this, the contour gives the complement to more digits.
@@ -31,8 +32,8 @@ double InverseHalf(size_t n) {
 
 }  // namespace
 
-GaussianSeries::GaussianSeries(const GaussianSpectrum& spectrum)
-    : spectrum_(spectrum) {
+GaussianSeries::GaussianSeries(const GaussianSpectrum& spectrum, bool fine)
+    : spectrum_(spectrum), cut_(fine ? kEpsilon : kCut) {
   if (spectrum.scales.empty() || spectrum.scales.size() > kMostAxes ||
       !spectrum.repeated.empty() || spectrum.gap > 0) {
     return;
@@ -60,6 +61,7 @@ void GaussianSeries::Prepare() {
     axes_[j] = {decay, energy * Square(ratio), 0, 0};
     product *= ratio;
     energy_ += energy;
+    first_ += decay / 2 + axes_[j].pull;
     growth_ += decay / 2 + energy;
   }
   if (!(product > 1e-290 && energy_ < kMostEnergy)) widest_radius_ = 0;
@@ -68,15 +70,20 @@ void GaussianSeries::Prepare() {
   sums_[known_++] = 1;
 }
 
-void GaussianSeries::AddCoefficient() {
-  double sum = 0;
+// The latest coefficient's share is added last, so that the sum over the axes
+// need not wait for it.
+inline void GaussianSeries::AddCoefficient() {
+  const double last = last_;
+  double earlier = 0;
   for (size_t j = 0; j < spectrum_.scales.size(); ++j) {
     Axis& axis = axes_[j];
-    axis.once = last_ + axis.decay * axis.once;
-    axis.twice = axis.once + axis.decay * axis.twice;
-    sum += axis.decay / 2 * axis.once + axis.pull * axis.twice;
+    const double once = axis.decay * axis.once;
+    const double twice = axis.decay * axis.twice + once;
+    earlier += axis.decay / 2 * once + axis.pull * twice;
+    axis.once = once + last;
+    axis.twice = twice + last;
   }
-  last_ = sum * InverseHalf(2 * known_);
+  last_ = (earlier + first_ * last) * InverseHalf(2 * known_);
   sums_[known_] = sums_[known_ - 1] + last_;
   ++known_;
 }
@@ -95,7 +102,7 @@ std::optional<LogMass> GaussianSeries::Mass(double radius) {
     const double step = y * InverseHalf(axes + 2 * m);
     // This bounds the ratio of each later term to the one before it.
     const double fall = step * (1 + growth_ * InverseHalf(2 * m));
-    if (fall < 0.5 && term * fall < kEpsilon * sum) break;
+    if (fall < 0.5 && term * fall < cut_ * sum) break;
     if (m == known_) AddCoefficient();
     power *= step;
     term = power * sums_[m];
@@ -108,8 +115,9 @@ std::optional<LogMass> GaussianSeries::Mass(double radius) {
   const double rounding =
       kEpsilon * (4 + 2 * d + 4 * static_cast<double>(m) +
                   4 * (std::abs(log_constant_) + std::abs(volume) + y));
-  return LogMass{value, rounding + spectrum_.ErrorOfLogMass(
-                                       d, std::min(-value, 2 * (energy_ + y)))};
+  return LogMass{value, 2 * cut_ + rounding +
+                            spectrum_.ErrorOfLogMass(
+                                d, std::min(-value, 2 * (energy_ + y)))};
 }
 
 }  // namespace localmass::core

@@ -15,8 +15,8 @@ namespace localmass::core {
 // narrowest. Its radii share their coefficients.
 class GaussianSeries {
  public:
-  // The spectrum must outlive this.
-  explicit GaussianSeries(const GaussianSpectrum& spectrum);
+  // The spectrum must outlive this. `fine` is as for GaussianContour.
+  explicit GaussianSeries(const GaussianSpectrum& spectrum, bool fine = false);
 
   // Absent where the contour is the better way.
   std::optional<LogMass> Mass(double radius);
@@ -37,12 +37,15 @@ class GaussianSeries {
   void AddCoefficient();
 
   const GaussianSpectrum& spectrum_;
+  double cut_;  // Terms that add less than this, relatively, are left out.
   double narrowest_ = kInfinity;
   double widest_radius_ = 0;
   double log_constant_ = 0;
   double energy_ = 0;  // Half the mean's squared standard distance.
-  double growth_ = 0;
-  double last_ = 1;  // The latest of Ruben's coefficients.
+  double growth_ = 0;  // A[m] / A[m - 1] is at most 1 + growth_ / m.
+  // Of Ruben's coefficients, after his leading 1.
+  double first_ = 0;
+  double last_ = 1;
   size_t known_ = 0;
   std::array<Axis, kMostAxes> axes_;
   std::array<double, kMostTerms> sums_;  // Of his coefficients up to each.

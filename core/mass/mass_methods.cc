@@ -89,7 +89,7 @@ absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
 absl::StatusOr<LogMasses> MassSolver::BySpectrum(const Measure& gaussian,
                                                  Broadcast center) {
   GaussianSpectrum spectrum = SpectrumOf(gaussian, center);
-  GaussianSeries series(spectrum);
+  GaussianSeries series(spectrum, fine_ || work_.context().relative_tolerance);
   LogMasses masses(radii_.size());
   std::vector<double> left;  // The radii whose masses are still kLogZero.
   for (size_t k = 0; k < radii_.size(); ++k) {

@@ -19,7 +19,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<double, 8>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag kTag;
-constexpr size_t kEdgesAtOnce = 4;
+
+HWY_INLINE double Sum(Vector x) { return hn::GetLane(hn::SumOfLanes(kTag, x)); }
 
 bool AreBoundedAndChangingOnTarget(absl::Span<const double> values,
                                    double limit, size_t lag) {
@@ -54,44 +55,36 @@ void AbsoluteOffsetsOnTarget(const double* values, double center,
   for (; i < out.size(); ++i) out[i] = std::abs(values[i] - center);
 }
 
-// Counts below four edges, and moves the values that are below the first to the
-// front, as only they can be below a lower one.
-HWY_INLINE std::array<size_t, kEdgesAtOnce> Sieve(
-    absl::Span<double> values, std::array<double, kEdgesAtOnce> edges) {
-  std::array<size_t, kEdgesAtOnce> counts = {};
-  double* const data = values.data();
-  size_t i = 0;
-  for (; i + hn::Lanes(kTag) <= values.size(); i += hn::Lanes(kTag)) {
-    const Vector x = hn::LoadU(kTag, data + i);
-    const auto lowest = hn::Lt(x, hn::Set(kTag, edges[0]));
-    hn::StoreU(hn::Compress(x, lowest), kTag, data + counts[0]);
-    counts[0] += hn::CountTrue(kTag, lowest);
-    counts[1] += hn::CountTrue(kTag, hn::Lt(x, hn::Set(kTag, edges[1])));
-    counts[2] += hn::CountTrue(kTag, hn::Lt(x, hn::Set(kTag, edges[2])));
-    counts[3] += hn::CountTrue(kTag, hn::Lt(x, hn::Set(kTag, edges[3])));
-  }
-  for (; i < values.size(); ++i) {
-    const double x = data[i];
-    data[counts[0]] = x;
-    counts[0] += static_cast<size_t>(x < edges[0]);
-    counts[1] += static_cast<size_t>(x < edges[1]);
-    counts[2] += static_cast<size_t>(x < edges[2]);
-    counts[3] += static_cast<size_t>(x < edges[3]);
-  }
-  return counts;
-}
-
-void CountBelowOnTarget(absl::Span<double> values,
+// Four edges share each load.
+void CountBelowOnTarget(absl::Span<const double> values,
                         absl::Span<const double> edges, int64_t* counts) {
-  for (size_t end = edges.size(); end > 0 && !values.empty();) {
-    const size_t begin = end - std::min(end, kEdgesAtOnce);
-    std::array<double, kEdgesAtOnce> group = {};
-    std::copy(edges.begin() + begin, edges.begin() + end, group.begin());
-    const std::array<size_t, kEdgesAtOnce> found = Sieve(values, group);
-    for (size_t k = begin; k < end; ++k)
-      counts[k] += static_cast<int64_t>(found[k - begin]);
-    values = values.first(found[0]);
-    end = begin;
+  const size_t whole = values.size() - values.size() % hn::Lanes(kTag);
+  const Vector one = hn::Set(kTag, 1);
+  for (size_t first = 0; first < edges.size(); first += 4) {
+    const auto edge = [&](size_t k) HWY_ATTR {
+      return hn::Set(kTag, edges[std::min(first + k, edges.size() - 1)]);
+    };
+    const Vector edge_a = edge(0);
+    const Vector edge_b = edge(1);
+    const Vector edge_c = edge(2);
+    const Vector edge_d = edge(3);
+    Vector a = hn::Zero(kTag);
+    Vector b = a;
+    Vector c = a;
+    Vector d = a;
+    for (size_t i = 0; i < whole; i += hn::Lanes(kTag)) {
+      const Vector x = hn::LoadU(kTag, &values[i]);
+      a = hn::IfThenElse(hn::Lt(x, edge_a), hn::Add(a, one), a);
+      b = hn::IfThenElse(hn::Lt(x, edge_b), hn::Add(b, one), b);
+      c = hn::IfThenElse(hn::Lt(x, edge_c), hn::Add(c, one), c);
+      d = hn::IfThenElse(hn::Lt(x, edge_d), hn::Add(d, one), d);
+    }
+    const std::array sums = {Sum(a), Sum(b), Sum(c), Sum(d)};
+    for (size_t k = first; k < std::min(first + 4, edges.size()); ++k) {
+      counts[k] += static_cast<int64_t>(sums[k - first]);
+      for (size_t i = whole; i < values.size(); ++i)
+        counts[k] += values[i] < edges[k] ? 1 : 0;
+    }
   }
 }
 
@@ -117,7 +110,7 @@ void AbsoluteOffsets(const double* values, double center,
   HWY_DYNAMIC_DISPATCH(AbsoluteOffsetsOnTarget)(values, center, out);
 }
 
-void CountBelow(absl::Span<double> values, absl::Span<const double> edges,
+void CountBelow(absl::Span<const double> values, absl::Span<const double> edges,
                 int64_t* counts) {
   HWY_DYNAMIC_DISPATCH(CountBelowOnTarget)(values, edges, counts);
 }

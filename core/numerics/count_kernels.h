@@ -18,9 +18,8 @@ bool AreBoundedAndChanging(absl::Span<const double> values, double limit,
 void AbsoluteOffsets(const double* values, double center,
                      absl::Span<double> out);
 
-// Adds to counts[k] how many values are below edges[k]. The edges rise. This
-// overwrites the values, and its time grows with the number of edges.
-void CountBelow(absl::Span<double> values, absl::Span<const double> edges,
+// Adds to counts[k] how many values are below edges[k]. Each edge takes a pass.
+void CountBelow(absl::Span<const double> values, absl::Span<const double> edges,
                 int64_t* counts);
 
 }  // namespace localmass::core
