@@ -54,10 +54,10 @@ TEST(AtMode, IsTheCenterOfASymmetricMeasure) {
   const double within_one = std::erf(1 / std::numbers::sqrt2);
   EXPECT_NEAR(Mass({"mass", "normal(7, 1)", "--at=mode", "--radii=1"}),
               within_one, 1e-13);
-  EXPECT_NEAR(Mass({"mass",
-                    "normal {loc: [3, 9]} variables {name: 'a'} "
-                    "variables {name: 'b'}",
-                    "--select=b", "--at=mode", "--radii=1"}),
+  const std::string named =
+      "normal {loc: [3, 9]} variables {name: 'a'} "
+      "variables {name: 'b'}";
+  EXPECT_NEAR(Mass({"mass", named, "--select=b", "--at=mode", "--radii=1"}),
               within_one, 1e-13);
   const Outcome index = Localmass({"index", "horseshoe(2, 1)", "--at=mode"});
   EXPECT_THAT(index.out, HasSubstr("(log 1/r)^1"));

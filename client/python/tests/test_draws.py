@@ -108,10 +108,15 @@ def test_missing_values_are_refused_or_dropped_with_their_weights():
         (xr.Dataset({"a": ("time", [1])}), {}, "chain and draw"),
         (W, {}, "three axes"),
         (0.5, {}, "one value"),
-        ("draws.csv", {}, "not numbers"),
+        (["draws"], {}, "not numbers"),
         ({}, {}, "no variables"),
     ],
 )
 def test_bad_data_is_named(data, options, words):
     with pytest.raises(ValueError, match=words):
         lm.draws(data, **options)
+
+
+def test_a_files_name_is_not_taken_for_draws():
+    with pytest.raises(TypeError, match="read the file first"):
+        lm.draws("posterior.json")

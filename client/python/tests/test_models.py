@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -74,6 +75,17 @@ def test_separation_is_a_warning_and_leaves_no_estimate(client):
     assert fit.regular is False
     assert fit.maximum_likelihood is fit.trace_ratio is fit.asymptotic_losses is None
     assert fit.posterior_mean[0] > 0
+
+
+def test_a_formula_reads_only_its_columns_of_a_data_frame(client):
+    frame = pd.DataFrame({"who": ["a", "b"], "gaps": [np.nan, 1], "y": [1, 3]})
+    factor = lm.formula("normal_lpdf(y, m, 1)", "m", frame)
+    fit = client.analyze_model(lm.posterior(lm.normal(), factor), laplace_only=True)
+    assert_allclose(fit.maximum_a_posteriori, [4 / 3])
+    with pytest.raises(ValueError, match="none of the columns"):
+        lm.formula("normal_lpdf(Y, m, 1)", "m", frame)
+    with pytest.raises(ValueError, match="response is not numbers"):
+        lm.regression("logistic", frame[["y"]], frame["who"])
 
 
 def test_a_batch_takes_models(client):

@@ -5,6 +5,7 @@ Each is known by its attributes, so that none of their packages is needed.
 
 import itertools
 import math
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -85,6 +86,11 @@ def as_measure(data: Any) -> Measure:
 
 
 def _read(data: Any, group: str) -> _Sample:
+    if isinstance(data, str | os.PathLike):
+        raise TypeError(
+            f"{data!r} is text or a path; give a measure such as "
+            "localmass.normal(0, 1), or read the file first"
+        )
     if hasattr(data, "columns"):
         return _from_frame(data)
     if hasattr(data, "groups"):  # An InferenceData, or ArviZ 1's DataTree.

@@ -3,14 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from localmass.v1 import measure_pb2 as schema
 from localmass.v1.measure_pb2 import Measure
 
 
+def _as_array(name: str, values: ArrayLike) -> NDArray[np.float64]:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} is not numbers: {error}") from None
+
+
 def as_list(name: str, values: ArrayLike) -> list[float]:
-    array = np.asarray(values, dtype=np.float64)
+    array = _as_array(name, values)
     # Flattening would take a covariance matrix for a list of scales.
     if array.ndim > 1:
         raise ValueError(
@@ -21,7 +28,7 @@ def as_list(name: str, values: ArrayLike) -> list[float]:
 
 
 def as_matrix(name: str, values: ArrayLike) -> schema.Matrix:
-    array = np.asarray(values, dtype=np.float64)
+    array = _as_array(name, values)
     if array.ndim != 2:
         raise ValueError(f"{name} has shape {array.shape}; give a 2-D array")
     rows, columns = array.shape

@@ -1,5 +1,6 @@
 """Builds posteriors and their factors. The server checks their values."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
@@ -22,8 +23,10 @@ def _names(parameters: Sequence[str]) -> list[str]:
     return [parameters] if isinstance(parameters, str) else list(parameters)
 
 
-def posterior(prior: Measure, factors: Iterable[Factor]) -> Measure:
+def posterior(prior: Measure, factors: Factor | Iterable[Factor]) -> Measure:
     """The prior times the factors, normalised. A one-value prior stretches."""
+    if isinstance(factors, Factor):
+        factors = [factors]
     return Measure(posterior=schema.Posterior(prior=prior, factors=factors))
 
 
@@ -51,10 +54,16 @@ def formula(
     parameters: Sequence[str],
     data: Mapping[str, ArrayLike] | None = None,
 ) -> Factor:
-    """A log-likelihood, summed over the rows of a data frame or a dict of columns."""
+    """A log-likelihood, summed over the rows of a data frame or a dict of columns.
+
+    Only the columns that it names are read.
+    """
     made = schema.Formula(log_likelihood=log_likelihood, parameters=_names(parameters))
     if data is not None:
-        columns = {name: as_list(name, values) for name, values in data.items()}
+        words = set(re.findall(r"\w+", log_likelihood))
+        columns = {name: as_list(name, data[name]) for name in data if name in words}
+        if not columns:
+            raise ValueError(f"the formula uses none of the columns {list(data)}")
         lengths = {name: len(values) for name, values in columns.items()}
         if len(set(lengths.values())) != 1:
             raise ValueError(f"data has columns of lengths {lengths}; give one length")
