@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 export JOBS
 
 .PHONY: programs demo test install deb fuzz container-test deploy-test \
-  package-test portability-test bench clean
+  package-test portability-test reproduce accuracy bench clean
 
 programs:
 	@cmake/install-packages build
@@ -55,6 +55,17 @@ portability-test:
 	@cmake/install-packages build test
 	libraries=$$(cmake/conda-environment libraries) && \
 	  LOCALMASS_CONDA_PREFIX=$$libraries $(MAKE) test PRESET=conda
+
+# PUBLISHED_MASSES names the authors' table, as examples/uci/README.md describes.
+reproduce: programs
+	@cmake/install-packages studies
+	examples/python -m reproduce build/reproduce.html \
+	  $(if $(PUBLISHED_MASSES),--published-masses "$(PUBLISHED_MASSES)")
+
+accuracy: programs
+	@cmake/install-packages studies
+	bench/accuracy/run docs/accuracy.md build/accuracy-misses.txt \
+	  $(if $(SEED),--seed $(SEED))
 
 bench:
 	@cmake/install-packages build bench

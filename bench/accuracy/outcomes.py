@@ -16,7 +16,7 @@ class Outcome:
     case: Case
     truth: float
     answer: lm.Estimate
-    warned: bool
+    warnings: frozenset[str]
 
     @property
     def error(self) -> float:
@@ -75,7 +75,7 @@ def ask(client: lm.Client, case: Case, seed: int) -> list[Outcome]:
         columns = reply.log_mass, reply.log_mass_lower, reply.log_mass_upper
         answers = [lm.Estimate(*(column[0] for column in columns))]
     return [
-        Outcome(case, truth, answer, bool(reply.warnings))
+        Outcome(case, truth, answer, frozenset(w.code for w in reply.warnings))
         for truth, answer in zip(case["logs"], answers, strict=True)
     ]
 

@@ -22,7 +22,7 @@ CURVES = {
     "r²": (lm.radial(0, 2), RADII**2, (0.5, 0)),
     "√r": (lm.radial(0, 0.5), np.sqrt(RADII), (2, 0)),
     "r (1 - log r)": (lm.radial(0, 1, 1), RADII * (1 - np.log(RADII)), (1, 1)),
-    "0.25 + 0.75 erf(r / 0.35√2)": (
+    "0.25 + 0.75 erf(r / (0.35 √2))": (
         lm.spike_and_slab(0.25, lm.normal(0, 0.35)),
         0.25 + 0.75 * erf(RADII / 0.35 / math.sqrt(2)),
         (math.inf, None),
@@ -39,7 +39,9 @@ def run(client: lm.Client) -> Section:
         plot_against(masses, RADII, curve.mass, published, name)
         published_slope = np.diff(np.log(published)) / np.diff(np.log(RADII))
         plot_against(slopes, RADII[1:], curve.slope[1:], published_slope, name)
-        ours = tuple(e.value if e else None for e in (index.power_index, index.log_index))
+        ours = tuple(
+            e.value if e else None for e in (index.power_index, index.log_index)
+        )
         errors.append(worst_ratio_error(curve.mass, published))
         indices_agree.append(ours == indices)
         rows.append(
@@ -72,7 +74,9 @@ def run(client: lm.Client) -> Section:
             )
         ],
         {
-            "Every mass is within 1e-12 of its formula.": all(e < 1e-12 for e in errors),
+            "Every mass is within 1e-12 of its formula.": all(
+                e < 1e-12 for e in errors
+            ),
             "Every index is that of its formula.": all(indices_agree),
         },
     )

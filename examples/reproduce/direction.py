@@ -98,10 +98,13 @@ def run(client: lm.Client) -> Section:
             " N(p‖q).": answer.order == "thicker" and limits == (math.inf, 1),
         },
         {
-            "Where we differ from the paper.": "Its first version plots the curves on"
-            " the right, where one direction falls to 0. They are not N: each is a ratio"
-            " of masses times the KL divergence of the two measures after conditioning"
-            " on the ball, which is how we got the dots. RE-KL renormalises neither"
-            " measure, so N(p‖q) tends to 1. The authors' revision plots N, as we do."
+            "Where we differ from the paper.": (
+                "Its first version plots the curves on the right, where one"
+                " direction falls to 0. They are not N: each is a ratio of masses"
+                " times the KL divergence of the two measures after conditioning on"
+                " the ball, which is how we got the dots. RE-KL renormalises neither"
+                " measure, so N(p‖q) tends to 1. The authors' revision plots N, as we"
+                " do."
+            )
         },
     )

@@ -47,7 +47,7 @@ def run(client: lm.Client) -> Section:
             [
                 name,
                 f"{network.test_error:.2f}",
-                number(index.atom_mass.value, 3),
+                number(index.atom_mass and index.atom_mass.value, 3),
                 number(indices[name]),
                 number(PUBLISHED_INDICES[name]),
                 number(answer.approximation_to_target_limit, 3),
@@ -58,16 +58,16 @@ def run(client: lm.Client) -> Section:
     masses.legend()
     return Section(
         "Experiment 4: networks",
-        f"A regression network of {sum(train.SIZES)} weights is trained here under four"
-        " variational families. Six of its eight inputs are irrelevant. q is the law of"
-        " a weight picked at random, and the prior p is 0 half of the time and otherwise"
-        " standard normal. All four predict about as well, but only those with an atom"
-        " keep the prior's mass at 0, and it is N(p‖q) that shows the loss.",
+        f"A regression network of {sum(train.SIZES)} weights is trained here under"
+        " four variational families. Six of its eight inputs are irrelevant. q is the"
+        " law of a weight picked at random, and the prior p is 0 half of the time and"
+        " otherwise standard normal. All four predict about as well, but only those"
+        " with an atom keep mass at 0, and it is N(p‖q) that shows the loss.",
         figure,
-        "Dots are ours, at order 1/2. Lines are sums of distribution functions in SciPy.",
+        "Dots are ours, at order 1/2. Lines are sums of SciPy's distributions.",
         [
             Table(
-                f"The test error is a root mean square; the noise alone is {train.NOISE}",
+                f"Test errors are root mean squares; the noise alone is {train.NOISE}",
                 [
                     "Family",
                     "Test error",
@@ -82,20 +82,24 @@ def run(client: lm.Client) -> Section:
         ],
         {
             "Every power index is the published one.": indices == PUBLISHED_INDICES,
-            "N(p‖q) stays bounded for the two families with an atom, and for no other.": all(
+            "N(p‖q) stays bounded for just the two families with an atom.": all(
                 bounded[name] == math.isinf(index)
                 for name, index in PUBLISHED_INDICES.items()
             ),
             "Every mass is within 1e-10 of SciPy's.": all(e < 1e-10 for e in errors),
         },
         {
-            "Where we differ from the paper.": "The authors keep hard concrete's atom at"
-            " 0 and put a Gaussian in place of the rest. We use the exact law: the atom"
-            " at 0, a density where the gate is ajar, and a second atom where it is fully"
-            " open. The index at 0 is the same. But the prior lacks those second atoms,"
-            " so they add a singular part to RE-KL, which a Gaussian cannot: here"
-            f" {100 * singular['Hard concrete']:.2g}% of D(q‖p) at r = 0.3.",
-            "The network is not theirs.": "They pool up to 50,000 weights of a far larger"
-            " one. So the indices can be compared, and the heights of the curves cannot.",
+            "Where we differ from the paper.": (
+                "The authors keep hard concrete's atom at 0 and put a Gaussian in"
+                " place of the rest. We use the exact law: the atom at 0, a density"
+                " where the gate is ajar, and a second atom where it is fully open."
+                " The index at 0 is the same. But the prior lacks those second atoms,"
+                " so they add a singular part to RE-KL, which a Gaussian cannot: here"
+                f" {singular['Hard concrete']:.0%} of D(q‖p) at r = 0.3."
+            ),
+            "The network is not theirs.": (
+                "They pool up to 50,000 weights of a far larger one. So the indices"
+                " can be compared, and the heights of the curves cannot."
+            ),
         },
     )

@@ -12,9 +12,13 @@ from reproduce.page import Array, Section, Table, panels
 TABLES = Path(__file__).parents[1] / "uci"
 SEEDS = range(5)
 RADII = np.geomspace(0.03, 0.45, 24)
+TICKS = (0.03, 0.06, 0.15, 0.45)
 PRIOR = lm.with_dimension(lm.normal(0, 2), 5)
 PUBLISHED_PRIOR_SLOPE = "5.000"
 LOG_MASS_TOLERANCE = 3e-4
+
+# For each data set, by seed, then prior or posterior, then radius.
+LogMasses = dict[str, Array]
 
 
 class DataSet(NamedTuple):
@@ -49,25 +53,36 @@ def small_ball_slope(logs: Array) -> float:
     return float(np.polyfit(np.log(RADII[small]), logs[small], 1)[0])
 
 
-def add_published_masses(section: Section, ours: dict[str, Array], table: Path) -> None:
-    """Holds every row of the authors' table against our mass at its radius."""
-    differences: dict[str, list[Array]] = {name: [] for name in ours}
+def read_published(table: Path) -> LogMasses:
+    """The authors' table. Raises ValueError unless it has every mass."""
+    logs = {
+        data.name: np.full((len(SEEDS), 2, len(RADII)), np.nan) for data in DATA_SETS
+    }
     with table.open(newline="") as file:
-        for row in csv.DictReader(file):
-            [place] = np.flatnonzero(np.isclose(RADII, float(row["radius"]), 1e-9, 0))
-            theirs = [float(row[f"{kind}_log_mass"]) for kind in ("prior", "posterior")]
-            differences[row["dataset"]].append(
-                abs(ours[row["dataset"]][int(row["seed"]), :, place] - theirs)
-            )
-    if any(len(rows) != len(SEEDS) * len(RADII) for rows in differences.values()):
-        raise ValueError(f"{table} lacks a row for some data set, seed or radius")
+        for number, row in enumerate(csv.DictReader(file, restval=""), 1):
+            try:
+                [place] = np.flatnonzero(
+                    np.isclose(RADII, float(row["radius"]), 1e-9, 0)
+                )
+                logs[row["dataset"]][int(row["seed"]), :, place] = [
+                    float(row[f"{kind}_log_mass"]) for kind in ("prior", "posterior")
+                ]
+            except (LookupError, ValueError) as error:
+                raise ValueError(f"row {number} is not from this experiment") from error
+    if np.isnan(list(logs.values())).any():
+        raise ValueError("it lacks a row for some data set, seed or radius")
+    return logs
+
+
+def add_published_masses(section: Section, ours: LogMasses, theirs: LogMasses) -> None:
+    differences = {name: abs(ours[name] - theirs[name]) for name in ours}
     section.tables.append(
         Table(
             "The largest difference from the authors' log masses",
             ["Data set", "Masses", "Prior", "Posterior"],
             [
-                [name, str(np.size(rows)), *(f"{x:.1e}" for x in np.max(rows, axis=0))]
-                for name, rows in differences.items()
+                [name, str(gaps.size), *(f"{x:.1e}" for x in gaps.max(axis=(0, 2)))]
+                for name, gaps in differences.items()
             ],
         )
     )
@@ -79,7 +94,7 @@ def add_published_masses(section: Section, ours: dict[str, Array], table: Path) 
     section.checks[claim] = bool(every.max() <= LOG_MASS_TOLERANCE)
 
 
-def run(client: lm.Client, published_masses: Path | None) -> Section:
+def run(client: lm.Client, published_masses: LogMasses | None) -> Section:
     figure, plots = panels(*(data.name for data in DATA_SETS))
     ours, rows, checks = {}, [], {}
     for data, axes in zip(DATA_SETS, plots, strict=True):
@@ -89,13 +104,20 @@ def run(client: lm.Client, published_masses: Path | None) -> Section:
         prior, posterior = ours[data.name].swapaxes(0, 1)
         for label, logs in (("Laplace posterior", posterior), ("Prior", prior)):
             axes.plot(RADII, np.exp(logs.mean(0)), "o-", linewidth=1, label=label)
-            axes.fill_between(RADII, np.exp(logs.min(0)), np.exp(logs.max(0)), alpha=0.2)
-        slopes = [f"{small_ball_slope(logs.mean(0)):.3f}" for logs in (posterior, prior)]
+            axes.fill_between(
+                RADII, np.exp(logs.min(0)), np.exp(logs.max(0)), alpha=0.2
+            )
+        axes.set_xticks(TICKS, map(str, TICKS))
+        axes.set_xticks([], minor=True)
+        axes.sharey(plots[0])
+        slopes = [
+            f"{small_ball_slope(logs.mean(0)):.3f}" for logs in (posterior, prior)
+        ]
         published = [data.published_slope, PUBLISHED_PRIOR_SLOPE]
         rows.append([data.name, slopes[0], published[0], slopes[1], published[1]])
         claim = (
-            f"{data.name}: the posterior's and the prior's slopes, {' and '.join(slopes)},"
-            " are the published ones."
+            f"{data.name}: the posterior's and the prior's slopes,"
+            f" {' and '.join(slopes)}, are the published ones."
         )
         checks[claim] = slopes == published
     plots[0].set_ylabel("mass around the MAP")
@@ -110,7 +132,13 @@ def run(client: lm.Client, published_masses: Path | None) -> Section:
         [
             Table(
                 "Least-squares slopes over r ≤ 0.06, as the mean of five splits",
-                ["Data set", "Posterior, ours", "Published", "Prior, ours", "Published"],
+                [
+                    "Data set",
+                    "Posterior, ours",
+                    "Published",
+                    "Prior, ours",
+                    "Published",
+                ],
                 rows,
             )
         ],

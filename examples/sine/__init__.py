@@ -1,0 +1,1 @@
+"""The means that the theory of regular models predicts, by simulation."""
