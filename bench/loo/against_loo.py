@@ -2,11 +2,12 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 import localmass as lm
 from bench.loo.models import Model, models
@@ -18,7 +19,8 @@ PRIOR_SCALE = 2
 # loo gives no Monte Carlo error for WAIC, so the spread among the sets gives both.
 SETS = 10
 DRAWS = 4000
-# Of the two 95% half widths combined. At 1, right answers would fail a third of runs.
+RELIABLE_K = 0.7  # Above this Pareto k, loo advises a refit without the row.
+# In 95% half widths. At 1, one of eight right answers would often fail.
 ALLOWED_GAP = 1.5
 
 
@@ -39,33 +41,46 @@ def mean_elpd(sets: Array) -> Elpd:
     return Elpd(float(sets.mean()), stats.t.ppf(0.975, SETS - 1) * stats.sem(sets))
 
 
-def run_loo(model: Model) -> Array:
-    """Rows of WAIC, cross-validation and Pareto k, with a column for each set."""
+def log_likelihoods(model: Model, without: Sequence[int] = ()) -> Array:
+    """Of every row, at independent draws of the posterior without some rows."""
 
     def log_density(points: Array) -> Array:
         prior = stats.norm.logpdf(points, scale=PRIOR_SCALE).sum(axis=1)
-        return np.asarray(prior + model.pointwise(points).sum(axis=1))
+        logs = model.pointwise(points)
+        return np.asarray(prior + logs.sum(axis=1) - logs[:, without].sum(axis=1))
 
-    random = np.random.default_rng(2)
+    random = np.random.default_rng([2, len(without), *without])
     draws = independent_draws(log_density, model.dimension, SETS * DRAWS, random)
-    logs = model.pointwise(draws)
+    return model.pointwise(draws).reshape(SETS, DRAWS, -1)
+
+
+def run_loo(model: Model) -> tuple[Array, Array, int]:
+    """Each set's elpd by WAIC and by cross-validation, and the rows refitted."""
+    logs = log_likelihoods(model)
     script = Path(__file__).with_name("elpd.R")
-    command = ["Rscript", *map(str, (script, SETS, DRAWS, logs.shape[1]))]
-    return np.transpose(arrays_from(command, logs.tobytes()))
+    lines = arrays_from(["Rscript", *map(str, (script, *logs.shape))], logs.tobytes())
+    waic, left_out, pareto_k = (np.array(lines[i::3]) for i in range(3))
+    # loo gives an infinite k to a row whose weights are equal to the last bit.
+    pareto_k[np.isinf(pareto_k)] = 0
+    unreliable = np.flatnonzero(np.median(pareto_k, axis=0) > RELIABLE_K).tolist()
+    for row in unreliable:
+        refitted = log_likelihoods(model, without=[row])[:, :, row]
+        left_out[:, row] = special.logsumexp(refitted, axis=1, b=1 / DRAWS)
+    return waic.sum(axis=1), left_out.sum(axis=1), len(unreliable)
 
 
 def compare(client: lm.Client, model: Model) -> None:
     posterior = lm.posterior(lm.normal(0, PRIOR_SCALE), [model.likelihood])
     fit = client.analyze_model(posterior)
     assert fit.losses is not None
-    waic, cross_validation, pareto_k = run_loo(model)
+    waic, cross_validation, refitted = run_loo(model)
     for name, loss, sets, note in (
         ("WAIC", fit.losses.waic, waic, ""),
         (
             "Cross-validation",
             fit.losses.cross_validation,
             cross_validation,
-            f"{np.median(pareto_k):.2f}",
+            refitted
         ),
     ):
         ours, theirs = our_elpd(loss, fit.observations), mean_elpd(sets)
