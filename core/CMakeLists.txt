@@ -165,7 +165,7 @@ localmass_test(update LABELS core
   DEPS core_cases)
 localmass_test(model LABELS core
   SOURCES model/averages_test.cc model/model_test.cc model/regularity_test.cc
-  DEPS core_cases)
+  DEPS core_cases hwy::hwy)
 
 localmass_fuzzer(formula
   SOURCES formula/fuzz/formula_fuzzer.cc DEPS localmass::core_formula

@@ -76,12 +76,7 @@ def compare(client: lm.Client, model: Model) -> None:
     waic, cross_validation, refitted = run_loo(model)
     for name, loss, sets, note in (
         ("WAIC", fit.losses.waic, waic, ""),
-        (
-            "Cross-validation",
-            fit.losses.cross_validation,
-            cross_validation,
-            refitted
-        ),
+        ("Cross-validation", fit.losses.cross_validation, cross_validation, refitted),
     ):
         ours, theirs = our_elpd(loss, fit.observations), mean_elpd(sets)
         combined = math.hypot(ours.half_width, theirs.half_width)

@@ -1,6 +1,8 @@
 """A large logistic model's MAP and Laplace, against SciPy's trust-exact."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,14 +56,40 @@ def signed_blocks(design: Array, response: Array) -> list[Array]:
     return [block.T.copy() for block in np.split(signed, ROWS // BLOCK_ROWS)]
 
 
-def scipy_laplace(blocks: list[Array]) -> Laplace:
+def tuned_laplace(blocks: list[Array]) -> Laplace:
     objective = Objective(blocks)
-    found = optimize.minimize(
+    return scipy_laplace(
         lambda point: objective.at(point).value,
-        np.zeros(COLUMNS),
-        method="trust-exact",
-        jac=lambda point: objective.at(point).gradient,
-        hess=lambda point: objective.at(point).hessian,
+        lambda point: objective.at(point).gradient,
+        lambda point: objective.at(point).hessian,
+    )
+
+
+def plain_laplace(x: Array, y: Array) -> Laplace:
+    """As a user would write it: three functions of the whole design."""
+
+    def value(point: Array) -> float:
+        t = x @ point
+        prior = point @ point / (2 * PRIOR_SCALE**2)
+        return float(np.log1p(np.exp(t)).sum() - y @ t + prior)
+
+    def gradient(point: Array) -> Array:
+        return np.asarray((special.expit(x @ point) - y) @ x + point / PRIOR_SCALE**2)
+
+    def hessian(point: Array) -> Array:
+        p = special.expit(x @ point)
+        return np.asarray((x.T * (p * (1 - p))) @ x + np.eye(COLUMNS) / PRIOR_SCALE**2)
+
+    return scipy_laplace(value, gradient, hessian)
+
+
+def scipy_laplace(
+    value: Callable[[Array], float],
+    gradient: Callable[[Array], Array],
+    hessian: Callable[[Array], Array],
+) -> Laplace:
+    found = optimize.minimize(
+        value, np.zeros(COLUMNS), method="trust-exact", jac=gradient, hess=hessian
     )
     assert found.success, found.message
     # The prior's and the Gaussian's factors of 2 pi cancel.
@@ -77,22 +105,27 @@ def main() -> None:
     [ours], mode, covariance, [free_energy] = exchange(
         ["bench-model-laplace"], PRIOR_SCALE, design, response
     )
-    # Laying out the data is left out of the time, in SciPy's favour.
-    blocks = signed_blocks(design, response)
-    theirs = least_seconds(lambda: scipy_laplace(blocks))
-
-    peer = scipy_laplace(blocks)
-    assert_allclose(mode, peer.mode, rtol=0, atol=1e-6)
-    assert_allclose(covariance, peer.covariance.ravel(), atol=1e-6 * covariance.max())
-    assert_allclose(free_energy, peer.free_energy, rtol=1e-9)
-    print_row(
-        "model",
-        f"{ROWS:,} by {COLUMNS}",
-        seconds(ours),
-        seconds(theirs),
-        ratio(theirs / ours),
-        error(abs(mode - peer.mode).max()),
-    )
+    peers = {
+        "Plain": partial(plain_laplace, design, response),
+        # Laying out the data is left out of the time, in SciPy's favour.
+        "Tuned": partial(tuned_laplace, signed_blocks(design, response)),
+    }
+    for name, fit in peers.items():
+        theirs = least_seconds(fit)
+        peer = fit()
+        assert_allclose(mode, peer.mode, rtol=0, atol=1e-6)
+        assert_allclose(
+            covariance, peer.covariance.ravel(), atol=1e-6 * covariance.max()
+        )
+        assert_allclose(free_energy, peer.free_energy, rtol=1e-9)
+        print_row(
+            "model",
+            name,
+            seconds(ours),
+            seconds(theirs),
+            ratio(theirs / ours),
+            error(abs(mode - peer.mode).max()),
+        )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int64_t kDrawsInSmallestBall = 5;
 constexpr double kFewestEffectiveDraws = 100;
+constexpr double kLightestBall = 0.01;  // In effective draws.
 
 }  // namespace
 
@@ -57,6 +58,11 @@ std::vector<BallMass> ReportShares(absl::Span<const double> radii,
       work.Warn("EMPTY_BALL",
                 "A ball holds no draw. That does not make its mass 0; read its "
                 "upper bound.");
+    } else if (shares[k].inside * shares[k].effective_draws < kLightestBall) {
+      work.Warn("LIGHT_BALL",
+                "The draws in a ball are worth a small part of one independent "
+                "draw, so its estimate may be off by orders of magnitude. Read "
+                "its upper bound.");
     }
     if (const auto tolerance = work.context().relative_tolerance;
         tolerance && !(std::max(upper - value, value - lower) <= *tolerance)) {

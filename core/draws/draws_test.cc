@@ -107,6 +107,20 @@ TEST_F(DrawsTest, AnEmptyBallGetsAnUpperBound) {
   EXPECT_THAT(answer.warnings, Warns("EMPTY_BALL"));
 }
 
+TEST_F(DrawsTest, ABallOfNearlyWeightlessDrawsIsWarnedOf) {
+  Matrix values{1000, 1};
+  std::vector<double> log_weights;
+  for (int i = 0; i < 1000; ++i) {
+    values.values.push_back(i * 387 % 1000);
+    log_weights.push_back(values.values.back() < 10 ? -300 : 0);
+  }
+  const Measure draws = Draws(values, log_weights).value();
+  EXPECT_THAT(ComputeBallMass(draws, {{0}, {10}})->warnings,
+              Warns("LIGHT_BALL"));
+  EXPECT_THAT(ComputeBallMass(draws, {{0}, {11}})->warnings,
+              testing::Not(Warns("LIGHT_BALL")));
+}
+
 // The sign of an AR(1) chain has the autocorrelations (2 / pi) asin(rho^k).
 TEST_F(DrawsTest, TheEffectiveSizeIsThatOfTheChain) {
   double time = 1;

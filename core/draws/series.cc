@@ -116,6 +116,7 @@ LazySeries LazyDistances(const DrawsNode& draws, Broadcast center, Norm norm) {
                                             absl::Span<double> out) {
       AbsoluteOffsets(&matrix.values[first], at, out);
     };
+    series.center_of_all = center[0];
   } else {
     series.read = [offsets = series.read](int64_t first,
                                           absl::Span<double> out) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -25,6 +26,9 @@ struct LazySeries {
   int64_t per_row = 1;
   double cost_of_value = 0;
   std::function<void(int64_t first, absl::Span<double> out)> read;
+  // Set where the series is the distances of all the sample's values from this,
+  // so that they can be counted where they lie.
+  std::optional<double> center_of_all;
 };
 
 // The same, stored.

@@ -38,6 +38,18 @@ size_t GapOf(double value, const std::vector<double>& edges) {
   return gap + (edges[gap] <= value ? 1 : 0);
 }
 
+template <typename Visit>
+void ForEachBlock(const LazySeries& series, int64_t begin, int64_t end,
+                  Visit visit) {
+  alignas(64) std::array<double, kBlockSize> buffer;
+  for (int64_t first = begin; first < end; first += kBlockSize) {
+    const absl::Span<double> block =
+        absl::MakeSpan(buffer).subspan(0, end - first);
+    series.read(first, block);
+    visit(block);
+  }
+}
+
 void CountBatch(const LazySeries& series, const Batches& batches, int64_t batch,
                 const std::vector<double>& edges, Histogram& histogram) {
   const int64_t begin = batches.Begin(batch) * series.per_row;
@@ -46,30 +58,33 @@ void CountBatch(const LazySeries& series, const Batches& batches, int64_t batch,
     histogram.weights[gap * batches.size() + batch] += weight;
     histogram.counts[gap * batches.size() + batch] += count;
   };
-  const bool sieve = series.sample->weights.empty() &&
-                     edges.size() <= kMostSievedEdges && end - begin >= 32;
-  std::array<int64_t, kMostSievedEdges> below = {};
-  alignas(64) std::array<double, kBlockSize> buffer;
-  for (int64_t first = begin; first < end; first += kBlockSize) {
-    const absl::Span<double> block =
-        absl::MakeSpan(buffer).subspan(0, end - first);
-    series.read(first, block);
-    if (sieve) {
-      CountBelow(block, edges, below.data());
-      continue;
-    }
-    int64_t row = first / series.per_row;
-    int64_t column = first % series.per_row;
-    for (const double value : block) {
-      add(GapOf(value, edges), 1, series.sample->Weight(row));
-      if (++column < series.per_row) continue;
-      column = 0;
-      ++row;
-    }
+  if (!series.sample->weights.empty() || edges.size() > kMostSievedEdges ||
+      end - begin < 32) {
+    int64_t row = batches.Begin(batch);
+    int64_t column = 0;
+    ForEachBlock(series, begin, end, [&](absl::Span<const double> block) {
+      for (const double value : block) {
+        add(GapOf(value, edges), 1, series.sample->Weight(row));
+        if (++column < series.per_row) continue;
+        column = 0;
+        ++row;
+      }
+    });
+    return;
   }
-  for (size_t gap = 0; sieve && gap <= edges.size(); ++gap) {
-    const int64_t count = (gap < edges.size() ? below[gap] : end - begin) -
-                          (gap > 0 ? below[gap - 1] : 0);
+  std::array<int64_t, kMostSievedEdges + 1> below = {};
+  below[edges.size()] = end - begin;
+  if (series.center_of_all) {
+    CountBelow(absl::MakeSpan(series.sample->values.values)
+                   .subspan(begin, end - begin),
+               series.center_of_all, edges, below.data());
+  } else {
+    ForEachBlock(series, begin, end, [&](absl::Span<const double> block) {
+      CountBelow(block, std::nullopt, edges, below.data());
+    });
+  }
+  for (size_t gap = 0; gap <= edges.size(); ++gap) {
+    const int64_t count = below[gap] - (gap > 0 ? below[gap - 1] : 0);
     add(gap, count, static_cast<double>(count));
   }
 }

@@ -3,6 +3,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "absl/base/attributes.h"
@@ -72,6 +74,13 @@ absl::Status CheckValue(absl::string_view name, double value, Rule rule) {
 
 absl::Status CheckValues(absl::string_view name,
                          absl::Span<const double> values, Rule rule) {
+  // A sum has no branches, and clears most arrays.
+  if (rule == Rule::kReal &&
+      std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
+                            [](double x) { return std::abs(x); }) <=
+          kLargestInput) {
+    return absl::OkStatus();
+  }
   for (size_t i = 0; i < values.size(); ++i) {
     if (const char* broken = Broken(values[i], rule)) {
       return BadValue(ElementName(name, i), values[i], broken);

@@ -36,11 +36,11 @@ absl::StatusOr<BallMasses> ComputeBallMass(const Measure& measure,
                              As<DrawsNode>(measure)
                                  ? DrawsBallMass(measure, balls, work)
                                  : KnownBallMass(measure, balls, work));
-  double most = kLogZero;
+  double least = 0;
   for (const BallMass& ball : found.masses)
-    most = std::max(most, ball.log_mass.value);
+    least = std::min(least, ball.log_mass.value);
   LOCALMASS_RETURN_IF_ERROR(
-      WarnIfFarFromMass(measure, balls.center, most, work));
+      WarnIfFarFromMass(measure, balls.center, least, work));
   return WithWarnings<BallMasses>(std::move(found), work);
 }
 
@@ -80,11 +80,11 @@ absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
       ReKlBounds found,
       draws ? DrawsReKlBounds(target, approximation, balls, alpha, work)
             : KnownReKlBounds(target, approximation, balls, alpha, work));
-  double most = kLogZero;
+  double least = 0;
   for (const ReKlAtRadius& ball : found.balls)
-    most = std::max(most, ball.target.log_mass.value);
+    least = std::min(least, ball.target.log_mass.value);
   LOCALMASS_RETURN_IF_ERROR(
-      WarnIfFarFromMass(target, balls.center, most, work));
+      WarnIfFarFromMass(target, balls.center, least, work));
   return WithWarnings<ReKlBounds>(std::move(found), work);
 }
 

@@ -84,8 +84,8 @@ absl::StatusOr<Likelihood::NamedPowerLog> Checked(const PowerLog& factor,
 
 absl::Status AddFactor(Factor factor, const std::string& name,
                        Likelihood& likelihood) {
-  if (const auto* regression = std::get_if<Regression>(&factor)) {
-    auto made = RegressionLikelihood::Of(*regression);
+  if (auto* regression = std::get_if<Regression>(&factor)) {
+    auto made = RegressionLikelihood::Of(std::move(*regression));
     if (!made.ok()) return Within("regression", made.status());
     likelihood.regressions.push_back(*std::move(made));
   } else if (auto* formula = std::get_if<Formula>(&factor)) {

@@ -4,7 +4,9 @@
 #include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <numeric>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/input_checks.h"
@@ -25,7 +27,17 @@ using RowMajor =
 // Leaves room for sums of squares.
 constexpr double kLargestDatum = 1e100;
 
+constexpr size_t kLineSize = 64 / sizeof(double);
+
+// A vector that straddles two cache lines takes twice as long to load.
+double* LineStart(double* place) {
+  return place -
+         reinterpret_cast<uintptr_t>(place) / sizeof(double) % kLineSize;
+}
+
 absl::Status CheckSize(absl::string_view name, const Values& values) {
+  const Eigen::Map<const VectorXd> all(values.data(), std::ssize(values));
+  if (all.lpNorm<1>() <= kLargestDatum) return absl::OkStatus();
   for (size_t i = 0; i < values.size(); ++i) {
     if (std::abs(values[i]) <= kLargestDatum) continue;
     return BadValue(ElementName(name, i), values[i],
@@ -68,7 +80,7 @@ absl::Status Check(const Regression& regression) {
 }  // namespace
 
 absl::StatusOr<RegressionLikelihood> RegressionLikelihood::Of(
-    const Regression& regression) {
+    Regression regression) {
   LOCALMASS_RETURN_IF_ERROR(Check(regression));
   RegressionLikelihood likelihood;
   likelihood.family_ = regression.family;
@@ -76,7 +88,7 @@ absl::StatusOr<RegressionLikelihood> RegressionLikelihood::Of(
   if (likelihood.IsGaussian()) {
     likelihood.ReduceToRoot(regression);
   } else {
-    likelihood.StoreRows(regression);
+    likelihood.StoreRows(std::move(regression));
   }
   return likelihood;
 }
@@ -107,33 +119,46 @@ void RegressionLikelihood::ReduceToRoot(const Regression& regression) {
       -static_cast<double>(design.rows) * (std::log(scale) + kLogSqrt2Pi);
 }
 
-void RegressionLikelihood::StoreRows(const Regression& regression) {
+// Blocks are transposed where they lie: fresh pages for a copy of a large
+// design would cost as much as the fit. Each moves back to the start of a cache
+// line, so the first needs memory of its own, as does a last one with padding.
+void RegressionLikelihood::StoreRows(Regression regression) {
   const size_t rows = regression.response.size();
   const bool logistic = family_ == Regression::kLogistic;
-  counted_.assign(rows, 1);
-  counted_.resize(PaddedSize(rows));
-  blocks_.resize(counted_.size() * dimension_);
+  storage_ = std::make_shared<std::deque<Values>>();
+  const auto allocate = [&](size_t count) {
+    return LineStart(&storage_->emplace_back(count + kLineSize)[kLineSize - 1]);
+  };
+  Values& design = storage_->emplace_back(std::move(regression.design.values));
+  // A block's marks for its rows start as far before the zeros as it has rows.
+  double* const ones = allocate(RowBlock::kMostRows + kArrayLanes);
+  const double* zeros = std::fill_n(ones, RowBlock::kMostRows, 1);
   linear_.resize(dimension_);
-  for (size_t row = 0; row < rows; ++row) {
-    const double y = regression.response[row];
-    const size_t first = row - row % RowBlock::kMostRows;
-    double* stored = blocks_.data() + first * dimension_ + (row - first);
-    const size_t stride = BlockAt(first).rows;
-    const double* x = &regression.design.values[row * dimension_];
-    // A success at x is a failure at -x.
-    const double sign = logistic ? 1 - 2 * y : 1;
-    for (size_t j = 0; j < dimension_; ++j) stored[j * stride] = sign * x[j];
-    if (logistic) continue;
-    for (size_t j = 0; j < dimension_; ++j) linear_[j] += y * x[j];
-    constant_ -= LogGamma(y + 1);
+  Values given;
+  for (size_t first = 0; first < rows; first += RowBlock::kMostRows) {
+    const size_t count = std::min(RowBlock::kMostRows, rows - first);
+    const size_t stride = PaddedSize(count);
+    double* place = &design[first * dimension_];
+    given.assign(place, place + count * dimension_);
+    double* stored = first == 0 || stride > count
+                         ? allocate(stride * dimension_)
+                         : LineStart(place);
+    const double* y = &regression.response[first];
+    for (size_t j = 0; j < dimension_; ++j) {
+      for (size_t i = 0; i < count; ++i) {
+        const double x = given[i * dimension_ + j];
+        // A success at x is a failure at -x.
+        stored[j * stride + i] = logistic ? (1 - 2 * y[i]) * x : x;
+        if (!logistic) linear_[j] += y[i] * x;
+      }
+    }
+    if (first > 0 && stride == RowBlock::kMostRows)
+      blocks_.back().next = stored;
+    blocks_.push_back({stored, stride, dimension_, zeros - count});
   }
-}
-
-RowBlock RegressionLikelihood::BlockAt(size_t first_row) const {
-  return {.values = blocks_.data() + first_row * dimension_,
-          .rows = std::min(RowBlock::kMostRows, counted_.size() - first_row),
-          .columns = dimension_,
-          .counted = counted_.data() + first_row};
+  rows_ = PaddedSize(rows);
+  if (logistic) return;
+  for (const double y : regression.response) constant_ -= LogGamma(y + 1);
 }
 
 double RegressionLikelihood::cost() const {
@@ -165,8 +190,7 @@ void RegressionLikelihood::AddValues(const PointBlock& points,
     values[i] = ValueAt(point);
   }
   const auto sum_rows = family_ == Regression::kLogistic ? SumSoftplus : SumExp;
-  for (size_t row = 0; row < counted_.size(); row += RowBlock::kMostRows) {
-    const RowBlock block = BlockAt(row);
+  for (const RowBlock& block : blocks_) {
     for (size_t i = 0; i < points.count; ++i) {
       values[i] -= sum_rows(block, &weights[i * dimension_]);
     }
@@ -194,8 +218,8 @@ Derivatives RegressionLikelihood::Differentiate(
   }
   const auto add = family_ == Regression::kLogistic ? AddSoftplusDerivatives
                                                     : AddExpDerivatives;
-  for (size_t row = 0; row < counted_.size(); row += RowBlock::kMostRows) {
-    add(BlockAt(row), point.data(), gradient.data(), hessian.data());
+  for (const RowBlock& block : blocks_) {
+    add(block, point.data(), gradient.data(), hessian.data());
   }
   gradient = Eigen::Map<const VectorXd>(linear_.data(), d) - gradient;
   hessian = -MatrixXd(hessian.selfadjointView<Eigen::Upper>());

@@ -2,6 +2,8 @@
 #define CORE_LIKELIHOOD_REGRESSION_H_
 
 #include <cstddef>
+#include <deque>
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -14,7 +16,7 @@ namespace localmass::core {
 // The log-likelihood of a regression, with its constants.
 class RegressionLikelihood {
  public:
-  static absl::StatusOr<RegressionLikelihood> Of(const Regression& regression);
+  static absl::StatusOr<RegressionLikelihood> Of(Regression regression);
 
   void AddValues(const PointBlock& points, double* sums) const;
   Derivatives Differentiate(absl::Span<const double> point) const;
@@ -22,7 +24,7 @@ class RegressionLikelihood {
   bool IsGaussian() const { return family_ == Regression::kGaussian; }
   // In evaluations, for one point.
   double cost() const;
-  double rows() const { return static_cast<double>(counted_.size()); }
+  double rows() const { return static_cast<double>(rows_); }
 
   // A Gaussian one is constant() - |root() (w, -1)|^2 / 2. The root is square
   // and row-major, with a side of d + 1.
@@ -33,8 +35,7 @@ class RegressionLikelihood {
   RegressionLikelihood() = default;
 
   void ReduceToRoot(const Regression& regression);
-  void StoreRows(const Regression& regression);
-  RowBlock BlockAt(size_t first_row) const;
+  void StoreRows(Regression regression);
   double ValueAt(const double* point) const;
 
   Regression::Family family_ = Regression::kGaussian;
@@ -43,8 +44,9 @@ class RegressionLikelihood {
   std::vector<double> root_;
   // The others are constant + linear . w - the sum of f(row . w).
   std::vector<double> linear_;
-  std::vector<double> blocks_;
-  std::vector<double> counted_;
+  size_t rows_ = 0;  // Padded.
+  std::vector<RowBlock> blocks_;
+  std::shared_ptr<std::deque<Values>> storage_;  // What the blocks point into.
 };
 
 }  // namespace localmass::core

@@ -4,6 +4,7 @@
 #include <Eigen/Householder>
 #include <Eigen/LU>
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -28,6 +29,8 @@ constexpr int64_t kMostCoordinates = 1000;
 constexpr double kDependent = 1e-11;
 // No standard normal has mass this far past its likeliest point.
 constexpr double kReach = 40;
+// With fewer points beyond a side, their spread does not show its error.
+constexpr double kLeastHits = 10;
 
 class UnitCube final : public Proposal {
  public:
@@ -224,6 +227,15 @@ class Box {
   VectorXd tilts_;
 };
 
+// The most of a box's mass that is cut off by sides which few points came near.
+double UnseenShare(const Eigen::ArrayX2d& outside, double log_mass,
+                   size_t points) {
+  const Eigen::ArrayX2d shares = outside * std::exp(std::min(-log_mass, 700.0));
+  // Many slight sides are seen together, though none is alone.
+  const double seen = kLeastHits / static_cast<double>(points);
+  return std::min((shares < seen).select(shares, 0).sum(), seen);
+}
+
 }  // namespace
 
 absl::StatusOr<LogMasses> GaussianBoxMasses(const Measure& gaussian,
@@ -252,18 +264,17 @@ absl::StatusOr<LogMasses> GaussianBoxMasses(const Measure& gaussian,
   for (size_t k = 0; k < radii.size(); ++k) {
     // What is outside is at least the most that one side leaves out, and at
     // most the sum.
-    double most = 0;
-    double sum = 0;
+    Eigen::ArrayX2d outside(d, 2);
     for (Index i = 0; i < d; ++i) {
       const double scale = node.ScaleOf(i);
-      const double outside =
-          scale == 0
-              ? std::abs(gaps[i]) >= radii[k]
-              : std::exp(LogNormalTail((radii[k] - gaps[i]) / scale)) +
-                    std::exp(LogNormalTail((radii[k] + gaps[i]) / scale));
-      most = std::max(most, outside);
-      sum += outside;
+      for (const int side : {0, 1}) {
+        const double room = radii[k] + (side == 0 ? gaps[i] : -gaps[i]);
+        outside(i, side) =
+            scale == 0 ? room <= 0 : std::exp(LogNormalTail(room / scale));
+      }
     }
+    const double most = outside.rowwise().sum().maxCoeff();
+    const double sum = outside.sum();
     LOCALMASS_RETURN_IF_ERROR(work.Spend(static_cast<double>(factor.size())));
     Goal goal =
         Goal::Of(work.context(), 0.5, 0.2 / static_cast<double>(radii.size()));
@@ -272,8 +283,11 @@ absl::StatusOr<LogMasses> GaussianBoxMasses(const Measure& gaussian,
                    0.501 * (sum - most) + 1e-13 * sum};
       continue;
     }
-    // Enough points that some come near the sides.
-    goal.least_points = std::min(100 / sum, 1e6);
+    // Enough points that some come near each side that matters.
+    const double slightest =
+        (outside > goal.tolerance).select(outside, sum).minCoeff();
+    goal.least_points =
+        std::min(std::max(100 / sum, kLeastHits / slightest), 1e6);
     Box box(factor, gaps, sizes, radii[k]);
     LOCALMASS_RETURN_IF_ERROR(box.Triangulate(work));
     // Its Euclidean gap from the support may show that a box misses it.
@@ -282,12 +296,14 @@ absl::StatusOr<LogMasses> GaussianBoxMasses(const Measure& gaussian,
       continue;
     LOCALMASS_RETURN_IF_ERROR(box.Tilt(work));
     const auto cost = static_cast<double>(d * (400 + d)) / 100;
+    std::atomic<size_t> points = 0;
     const Stratum stratum{
         {{{std::make_shared<UnitCube>()}}},
         static_cast<size_t>(box.dimension()),
         [&](const Points& uniforms) -> absl::StatusOr<std::vector<Values>> {
           LOCALMASS_RETURN_IF_ERROR(
               work.Spend(cost * static_cast<double>(uniforms.count)));
+          points += uniforms.count;
           return std::vector<Values>{box.LogWeights(uniforms)};
         },
         cost};
@@ -301,7 +317,11 @@ absl::StatusOr<LogMasses> GaussianBoxMasses(const Measure& gaussian,
     masses[k] = {log_mass, LogError(totals[0].RelativeError()) +
                                node.relative_error *
                                    (static_cast<double>(d) - 2 * log_mass)};
-    if (log_mass > kLogZero) continue;
+    if (log_mass > kLogZero) {
+      if (box.dimension() > 1)
+        masses[k].error += UnseenShare(outside, log_mass, points);
+      continue;
+    }
     masses[k].error = box.dimension() == 1 ? 0 : kInfinity;
     if (box.dimension() > 1) WarnOfEmptyBall(work);
   }

@@ -102,6 +102,41 @@ TEST(GaussianBox, MatchesAnIntegralOverTheCommonFactor) {
   }
 }
 
+// One side cuts much, and another so little that few points come near it.
+TEST(GaussianBox, AllowsForASideThatIsSeldomReached) {
+  const std::vector<std::pair<Values, Balls>> boxes = {
+      {{1.78, 1.07}, {{-5.55, 1.25}, {10.7}, Norm::kMaximum}},
+      {{3.45, -0.18, 2.42, -1.52, 1.69},
+       {{-3.53, 2.77, -9.46, 2.24, -3.17}, {12}, Norm::kMaximum}}};
+  for (const auto& box : boxes) {
+    const Values& loads = box.first;
+    const Balls& balls = box.second;
+    const int64_t d = std::ssize(loads);
+    Matrix covariance{d, d};
+    for (int64_t i = 0; i < d * d; ++i)
+      covariance.values.push_back(loads[i / d] * loads[i % d] +
+                                  (i / d == i % d));
+    const double truth = std::log(Simpson(
+        [&](double z) {
+          double mass = Bell(z);
+          for (int64_t i = 0; i < d; ++i) {
+            const double gap = balls.center[i] - loads[i] * z;
+            mass *= Phi(gap + balls.radii[0]) - Phi(gap - balls.radii[0]);
+          }
+          return mass;
+        },
+        -12, 12, 20'000));
+    const Measure gaussian = *GaussianFromCovariance({0}, covariance);
+    int held = 0;
+    for (uint64_t seed = 0; seed < 40; ++seed) {
+      const Estimate log =
+          ComputeBallMass(gaussian, balls, {.seed = seed})->masses[0].log_mass;
+      held += log.lower <= truth && truth <= log.upper ? 1 : 0;
+    }
+    EXPECT_GE(held, 36) << d;
+  }
+}
+
 TEST(GaussianBox, IsTheDensityTimesTheVolumeWhenTiny) {
   const Measure gaussian = *GaussianFromCovariance({0}, {2, 2, {2, 1, 1, 2}});
   for (const double far : {1.0, 1e4}) {

@@ -4,11 +4,13 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "core/testing/models.h"
 #include "core/testing/posteriors.h"
 #include "core/testing/sampled.h"
 #include "gtest/gtest.h"
+#include "hwy/targets.h"
 
 namespace localmass::core {
 namespace {
@@ -58,6 +60,47 @@ TEST(Model, OfAMeanHasEveryTermInClosedForm) {
   EXPECT_NEAR(large_n.free_energy.prior, -std::log(Bell(0.5) / 3), 1e-12);
   EXPECT_NEAR(large_n.losses.training.value, loss - 1.9 / 10, 1e-12);
   EXPECT_NEAR(large_n.losses.waic.value, loss + 3.9 / 10, 1e-12);
+}
+
+// Rows are kept in blocks of 512, and columns are taken three and four at a
+// time.
+TEST(Model, LaplaceMatchesPlainSumsAtEverySizeAndInstructionSet) {
+  Chance chance;
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const auto& [rows, d] : {std::pair(512, 1), std::pair(1024, 2),
+                                  std::pair(1032, 6), std::pair(1541, 7)}) {
+      const auto family = d == 6 ? Regression::kPoisson : Regression::kLogistic;
+      const Regression data = Simulated(family, Values(d, 0.2), rows, chance);
+      const ModelAnalysis found = LaplaceOf(Wide(), {data});
+      const Values& w = found.maximum_a_posteriori->point;
+      const Values& covariance = found.laplace->covariance.values;
+      // The gradient must vanish, and the Hessian invert the covariance.
+      Values gradient(d);
+      Values product = covariance;
+      for (int j = 0; j < d; ++j) gradient[j] = -w[j] / 9;
+      for (double& entry : product) entry /= 9;
+      for (int64_t row = 0; row < rows; ++row) {
+        const double* x = &data.design.values[row * d];
+        const double odds =
+            std::exp(std::inner_product(w.begin(), w.end(), x, 0.0));
+        const double rest = family == Regression::kPoisson ? 1 : 1 / (1 + odds);
+        for (int64_t j = 0; j < d; ++j) {
+          gradient[j] += x[j] * (data.response[row] - odds * rest);
+          const double along =
+              std::inner_product(x, x + d, &covariance[j * d], 0.0);
+          for (int64_t k = 0; k < d; ++k)
+            product[j * d + k] += odds * rest * rest * along * x[k];
+        }
+      }
+      for (int64_t j = 0; j < d; ++j) {
+        EXPECT_NEAR(gradient[j], 0, 1e-9);
+        for (int64_t k = 0; k < d; ++k)
+          EXPECT_NEAR(product[j * d + k], j == k ? 1 : 0, 1e-8);
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(Model, HasTheMatricesOfFiniteDifferences) {
@@ -206,7 +249,7 @@ TEST(Model, ABallFarFromThePosteriorIsWarnedOf) {
   const Measure posterior = *Posterior(Wide(), {data});
   const Values mode = LaplaceOf(Wide(), {data}).maximum_a_posteriori->point;
   EXPECT_TRUE(
-      Warns(*ComputeBallMass(posterior, {{0}, {0.1}}), "FAR_FROM_MASS"));
+      Warns(*ComputeBallMass(posterior, {{0}, {0.1, 9}}), "FAR_FROM_MASS"));
   EXPECT_FALSE(
       Warns(*ComputeBallMass(posterior, {mode, {1e-9}}), "FAR_FROM_MASS"));
 }

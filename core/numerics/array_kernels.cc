@@ -12,6 +12,7 @@
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "core/numerics/exp-inl.h"
+#include "hwy/cache_control.h"
 #include "hwy/contrib/math/math-inl.h"
 #include "hwy/highway.h"
 
@@ -168,27 +169,53 @@ void PredictOnTarget(const RowBlock& block, const double* weights,
   PredictInto(block, weights, out);
 }
 
-// Adds the products of `scaled` with the first `count` columns, four at a time.
-HWY_INLINE void AddProducts(const RowBlock& block, const double* scaled,
-                            size_t count, double* sums) {
+// An array, and the sums that take its products with the first columns.
+struct Multiplier {
+  const double* values;
+  double* sums;
+  size_t columns;
+};
+
+// Three arrays by four columns: as many sums as fit in AVX2's registers. The
+// last array must take the most columns.
+HWY_INLINE void AddProducts(const RowBlock& block,
+                            const std::array<Multiplier, 3>& arrays,
+                            size_t& fetched) {
+  const size_t count = arrays[2].columns;
   for (size_t j = 0; j < count; j += 4) {
     std::array<const double*, 4> columns;
     for (size_t k = 0; k < 4; ++k) {
       columns[k] = block.values + std::min(j + k, count - 1) * block.rows;
     }
-    Vector a = All(0);
-    Vector b = a;
-    Vector c = a;
-    Vector d = a;
+    const double* upcoming =
+        block.next + std::min(fetched++, block.columns - 1) * block.rows;
+    // Some targets' vectors cannot be put in arrays.
+    Vector a0 = All(0), a1 = a0, a2 = a0, b0 = a0, b1 = a0, b2 = a0;
+    Vector c0 = All(0), c1 = a0, c2 = a0, d0 = a0, d1 = a0, d2 = a0;
     for (size_t row = 0; row < block.rows; row += hn::Lanes(kTag)) {
-      const Vector x = Read(scaled + row);
-      a = hn::MulAdd(Read(columns[0] + row), x, a);
-      b = hn::MulAdd(Read(columns[1] + row), x, b);
-      c = hn::MulAdd(Read(columns[2] + row), x, c);
-      d = hn::MulAdd(Read(columns[3] + row), x, d);
+      hwy::Prefetch(upcoming + row);
+      const Vector x0 = Read(arrays[0].values + row);
+      const Vector x1 = Read(arrays[1].values + row);
+      const Vector x2 = Read(arrays[2].values + row);
+      const auto add = [&](size_t k, Vector& s0, Vector& s1, Vector& s2)
+                           HWY_ATTR {
+                             const Vector column = Read(columns[k] + row);
+                             s0 = hn::MulAdd(column, x0, s0);
+                             s1 = hn::MulAdd(column, x1, s1);
+                             s2 = hn::MulAdd(column, x2, s2);
+                           };
+      add(0, a0, a1, a2);
+      add(1, b0, b1, b2);
+      add(2, c0, c1, c2);
+      add(3, d0, d1, d2);
     }
-    const std::array totals = {Sum(a), Sum(b), Sum(c), Sum(d)};
-    for (size_t k = 0; k < 4 && j + k < count; ++k) sums[j + k] += totals[k];
+    const std::array totals = {Sum(a0), Sum(b0), Sum(c0), Sum(d0),
+                               Sum(a1), Sum(b1), Sum(c1), Sum(d1),
+                               Sum(a2), Sum(b2), Sum(c2), Sum(d2)};
+    for (size_t i = 0; i < 3; ++i) {
+      for (size_t k = 0; k < 4 && j + k < arrays[i].columns; ++k)
+        arrays[i].sums[j + k] += totals[4 * i + k];
+    }
   }
 }
 
@@ -207,13 +234,22 @@ void AddDerivativesOnTarget(bool softplus, const RowBlock& block,
     hn::StoreU(slope, kTag, &slopes[row]);
     hn::StoreU(hn::Mul(slope, rest), kTag, &curvatures[row]);
   }
-  AddProducts(block, slopes.data(), block.columns, gradient);
-  alignas(64) Predictors scaled;
-  for (size_t i = 0; i < block.columns; ++i) {
-    Combine(block.values + i * block.rows, curvatures.data(), block.rows,
-            scaled.data(),
-            [](Vector x, Vector y) HWY_ATTR { return hn::Mul(x, y); });
-    AddProducts(block, scaled.data(), i + 1, hessian + i * block.columns);
+  // The gradient is taken as a last row of the Hessian.
+  alignas(64) std::array<Predictors, 3> scaled;
+  const size_t d = block.columns;
+  size_t fetched = 0;  // Columns of the next block.
+  for (size_t first = 0; first <= d; first += 3) {
+    std::array<Multiplier, 3> arrays;
+    arrays.fill({slopes.data(), gradient, 0});
+    for (size_t i = first; i < std::min(first + 3, d); ++i) {
+      double* values = scaled[i - first].data();
+      Combine(block.values + i * block.rows, curvatures.data(), block.rows,
+              values,
+              [](Vector x, Vector y) HWY_ATTR { return hn::Mul(x, y); });
+      arrays[i - first] = {values, hessian + i * d, i + 1};
+    }
+    if (first + 3 > d) arrays[2].columns = d;
+    AddProducts(block, arrays, fetched);
   }
 }
 

@@ -43,6 +43,8 @@ struct RowBlock {
   size_t rows;  // Padded.
   size_t columns;
   const double* counted;  // 1 for a row, and 0 for padding.
+  // The values of the next block, if it is as large, to be fetched meanwhile.
+  const double* next = values;
 };
 
 // Sums over the rows of a function of row . weights.

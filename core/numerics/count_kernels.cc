@@ -8,7 +8,8 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/numerics/count_kernels.cc"
 #include "hwy/foreach_target.h"
-// This must follow foreach_target.h.
+// These must follow foreach_target.h.
+#include "hwy/cache_control.h"
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,7 +17,10 @@ namespace localmass::core::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::CappedTag<double, 8>;
+constexpr size_t kMostLanes = 8;
+constexpr size_t kEdgesAtOnce = 4;
+constexpr size_t kBlockSize = 1024;
+using Tag = hn::CappedTag<double, kMostLanes>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag kTag;
 
@@ -55,36 +59,97 @@ void AbsoluteOffsetsOnTarget(const double* values, double center,
   for (; i < out.size(); ++i) out[i] = std::abs(values[i] - center);
 }
 
-// Four edges share each load.
+// For each mask, the lanes that it has set, four bits each.
+constexpr auto kSetLanes = [] {
+  std::array<uint64_t, 1 << kMostLanes> table = {};
+  for (size_t mask = 0; mask < table.size(); ++mask) {
+    for (size_t lane = kMostLanes; lane-- > 0;) {
+      if ((mask >> lane & 1) != 0) table[mask] = table[mask] << 4 | lane;
+    }
+  }
+  return table;
+}();
+
+// Returns how many lanes it kept. Highway 1.0's Compress copies its table on
+// every call, and takes ten times as long.
+HWY_INLINE size_t StoreKept(Vector x, hn::Mask<Tag> kept, double* out) {
+  constexpr hn::RebindToUnsigned<Tag> kBits;
+  std::array<uint8_t, 8> mask = {};
+  hn::StoreMaskBits(kTag, kept, mask.data());
+  const auto lanes = hn::And(hn::Shr(hn::Set(kBits, kSetLanes[mask[0]]),
+                                     hn::ShiftLeft<2>(hn::Iota(kBits, 0))),
+                             hn::Set(kBits, kMostLanes - 1));
+  hn::StoreU(hn::TableLookupLanes(x, hn::IndicesFromVec(kTag, lanes)), kTag,
+             out);
+  return hn::CountTrue(kTag, kept);
+}
+
+// Counts whole vectors below the last four edges. Stores the values that are
+// below all four, padded with infinity, and returns how many those are.
+template <typename Read>
+HWY_INLINE size_t Sieve(size_t size, Read read, absl::Span<const double> edges,
+                        int64_t* counts, double* out) {
+  const size_t first = edges.size() - std::min(edges.size(), kEdgesAtOnce);
+  const auto edge = [&](size_t k) HWY_ATTR {
+    return hn::Set(kTag, edges[std::min(first + k, edges.size() - 1)]);
+  };
+  const Vector lowest = edge(0);
+  const Vector edge_a = edge(1);
+  const Vector edge_b = edge(2);
+  const Vector edge_c = edge(3);
+  const Vector one = hn::Set(kTag, 1);
+  Vector a = hn::Zero(kTag);
+  Vector b = a;
+  Vector c = a;
+  size_t kept = 0;
+  for (size_t i = 0; i < size; i += hn::Lanes(kTag)) {
+    const Vector x = read(i);
+    a = hn::IfThenElse(hn::Lt(x, edge_a), hn::Add(a, one), a);
+    b = hn::IfThenElse(hn::Lt(x, edge_b), hn::Add(b, one), b);
+    c = hn::IfThenElse(hn::Lt(x, edge_c), hn::Add(c, one), c);
+    kept += StoreKept(x, hn::Lt(x, lowest), out + kept);
+  }
+  hn::StoreU(hn::Set(kTag, HUGE_VAL), kTag, out + kept);
+  const std::array sums = {static_cast<double>(kept), Sum(a), Sum(b), Sum(c)};
+  for (size_t k = first; k < edges.size(); ++k)
+    counts[k] += static_cast<int64_t>(sums[k - first]);
+  return kept;
+}
+
+template <typename Read>
+HWY_INLINE void CountBlock(size_t size, Read read,
+                           absl::Span<const double> edges, int64_t* counts) {
+  alignas(64) std::array<double, kBlockSize + kMostLanes> rest;
+  const auto read_rest = [&](size_t i)
+                             HWY_ATTR { return hn::LoadU(kTag, &rest[i]); };
+  size = Sieve(size, read, edges, counts, rest.data());
+  while (size > 0 && edges.size() > kEdgesAtOnce) {
+    edges.remove_suffix(kEdgesAtOnce);
+    size = Sieve(size, read_rest, edges, counts, rest.data());
+  }
+}
+
 void CountBelowOnTarget(absl::Span<const double> values,
+                        std::optional<double> center,
                         absl::Span<const double> edges, int64_t* counts) {
   const size_t whole = values.size() - values.size() % hn::Lanes(kTag);
-  const Vector one = hn::Set(kTag, 1);
-  for (size_t first = 0; first < edges.size(); first += 4) {
-    const auto edge = [&](size_t k) HWY_ATTR {
-      return hn::Set(kTag, edges[std::min(first + k, edges.size() - 1)]);
+  const Vector origin = hn::Set(kTag, center.value_or(0));
+  // Clears the sign, where the values are to be distances.
+  const Vector sign = center ? hn::SignBit(kTag) : hn::Zero(kTag);
+  for (size_t first = 0; first < whole; first += kBlockSize) {
+    const double* block = &values[first];
+    // The next block is fetched while this one is sieved.
+    const double* next = block + std::min(kBlockSize, whole - first);
+    const size_t ahead = whole - first >= 2 * kBlockSize ? 1 : 0;
+    const auto read = [&](size_t i) HWY_ATTR {
+      hwy::Prefetch(next + ahead * i);
+      return hn::AndNot(sign, hn::Sub(hn::LoadU(kTag, block + i), origin));
     };
-    const Vector edge_a = edge(0);
-    const Vector edge_b = edge(1);
-    const Vector edge_c = edge(2);
-    const Vector edge_d = edge(3);
-    Vector a = hn::Zero(kTag);
-    Vector b = a;
-    Vector c = a;
-    Vector d = a;
-    for (size_t i = 0; i < whole; i += hn::Lanes(kTag)) {
-      const Vector x = hn::LoadU(kTag, &values[i]);
-      a = hn::IfThenElse(hn::Lt(x, edge_a), hn::Add(a, one), a);
-      b = hn::IfThenElse(hn::Lt(x, edge_b), hn::Add(b, one), b);
-      c = hn::IfThenElse(hn::Lt(x, edge_c), hn::Add(c, one), c);
-      d = hn::IfThenElse(hn::Lt(x, edge_d), hn::Add(d, one), d);
-    }
-    const std::array sums = {Sum(a), Sum(b), Sum(c), Sum(d)};
-    for (size_t k = first; k < std::min(first + 4, edges.size()); ++k) {
-      counts[k] += static_cast<int64_t>(sums[k - first]);
-      for (size_t i = whole; i < values.size(); ++i)
-        counts[k] += values[i] < edges[k] ? 1 : 0;
-    }
+    CountBlock(next - block, read, edges, counts);
+  }
+  for (const double value : values.subspan(whole)) {
+    const double x = center ? std::abs(value - *center) : value;
+    for (size_t k = 0; k < edges.size(); ++k) counts[k] += x < edges[k] ? 1 : 0;
   }
 }
 
@@ -110,9 +175,9 @@ void AbsoluteOffsets(const double* values, double center,
   HWY_DYNAMIC_DISPATCH(AbsoluteOffsetsOnTarget)(values, center, out);
 }
 
-void CountBelow(absl::Span<const double> values, absl::Span<const double> edges,
-                int64_t* counts) {
-  HWY_DYNAMIC_DISPATCH(CountBelowOnTarget)(values, edges, counts);
+void CountBelow(absl::Span<const double> values, std::optional<double> center,
+                absl::Span<const double> edges, int64_t* counts) {
+  HWY_DYNAMIC_DISPATCH(CountBelowOnTarget)(values, center, edges, counts);
 }
 
 }  // namespace localmass::core

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "absl/types/span.h"
 
@@ -18,9 +19,10 @@ bool AreBoundedAndChanging(absl::Span<const double> values, double limit,
 void AbsoluteOffsets(const double* values, double center,
                      absl::Span<double> out);
 
-// Adds to counts[k] how many values are below edges[k]. Each edge takes a pass.
-void CountBelow(absl::Span<const double> values, absl::Span<const double> edges,
-                int64_t* counts);
+// Adds to counts[k] how many values, or with a center their distances from it,
+// are below edges[k]. The edges rise, and there is at least one.
+void CountBelow(absl::Span<const double> values, std::optional<double> center,
+                absl::Span<const double> edges, int64_t* counts);
 
 }  // namespace localmass::core
 

@@ -23,7 +23,9 @@ void ExpectEqualMasses(const absl::StatusOr<Measure>& posterior,
   ASSERT_TRUE(got.ok()) << got.status();
   const BallMasses want =
       *ComputeBallMass(known, balls, {.relative_tolerance = 1e-4});
-  for (const Warning& warning : got->warnings) ADD_FAILURE() << warning.message;
+  // Some of the balls are far out on purpose.
+  for (const Warning& warning : got->warnings)
+    EXPECT_EQ(warning.code, "FAR_FROM_MASS") << warning.message;
   for (size_t k = 0; k < balls.radii.size(); ++k) {
     Estimate estimate = got->masses[k].log_mass;
     const Estimate& truth = want.masses[k].log_mass;
