@@ -56,9 +56,9 @@ def alpha_region(outcome: Outcome) -> str:
 
 
 def scaled_error(outcome: Outcome, least_size: float = 1) -> float:
-    if math.isinf(outcome.truth):
-        return outcome.error
-    return outcome.error / max(least_size, abs(outcome.truth))
+    size = 1 if math.isinf(outcome.truth) else max(least_size, abs(outcome.truth))
+    error: float = outcome.error / size
+    return error
 
 
 # Doubles below the least normal one have fewer digits.

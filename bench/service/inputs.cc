@@ -1,6 +1,8 @@
 #include "bench/service/inputs.h"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <functional>
 #include <random>
 #include <utility>
@@ -24,6 +26,21 @@ v1::Matrix NormalMatrix(int rows, int columns, double scale) {
   for (double& value : *matrix.mutable_values()) value = normal(engine);
   return matrix;
 }
+
+// Each row comes twice, and all pairs but the first have opposite labels. That
+// keeps the mode well within a standard deviation of 0 at every size. Chance
+// would put it further at some, and make their balls a harder question.
+v1::Matrix PairedRows(int rows, int columns) {
+  v1::Matrix matrix = NormalMatrix(rows, columns, 1);
+  for (int row = 1; row < rows; row += 2) {
+    double* values =
+        matrix.mutable_values()->mutable_data() + int64_t{row} * columns;
+    std::copy(values - columns, values, values);
+  }
+  return matrix;
+}
+
+int LabelOf(int row) { return row == 0 ? 1 : row % 2; }
 
 v1::Measure PosteriorOf(v1::Factor likelihood) {
   v1::Measure measure;
@@ -93,8 +110,8 @@ v1::Measure RegressionPosterior(int rows, int columns) {
   v1::Factor factor;
   v1::Regression& regression = *factor.mutable_regression();
   regression.set_family(v1::Regression::FAMILY_LOGISTIC);
-  *regression.mutable_design() = NormalMatrix(rows, columns, 1);
-  for (int row = 0; row < rows; ++row) regression.add_response(row % 2);
+  *regression.mutable_design() = PairedRows(rows, columns);
+  for (int row = 0; row < rows; ++row) regression.add_response(LabelOf(row));
   return PosteriorOf(std::move(factor));
 }
 
@@ -110,9 +127,9 @@ v1::Measure FormulaPosterior(int rows, int columns) {
   formula.add_columns("label");
   formula.set_log_likelihood("bernoulli_logit_lpmf(label, " + predictor + ")");
   v1::Matrix& data = *formula.mutable_data();
-  data = NormalMatrix(rows, columns + 1, 1);
+  data = PairedRows(rows, columns + 1);
   for (int row = 0; row < rows; ++row) {
-    data.set_values(row * (columns + 1) + columns, row % 2);
+    data.set_values(row * (columns + 1) + columns, LabelOf(row));
   }
   return PosteriorOf(std::move(factor));
 }
