@@ -141,7 +141,7 @@ void Run(const std::string& filter) {
     const Cost once = CostOf(request(size));
     const Cost tenfold = CostOf(request(10 * size));
     PrintRow("scaling", call,
-             absl::StrReplaceAll(input, {{"N ", Count(size) + " "}}),
+             absl::StrReplaceAll(input, {{"N ", "**" + Count(size) + "** "}}),
              Seconds(once.seconds), Seconds(tenfold.seconds),
              Ratio(tenfold.seconds / once.seconds), Mebibytes(once.bytes),
              Mebibytes(tenfold.bytes),
