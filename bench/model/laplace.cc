@@ -2,6 +2,7 @@
 // approximation, on one thread. Reads the prior's scale, the design and the
 // responses. Prints the seconds, the MAP, the covariance and the free energy.
 
+#include <iostream>
 #include <utility>
 #include <vector>
 
@@ -22,7 +23,11 @@ int main() {
     return fit.observations;
   };
   bench::PrintArray({bench::LeastSecondsOn(factors, analyse)});
-  bench::PrintArray(fit.maximum_a_posteriori.value().point);
-  bench::PrintArray(fit.laplace.value().covariance.values);
-  bench::PrintArray({fit.laplace.value().free_energy});
+  if (!fit.maximum_a_posteriori || !fit.laplace) {
+    std::cerr << "The model has no Laplace approximation.\n";
+    return 1;
+  }
+  bench::PrintArray(fit.maximum_a_posteriori->point);
+  bench::PrintArray(fit.laplace->covariance.values);
+  bench::PrintArray({fit.laplace->free_energy});
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 #include "bench/rows.h"
@@ -137,7 +138,7 @@ Cost CostOf(const Request& request) {
 
 void Run(const std::string& filter) {
   for (const auto& [call, input, size, request] : Workloads()) {
-    if (!absl::StrContains(call + ": " + input, filter)) continue;
+    if (!absl::StrContains(absl::StrCat(call, ": ", input), filter)) continue;
     const Cost once = CostOf(request(size));
     const Cost tenfold = CostOf(request(10 * size));
     PrintRow("scaling", call,

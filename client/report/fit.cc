@@ -21,6 +21,8 @@ Eigen::MatrixXd Symmetric(const v1::Matrix& matrix) {
 
 std::vector<double> Deviations(const Eigen::MatrixXd& covariance) {
   std::vector<double> deviations;
+  // Eigen's view of an empty matrix's diagonal reads a null pointer.
+  if (covariance.size() == 0) return deviations;
   for (const double variance : covariance.diagonal())
     deviations.push_back(std::sqrt(std::max(variance, 0.0)));
   return deviations;

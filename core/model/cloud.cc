@@ -48,7 +48,8 @@ class Drawer {
           points * (0.05 * even + 0.95 * (std::isnan(share) ? even : share)) /
           piece.blend.Units();
       if (due < 1) {
-        if ((owed += due) < 1) continue;
+        owed += due;
+        if (owed < 1) continue;
         --owed;
       }
       const uint32_t rounds =

@@ -93,7 +93,7 @@ absl::StatusOr<std::optional<Summit>> FindMap(const Update& update,
               "The posterior's density is infinite at a pole of the prior, so "
               "it has no highest point. Any MAP given is a local peak.");
   }
-  const Summit map = summits.empty() ? Summit() : summits[0];
+  Summit map = summits.empty() ? Summit() : summits[0];
   if (map.kind != Summit::kPeak) {
     work.Warn("NO_LAPLACE",
               absl::StrCat("The posterior's density ", WhyNoLaplace(map, names),
