@@ -1,5 +1,6 @@
 #include "core/mass/sampled_mass.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -97,8 +98,13 @@ absl::StatusOr<LogMasses> ByComplement(const Update& update, Broadcast center,
       for (size_t i = 0; i < points.count; ++i) {
         Values step = block.Point(i);
         for (int64_t j = 0; j < std::ssize(step); ++j) step[j] -= center[j];
+        // No square is formed, which at a tiny radius would underflow.
+        const auto ray = Eigen::VectorXd::Map(step.data(), std::ssize(step));
+        const double distance = norm == Norm::kEuclidean
+                                    ? ray.blueNorm()
+                                    : ray.lpNorm<Eigen::Infinity>();
         for (size_t k = 0; k < radii.size(); ++k) {
-          if (Region{radii[k], norm}.Contains(step)) continue;
+          if (distance < radii[k]) continue;
           outside[k][i] = logs[i] - update.log_normaliser.value;
         }
       }

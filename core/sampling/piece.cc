@@ -223,8 +223,9 @@ class Fitter {
     piece_.modes.push_back(
         {.point = section_.ToPlace({shape.anchor.data(), k_}),
          .narrowest =
-             section_.unit() / shape.inverse.rowwise().norm().maxCoeff(),
-         .widest = section_.unit() * shape.factor.colwise().norm().maxCoeff()});
+             section_.unit() / shape.inverse.rowwise().stableNorm().maxCoeff(),
+         .widest =
+             section_.unit() * shape.factor.colwise().stableNorm().maxCoeff()});
     if (&peak == &heaviest &&
         (shape.inverse.cwiseAbs() * shape.anchor.cwiseAbs()).maxCoeff() >
             1e12) {
@@ -350,12 +351,12 @@ class Fitter {
     first_shape_ = *whole;
     fitted.push_back(Ray(whole->Times(1.5)));
     if (normal_prior_) return fitted;
-    const VectorXd variances = whole->factor.rowwise().squaredNorm();
+    const VectorXd deviations = whole->factor.rowwise().stableNorm();
     LOCALMASS_ASSIGN_OR_RETURN(
         TableProposal table,
         TableProposal::Matching(section_,
                                 {whole->anchor.begin(), whole->anchor.end()},
-                                {variances.begin(), variances.end()}, work_));
+                                {deviations.begin(), deviations.end()}, work_));
     fitted.push_back({std::make_shared<TableProposal>(std::move(table))});
     return fitted;
   }
@@ -375,6 +376,15 @@ class Fitter {
   uint32_t points_each_ = 0;
   uint64_t pilots_ = 0;
 };
+
+// A huge ball is sampled as the whole space, so it must dwarf what it holds.
+bool FitsInHugeBall(const Section& section) {
+  constexpr double kFar = 1e90;
+  if (section.region().IsBounded() || section.dimension() == 0) return true;
+  return ScalesOf(section).maxCoeff() < kFar &&
+         std::ranges::all_of(section.origin(),
+                             [](double x) { return std::abs(x) < kFar; });
+}
 
 // The heaviest pieces, which together hold nearly all the mass. Those that show
 // none come next, since a quick fit may have missed theirs.
@@ -413,6 +423,7 @@ absl::StatusOr<std::vector<Piece>> FitPieces(const std::vector<Term>& terms,
   for (const Term& term : terms) {
     LOCALMASS_RETURN_IF_ERROR(work.Spend(100));
     if (auto section = Section::Of(term, center, radius, norm)) {
+      if (radius < kInfinity && !FitsInHugeBall(*section)) return OutOfRange();
       pieces.push_back({*std::move(section)});
     }
   }

@@ -40,6 +40,12 @@ VectorXd SharesOf(const std::vector<Candidate>& candidates) {
 
 }  // namespace
 
+absl::Status OutOfRange() {
+  return absl::UnimplementedError(
+      "no method samples a measure at scales this extreme; change the units of "
+      "its coordinates");
+}
+
 absl::StatusOr<Pilot> Pilot::Run(const Section& section,
                                  const std::vector<Candidate>& candidates,
                                  uint32_t points_each, uint64_t seed,
@@ -74,6 +80,8 @@ absl::StatusOr<Pilot> Pilot::Run(const Section& section,
   pilot.log_weights_.setConstant(count, kLogZero);
   Scaled mass;
   for (Index i = 0; i < count; ++i) {
+    if (densities.logs[i] > kLogZero && ratios.row(i).hasNaN())
+      return OutOfRange();
     const double top = ratios.row(i).maxCoeff();
     if (!std::isfinite(top) || densities.logs[i] == kLogZero ||
         densities.margins[i] < pilot.relaxed_margin_.value_or(0)) {

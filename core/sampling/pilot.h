@@ -12,6 +12,9 @@
 
 namespace localmass::core {
 
+// The refusal of scales that sampling in doubles cannot follow.
+absl::Status OutOfRange();
+
 // A proposal on trial.
 struct Candidate {
   std::shared_ptr<const Proposal> proposal;

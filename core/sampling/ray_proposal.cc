@@ -101,7 +101,9 @@ Values RayProposal::LogDensities(const Points& points) const {
   const double constant = LogSphereArea(k) + shape_.log_determinant;
   Values logs(points.count, kInfinity);
   for (Index i = 0; i < steps.cols(); ++i) {
-    const double distance = whitened.col(i).norm();
+    double distance = whitened.col(i).norm();
+    // Its square may have underflowed.
+    if (distance < 1e-140) distance = whitened.col(i).stableNorm();
     if (!(distance > 0 && distance < kInfinity)) {
       if (distance != 0) logs[i] = kLogZero;
       continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
@@ -107,11 +108,21 @@ double Region::StepsToExit(absl::Span<const double> point,
     }
     return steps;
   }
-  const double outward = Dot(point, step);
-  const double square = Dot(step, step);
+  // In units of its longest part, a step's square cannot underflow.
+  double longest = 0;
+  for (const double part : step) longest = std::max(longest, std::abs(part));
+  if (longest < std::numeric_limits<double>::min()) return kInfinity;
+  const double scale = 1 / longest;
+  double outward = 0;
+  double square = 0;
+  for (size_t j = 0; j < point.size(); ++j) {
+    outward += point[j] * (scale * step[j]);
+    square += Square(scale * step[j]);
+  }
   const double room = Square(radius) - Dot(point, point);
   const double root = std::sqrt(Square(outward) + square * room);
-  return outward > 0 ? room / (outward + root) : (root - outward) / square;
+  return scale *
+         (outward > 0 ? room / (outward + root) : (root - outward) / square);
 }
 
 std::optional<Section> Section::Of(Term term, Broadcast center, double radius,

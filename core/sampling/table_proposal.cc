@@ -14,9 +14,16 @@ constexpr size_t kMostLandmarks = 16;
 constexpr int kEvenCells = 16;
 constexpr int kMatchingRounds = 6;
 
+// It holds no variance, which doubles lose at scales beyond 1e154 either way.
 struct Bell {
   double mean = 0;
-  double precision = 0;
+  double deviation = kInfinity;
+};
+
+// A mean and a precision, in the units of some bell.
+struct Standardised {
+  double mean = 0;
+  double precision = 1;
 };
 
 // Edges that spread out from a place ever more quickly, and close in on a pole.
@@ -74,8 +81,8 @@ absl::StatusOr<Table> Tabulate(const Section& section, size_t j,
     AddEdges(place.Minus(origin) / unit, width / unit, kind == Landmark::kPole,
              radius, edges);
   }
-  if (bell.precision > 0) {
-    AddEdges(bell.mean, 1 / std::sqrt(bell.precision), false, radius, edges);
+  if (bell.deviation < kInfinity) {
+    AddEdges(bell.mean, bell.deviation, false, radius, edges);
   }
   std::erase_if(edges, [&](double edge) { return !(std::abs(edge) < radius); });
   const auto arrange = [&] {
@@ -104,8 +111,8 @@ Table Weighed(Table table, const Bell& bell) {
   const Values& edges = table.edges;
   Values& heights = table.log_heights;
   for (size_t i = 0; i < heights.size(); ++i) {
-    heights[i] -=
-        bell.precision * Square((edges[i] + edges[i + 1]) / 2 - bell.mean) / 2;
+    const double middle = (edges[i] + edges[i + 1]) / 2;
+    heights[i] -= Square((middle - bell.mean) / bell.deviation) / 2;
   }
   if (std::ranges::max(heights) == kLogZero) std::ranges::fill(heights, 0);
   const double top = std::ranges::max(heights);
@@ -121,17 +128,17 @@ Table Weighed(Table table, const Bell& bell) {
   return table;
 }
 
-Bell MomentsOf(const Table& table, double near) {
+Standardised MomentsOf(const Table& table, const Bell& units) {
   double first = 0;
   double second = 0;
   for (size_t i = 1; i < table.edges.size(); ++i) {
     const double mass = table.cumulative[i] - table.cumulative[i - 1];
-    const double offset = (table.edges[i] + table.edges[i - 1]) / 2 - near;
-    first += mass * offset;
-    second += mass * (Square(offset) +
-                      Square(table.edges[i] - table.edges[i - 1]) / 12);
+    const double low = (table.edges[i - 1] - units.mean) / units.deviation;
+    const double high = (table.edges[i] - units.mean) / units.deviation;
+    first += mass * (low + high) / 2;
+    second += mass * (Square((low + high) / 2) + Square(high - low) / 12);
   }
-  return {near + first, 1 / (second - Square(first))};
+  return {first, 1 / (second - Square(first))};
 }
 
 }  // namespace
@@ -139,11 +146,9 @@ Bell MomentsOf(const Table& table, double near) {
 absl::StatusOr<TableProposal> TableProposal::OfPrior(const Section& section,
                                                      Work& work) {
   const Region& region = section.region();
-  const Bell bell{.precision =
-                      region.norm == Norm::kEuclidean
-                          ? static_cast<double>(section.dimension() - 1) /
-                                Square(region.radius)
-                          : 0};
+  Bell bell;
+  if (region.norm == Norm::kEuclidean && section.dimension() > 1)
+    bell.deviation = region.radius / std::sqrt(section.dimension() - 1);
   TableProposal proposal;
   for (size_t j = 0; j < section.dimension(); ++j) {
     LOCALMASS_ASSIGN_OR_RETURN(Table prior, Tabulate(section, j, bell, work));
@@ -155,26 +160,29 @@ absl::StatusOr<TableProposal> TableProposal::OfPrior(const Section& section,
 // Each round moves the bell's natural parameters by what the table's lack.
 absl::StatusOr<TableProposal> TableProposal::Matching(const Section& section,
                                                       const Values& means,
-                                                      const Values& variances,
+                                                      const Values& deviations,
                                                       Work& work) {
   TableProposal proposal;
   for (size_t j = 0; j < section.dimension(); ++j) {
-    const Bell wanted{means[j], 1 / (1.1 * variances[j])};
+    const Bell wanted{means[j], std::sqrt(1.1) * deviations[j]};
     LOCALMASS_ASSIGN_OR_RETURN(const Table prior,
                                Tabulate(section, j, wanted, work));
-    Bell bell = wanted;
+    const auto weighed = [&](const Standardised& bell) {
+      return Weighed(prior, {wanted.mean + bell.mean * wanted.deviation,
+                             wanted.deviation / std::sqrt(bell.precision)});
+    };
+    Standardised bell;
     for (int round = 0; round < kMatchingRounds; ++round) {
-      const Bell got = MomentsOf(Weighed(prior, bell), wanted.mean);
-      const double precision = std::clamp(
-          bell.precision * std::sqrt(wanted.precision / got.precision),
-          bell.precision / 2, 2 * bell.precision);
-      const double pull = bell.precision * (bell.mean - wanted.mean) +
-                          0.7 * std::min(wanted.precision, got.precision) *
-                              (wanted.mean - got.mean);
+      const Standardised got = MomentsOf(weighed(bell), wanted);
+      const double precision =
+          std::clamp(bell.precision / std::sqrt(got.precision),
+                     bell.precision / 2, 2 * bell.precision);
+      const double pull = bell.precision * bell.mean -
+                          0.7 * std::min(1.0, got.precision) * got.mean;
       if (!std::isfinite(pull / precision)) break;
-      bell = {wanted.mean + pull / precision, precision};
+      bell = {pull / precision, precision};
     }
-    proposal.tables_.push_back(Weighed(prior, bell));
+    proposal.tables_.push_back(weighed(bell));
   }
   return proposal;
 }

@@ -15,10 +15,10 @@ class TableProposal final : public Proposal {
   // The prior alone, drawn in towards the center of a round region.
   static absl::StatusOr<TableProposal> OfPrior(const Section& section,
                                                Work& work);
-  // With bells that give about these means and variances.
+  // With bells that give about these means and standard deviations.
   static absl::StatusOr<TableProposal> Matching(const Section& section,
                                                 const Values& means,
-                                                const Values& variances,
+                                                const Values& deviations,
                                                 Work& work);
 
   Points Draw(const Points& uniforms) const override;

@@ -171,6 +171,32 @@ TEST(SampledPosterior, ReachesAFarWall) {
   }
 }
 
+TEST(SampledPosterior, WorksAtScalesWhoseSquaresUnderflow) {
+  for (const double scale : {1e-170, 1e-259}) {
+    for (const Measure& prior : {*Laplace({0}, {scale}), *Cauchy({0}, {scale}),
+                                 *Normal({0}, {scale})}) {
+      SCOPED_TRACE(scale);
+      const Measure line =
+          *Posterior(prior, {Constraint{HalfSpace{{1}, scale}}});
+      ExpectEqualMasses(
+          Posterior(prior, {Constraint{HalfSpace{{1, 0}, scale}}}, kContext),
+          *Product({line, prior}), {{0}, {2 * scale, 3 * scale, 0.5}});
+    }
+  }
+}
+
+TEST(SampledPosterior, RefusesAHugeBallThatIsNotTheWholeSpace) {
+  const auto half = [](double scale) {
+    return *Posterior(*Normal({0}, {scale}), {Constraint{HalfSpace{{1, 0}, 0}}},
+                      {.relative_tolerance = 0.1});
+  };
+  EXPECT_EQ(ComputeBallMass(half(1e110), {{0}, {3e110}}).status().code(),
+            absl::StatusCode::kUnimplemented);
+  EXPECT_EQ(ComputeBallMass(half(1), {{1e120}, {1e110}}).status().code(),
+            absl::StatusCode::kUnimplemented);
+  EXPECT_TRUE(Holds(LogMassOf(half(1), {0}, 1e110), 0, kTolerance));
+}
+
 TEST(SampledPosterior, FindsTheSliverInACusp) {
   const Measure posterior = *Posterior(
       *Uniform({-1}, {1}), {Constraint{Inequality{"u^2 - abs(v)", {"u", "v"}}}},
