@@ -32,7 +32,7 @@ localmass_core_layer(numerics
           principal_axes.cc quadrature.cc sobol.cc special_functions.cc
           truncated_normal.cc
   PUBLIC localmass::core_exec
-  PRIVATE hwy::hwy ${boost} ${eigen} ${CMAKE_DL_LIBS})
+  PRIVATE hwy::hwy ${boost} ${eigen} absl::str_format ${CMAKE_DL_LIBS})
 
 localmass_core_layer(family
   SOURCES beta.cc cauchy.cc gamma.cc hard_concrete.cc horseshoe.cc laplace.cc
@@ -73,7 +73,7 @@ localmass_core_layer(sampling
 localmass_core_layer(mass
   SOURCES distance_profile.cc distance_transform.cc gaussian_box.cc
           gaussian_contour.cc gaussian_series.cc known_mass.cc line_mass.cc
-          mass_methods.cc product_mass.cc quantile.cc radial_mass.cc
+          mass_methods.cc product_mass.cc radial_mass.cc
           sampled_mass.cc
   PUBLIC localmass::core_sampling
   PRIVATE ${eigen})
@@ -89,15 +89,15 @@ localmass_core_layer(divergence
           gaussian_divergence.cc gaussian_moments.cc gaussian_path.cc
           known_re_kl.cc limits.cc line_divergence.cc sampled_divergence.cc
   PUBLIC localmass::core_index
-  PRIVATE ${boost} ${eigen})
+  PRIVATE ${boost} ${eigen} absl::str_format)
 
 localmass_core_layer(draws
-  SOURCES audit_side.cc batches.cc cells.cc center.cc draws_audit.cc
-          draws_divergence.cc draws_limits.cc draws_mass.cc exponent.cc
-          intervals.cc near_law.cc sample.cc scan.cc series.cc
-          share.cc ties.cc whitening.cc window.cc
+  SOURCES batches.cc cells.cc center.cc copies.cc draws_divergence.cc
+          draws_limits.cc draws_mass.cc exponent.cc intervals.cc near_law.cc
+          rounding.cc row_order.cc sample.cc series.cc share.cc ties.cc
+          whitening.cc window.cc
   PUBLIC localmass::core_divergence
-  PRIVATE ${boost} ${eigen} absl::str_format)
+  PRIVATE ${boost} ${eigen} absl::flat_hash_map absl::str_format)
 
 localmass_core_layer(update
   SOURCES conjugate.cc line_scan.cc line_update.cc posterior.cc
@@ -117,10 +117,12 @@ localmass_core_layer(front
   PUBLIC localmass::core_update)
 
 localmass_core_layer(audit
-  SOURCES audit.cc coordinate_side.cc exact_judge.cc known_audit.cc matching.cc
-          sampled_audit.cc survey.cc
+  SOURCES audit.cc correlation.cc crossings.cc deficit.cc dependence.cc
+          diagnosis.cc draws_side.cc exact_search.cc findings.cc histogram.cc
+          joint_findings.cc joint_regions.cc judge.cc known_side.cc matching.cc
+          multiscale_scan.cc normal_scores.cc projections.cc ruling.cc survey.cc
   PUBLIC localmass::core_front
-  PRIVATE absl::str_format)
+  PRIVATE ${boost} ${eigen} absl::str_format)
 
 # What users link.
 add_library(localmass_core INTERFACE)

@@ -4,7 +4,7 @@ find_package(gRPC CONFIG REQUIRED)
 # Each layer may use only those that it links.
 localmass_library(server_convert
   SOURCES
-    convert/factor.cc convert/measure.cc convert/model.cc convert/request.cc
+    convert/audit_response.cc convert/factor.cc convert/measure.cc convert/model.cc convert/request.cc
     convert/response.cc convert/variables.cc
   PUBLIC localmass::core localmass::proto absl::strings
   PRIVATE absl::str_format)

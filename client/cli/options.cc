@@ -40,9 +40,9 @@ constexpr char kFitHelp[] = R"(Examples:
 
 std::string Choices(const CLI::App& command) {
   std::vector<std::string> words;
-  for (const char* name :
-       {"--dimension", "--drop-missing", "--pooled", "--reweight", "--at",
-        "--radius", "--norm", "--alpha", "--factor"}) {
+  for (const char* name : {"--dimension", "--drop-missing", "--pooled",
+                           "--reweight", "--at", "--radius", "--norm",
+                           "--alpha", "--factor", "--resolution", "--joint"}) {
     const CLI::Option* option = command.get_option_no_throw(name);
     if (option == nullptr || option->empty()) continue;
     words.emplace_back(name);
@@ -277,11 +277,16 @@ class Parser {
         "mode (default: the origin)");
     AddParsed(
         app, "--radius", "R", options_.radii, io::ParseNumbers,
-        "One for all parameters, or one each (default: try each one's tails "
-        "and atoms)");
+        "One for all parameters, or one each (default: search every scale and "
+        "place)");
     AddAlpha(app);
     AddParsed(app, "--factor", "K", options_.tolerated_factor, io::ParseNumber,
               "Masses within this factor count as kept (default: 2)");
+    AddParsed(app, "--resolution", "MASS", options_.resolution, io::ParseNumber,
+              "The least missing mass that counts, without --radius (default: "
+              "0.01)");
+    AddSwitch(app, "--joint", options_.joint,
+              "Let lost correlations and funnels count in the verdict");
     CLI::Option* top = AddParsed(app, "--top", "N", options_.max_findings,
                                  ParseWholeNumber<int32_t, 1>,
                                  "List the N strongest findings (default: 20)");
@@ -428,8 +433,8 @@ class Parser {
     if (options_.command == Command::kAudit && options_.radii.empty() &&
         (options_.at_mode || !options_.center.empty())) {
       throw CLI::ValidationError(
-          "an audit --at a point needs a --radius; without either, it tries "
-          "each parameter's tails and atoms");
+          "an audit --at a point needs a --radius; without either, it searches "
+          "every scale and place");
     }
     if (options_.command == Command::kFit) FinishFit();
     options_.choices = Choices(*app_.get_subcommands()[0]);

@@ -42,6 +42,8 @@ struct Options {
   std::optional<uint64_t> seed;
 
   std::optional<double> tolerated_factor;
+  std::optional<double> resolution;
+  bool joint = false;
   std::optional<int32_t> max_findings;
   bool every_coordinate = false;
   bool gate = false;

@@ -13,6 +13,7 @@ namespace localmass::cli {
 namespace {
 
 constexpr int kAutomaticRadii = 12;
+constexpr int kPlottedFindings = 20;
 
 v1::Balls MakeBalls(const Options& options) {
   v1::Balls balls = BallsAt(options.center, options.radii);
@@ -57,6 +58,8 @@ v1::AuditCoordinatesRequest AuditRequest(const Options& options,
   if (options.alpha) request.set_alpha(*options.alpha);
   if (options.tolerated_factor)
     request.set_tolerated_factor(*options.tolerated_factor);
+  if (options.resolution) request.set_resolution(*options.resolution);
+  request.set_joint(options.joint);
   if (options.max_findings) request.set_max_findings(*options.max_findings);
   request.set_every_coordinate(options.every_coordinate);
   return request;
@@ -167,6 +170,10 @@ absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in,
   absl::Status status = Fill(options, in, notes, request);
   if (!status.ok()) return status;
   std::visit(SetAccuracy{options}, request);
+  if (auto* audit = std::get_if<v1::AuditCoordinatesRequest>(&request);
+      audit && !options.report_file.empty() && audit->plotted_findings() == 0) {
+    audit->set_plotted_findings(kPlottedFindings);
+  }
   return request;
 }
 

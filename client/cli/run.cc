@@ -1,8 +1,11 @@
 #include "client/cli/run.h"
 
 #include <optional>
+#include <sstream>
 #include <utility>
 
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "client/cli/fit.h"
 #include "client/cli/mode.h"
 #include "client/cli/options.h"
@@ -59,10 +62,15 @@ report::html::Subject SubjectOf(const Options& options) {
 // Sends one kind of request and writes out its response.
 class Exchange {
  public:
-  Exchange(Client client, const Options& options)
+  Exchange(Client client, const Options& options, const std::string& notes)
       : client_(std::move(client)),
         call_{.timeout = options.timeout},
-        options_(options) {}
+        options_(options),
+        subject_(SubjectOf(options)) {
+    for (absl::string_view line :
+         absl::StrSplit(notes, '\n', absl::SkipEmpty()))
+      subject_.notes.emplace_back(absl::StripPrefix(line, report::kNotePrefix));
+  }
 
   absl::StatusOr<Output> operator()(
       const v1::ComputeBallMassRequest& request) const {
@@ -146,30 +154,31 @@ class Exchange {
     if (!response.ok()) return response.status();
     absl::StatusOr<Output> output = AsText(*response);
     if (output.ok() && !options_.report_file.empty())
-      output->page =
-          report::html::Page(SubjectOf(options_), *response, for_page...);
+      output->page = report::html::Page(subject_, *response, for_page...);
     return output;
   }
 
   Client client_;
   CallOptions call_;
   const Options& options_;
+  report::html::Subject subject_;
 };
 
 absl::StatusOr<Output> Ask(const Client& client, const Options& options,
-                           Request& request) {
+                           const std::string& notes, Request& request) {
   const absl::StatusOr<std::string> centering =
       CenterOnMode(client, options, request);
   if (!centering.ok()) return centering.status();
   absl::StatusOr<Output> output =
-      std::visit(Exchange(client, options), std::as_const(request));
+      std::visit(Exchange(client, options, notes), std::as_const(request));
   if (output.ok()) output->remarks.insert(0, *centering);
   return output;
 }
 
 absl::StatusOr<Output> Answer(const Options& options, const Console& console) {
-  absl::StatusOr<Request> request =
-      MakeRequest(options, console.in, console.err);
+  std::ostringstream notes;
+  absl::StatusOr<Request> request = MakeRequest(options, console.in, notes);
+  console.err << notes.str();
   if (!request.ok()) return request.status();
 
   // Only now, as the request may have been typed at the same terminal.
@@ -179,11 +188,11 @@ absl::StatusOr<Output> Answer(const Options& options, const Console& console) {
   if (options.server.empty()) {
     const auto service = EmbeddedService::Start();
     if (!service.ok()) return service.status();
-    return Ask(Client((*service)->channel()), options, *request);
+    return Ask(Client((*service)->channel()), options, notes.str(), *request);
   }
   const auto client = Client::Connect(options.server, options.client);
   if (!client.ok()) return client.status();
-  return Ask(*client, options, *request);
+  return Ask(*client, options, notes.str(), *request);
 }
 
 }  // namespace

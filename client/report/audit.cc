@@ -1,9 +1,11 @@
+// An audit's rows, notes and CSV.
+
 #include <cmath>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "client/report/audit_words.h"
 #include "client/report/ball_text.h"
 #include "client/report/number_text.h"
 #include "client/report/report.h"
@@ -13,35 +15,12 @@ namespace {
 
 using Response = v1::AuditCoordinatesResponse;
 
-constexpr double kMostParetoK = 0.7;  // As in audit.proto.
-
-bool HasDraws(const Response& response) {
-  return !response.findings().empty() &&
-         IsFromDraws(response.findings(0).ball());
-}
-
-std::string Name(const v1::Finding& finding) {
-  return finding.name().empty() ? absl::StrCat("[", finding.coordinate(), "]")
-                                : finding.name();
-}
-
-std::string VerdictWord(v1::Verdict verdict) {
-  return EnumWord(v1::Verdict_Name(verdict));
-}
+// Findings beyond these keep their notes on the Mass Index to the JSON.
+constexpr int kMostIndexNotes = 3;
 
 std::string OrderWord(v1::ScaleOrder order) {
   return EnumWord(
       std::string(absl::StripPrefix(v1::ScaleOrder_Name(order), "SCALE_")));
-}
-
-// By its ends, unless they would print alike.
-std::string BallText(const v1::Finding& finding) {
-  const double center = finding.center();
-  const double radius = finding.ball().radius();
-  if (radius < 0.01 * std::abs(center))
-    return absl::StrCat(Rounded(center, 6), " +/- ", Rounded(radius, 3));
-  return absl::StrCat("(", Rounded(center - radius, 4), ", ",
-                      Rounded(center + radius, 4), ")");
 }
 
 std::string LeftOver(
@@ -51,47 +30,43 @@ std::string LeftOver(
                       ", and so not compared: ", absl::StrJoin(names, ", "));
 }
 
-std::string Tally(const Response& response) {
-  v1::VariableSummary all;
-  for (const v1::VariableSummary& variable : response.variables()) {
-    all.set_kept(all.kept() + variable.kept());
-    all.set_lost(all.lost() + variable.lost());
-    all.set_gained(all.gained() + variable.gained());
-    all.set_inconclusive(all.inconclusive() + variable.inconclusive());
-  }
-  const std::string of_all =
-      absl::StrCat(" of ", Coordinates(all),
-                   Coordinates(all) == 1 ? " parameter" : " parameters");
-  switch (response.verdict()) {
-    case v1::VERDICT_KEPT:
-      return absl::StrCat(
-          "The approximation kept the target's mass, within the tolerated "
-          "factor, at ",
-          all.kept(), of_all, ".");
-    case v1::VERDICT_LOST:
-      return absl::StrCat(
-          "The approximation lost mass at ", all.lost(), of_all,
-          all.gained() > 0 ? absl::StrCat(", and gained it at ", all.gained())
-                           : "",
-          ".");
-    case v1::VERDICT_GAINED:
-      return absl::StrCat("The approximation gained mass at ", all.gained(),
-                          of_all, ".");
-    default:
-      return absl::StrCat(
-          "The audit is inconclusive: a loss or gain is neither shown nor "
-          "ruled out at ",
-          all.inconclusive(), of_all, ".");
-  }
+std::string EstimateText(const v1::Estimate& logs) {
+  return EstimateFromLogs(logs.value(), logs.lower(), logs.upper());
 }
 
-std::string Evidence(const std::string& side, const v1::BallMass& mass) {
-  std::string text = absl::StrCat(side, " has mass ", MassCell(mass));
-  if (mass.has_effective_draws()) {
-    absl::StrAppend(&text, " (from ", EffectiveDrawsCell(mass),
-                    " effective draws)");
+// The ratio, the interval that decided, and its risk.
+Row TestCells(const v1::RatioTest& test) {
+  if (!test.has_log_mass_ratio()) return {"", "", ""};
+  const v1::Estimate& ratio = test.log_mass_ratio();
+  return {FromLog(ratio.value(), 3),
+          IntervalFromLogs(ratio.lower(), ratio.upper()),
+          Rounded(test.risk(), 1)};
+}
+
+Row TestHeader() { return {"q/p", "interval", "risk"}; }
+
+void AddRowCounts(const std::string& side, const v1::RowCounts& counts,
+                  std::vector<std::string>& notes) {
+  if (counts.distinct_rows() == counts.rows()) return;
+  notes.push_back(absl::StrCat("Of the ", side, "'s ", counts.rows(), " rows, ",
+                               counts.distinct_rows(),
+                               " are distinct. They are judged as delivered."));
+}
+
+std::string WeightsNote(const Response& response) {
+  int digits = 2;
+  while (digits < 17 && Rounded(response.pareto_k(), digits) ==
+                            Rounded(response.pareto_k_threshold(), digits)) {
+    ++digits;
   }
-  return text;
+  return absl::StrCat(
+      "The importance weights have Pareto k = ",
+      Rounded(response.pareto_k(), digits),
+      response.has_pareto_k_threshold()
+          ? absl::StrCat("; above ",
+                         Rounded(response.pareto_k_threshold(), digits),
+                         " they cannot be trusted.")
+          : ".");
 }
 
 }  // namespace
@@ -103,19 +78,43 @@ int64_t Coordinates(const v1::VariableSummary& variable) {
 
 std::vector<Row> Rows(const Response& response) {
   const bool draws = HasDraws(response);
-  std::vector<Row> rows = {
-      Joined({"parameter", "verdict", "ball"}, ComparisonHeader(draws))};
+  std::vector<Row> rows = {Joined(
+      {"parameter", "verdict", "diagnosis", "region"},
+      draws ? Joined(Joined({"p", "q"}, TestHeader()), {"ESS p", "ESS q"})
+            : ComparisonHeader(false))};
   for (const v1::Finding& finding : response.findings()) {
+    const v1::BallMass& p = finding.ball().target();
+    const v1::BallMass& q = finding.ball().approximation();
     rows.push_back(Joined(
-        {Name(finding), VerdictWord(finding.verdict()), BallText(finding)},
-        ComparisonCells(finding.ball(), draws)));
+        {Name(finding), VerdictWord(finding.verdict(), finding.differs()),
+         finding.diagnosis(), RegionText(finding)},
+        draws ? Joined(Joined({MassCell(p), MassCell(q)},
+                              TestCells(finding.test())),
+                       {EffectiveDrawsCell(p), EffectiveDrawsCell(q)})
+              : ComparisonCells(finding.ball(), false)));
+  }
+  return rows;
+}
+
+std::vector<Row> JointRows(const Response& response) {
+  const bool draws = HasDraws(response);
+  std::vector<Row> rows = {Joined({"jointly", "verdict", "diagnosis", "p", "q"},
+                                  draws ? TestHeader() : Row())};
+  for (const v1::JointFinding& finding : response.dependence().findings()) {
+    if (!IsChanged(finding)) continue;
+    rows.push_back(Joined(
+        {Names(finding), VerdictWord(finding.verdict(), finding.differs()),
+         finding.diagnosis(), EstimateText(finding.target_log_mass()),
+         EstimateText(finding.approximation_log_mass())},
+        draws ? TestCells(finding.test()) : Row()));
   }
   return rows;
 }
 
 std::vector<Row> VariableRows(const Response& response) {
   std::vector<Row> rows = {{"variable", "size", "kept", "lost", "gained",
-                            "inconclusive", "mean p", "mean q"}};
+                            "inconclusive", "average mass p",
+                            "average mass q"}};
   // The findings have the bound that a mean of 0 lacks.
   const auto mean = [draws = HasDraws(response)](double mass) {
     return draws && mass == 0 ? "none seen" : Rounded(mass, draws ? 3 : 5);
@@ -133,50 +132,63 @@ std::vector<Row> VariableRows(const Response& response) {
 }
 
 std::vector<std::string> Notes(const Response& response) {
-  std::vector<std::string> notes = ComparisonLegend(HasDraws(response));
+  std::vector<std::string> notes = ComparisonLegend(/*from_draws=*/false);
+  if (HasDraws(response)) {
+    notes = {"p is the target's mass in the region, and q the approximation's.",
+             "The interval for q/p is the one that decided, and the risk is "
+             "the chance that it misses.",
+             kEffectiveDrawsLegend};
+  }
   notes.push_back("Method: " + response.method());
+  if (response.has_dependence()) {
+    const v1::Dependence& dependence = response.dependence();
+    notes.push_back(dependence.verdict() == v1::VERDICT_UNSPECIFIED
+                        ? "Dependence is not examined: " + dependence.method()
+                        : absl::StrCat("Dependence (",
+                                       VerdictWord(dependence.verdict()),
+                                       "): ", dependence.method()));
+  }
+  int index_notes = 0;
+  for (const v1::Finding& finding : response.findings()) {
+    if (finding.mass_index_note().empty() || ++index_notes > kMostIndexNotes)
+      continue;
+    notes.push_back(
+        absl::StrCat(Name(finding), ": ", finding.mass_index_note()));
+  }
+  if (index_notes > kMostIndexNotes) {
+    notes.push_back(absl::StrCat("The Mass Indices differ in ",
+                                 index_notes - kMostIndexNotes,
+                                 " more of the findings."));
+  }
+  AddRowCounts("target", response.target_rows(), notes);
+  AddRowCounts("approximation", response.approximation_rows(), notes);
   if (!response.target_only().empty())
     notes.push_back(LeftOver("target", response.target_only()));
   if (!response.approximation_only().empty())
     notes.push_back(LeftOver("approximation", response.approximation_only()));
-  if (response.has_pareto_k()) {
-    notes.push_back(absl::StrCat("The importance weights have Pareto k = ",
-                                 Rounded(response.pareto_k(), 3), "; above ",
-                                 kMostParetoK, " they cannot be trusted."));
-  }
+  if (response.has_pareto_k()) notes.push_back(WeightsNote(response));
   return notes;
 }
 
-std::string Conclusion(const Response& response) {
-  // Masses under such weights are no evidence of anything.
-  if (response.pareto_k() > kMostParetoK) {
-    return "The audit is inconclusive: the approximation is too far from its "
-           "target for importance weights to correct it.";
-  }
-  const auto finding =
-      absl::c_find_if(response.findings(), [&](const v1::Finding& listed) {
-        return listed.verdict() == response.verdict();
-      });
-  if (response.verdict() == v1::VERDICT_KEPT ||
-      finding == response.findings().end()) {
-    return Tally(response);
-  }
-  return absl::StrCat(
-      Tally(response), " For ", Name(*finding), " in ", BallText(*finding),
-      ", ", Evidence("the target", finding->ball().target()), " and ",
-      Evidence("the approximation", finding->ball().approximation()), ".");
-}
-
 std::string Csv(const Response& response) {
-  std::vector<Row> rows = {
+  std::vector<Row> rows = {Joined(
       Joined({"coordinate", "name", "verdict", "order", "center"},
-             ComparisonCsvHeader())};
+             ComparisonCsvHeader()),
+      {"diagnosis", "differs", "test_log_ratio_lower", "test_log_ratio_upper",
+       "test_risk", "draws_needed", "kept_down_to"})};
   for (const v1::Finding& finding : response.findings()) {
-    rows.push_back(
+    const v1::RatioTest& test = finding.test();
+    rows.push_back(Joined(
         Joined({absl::StrCat(finding.coordinate()), CsvText(finding.name()),
                 VerdictWord(finding.verdict()), OrderWord(finding.order()),
                 Exact(finding.center())},
-               ComparisonCsvCells(finding.ball())));
+               ComparisonCsvCells(finding.ball())),
+        {CsvText(finding.diagnosis()), finding.differs() ? "true" : "false",
+         ExactIf(finding.has_test(), test.log_mass_ratio().lower()),
+         ExactIf(finding.has_test(), test.log_mass_ratio().upper()),
+         ExactIf(finding.has_test(), test.risk()),
+         finding.has_draws_needed() ? absl::StrCat(finding.draws_needed()) : "",
+         ExactIf(finding.has_kept_down_to(), finding.kept_down_to())}));
   }
   return CommaSeparated(rows);
 }

@@ -13,15 +13,6 @@ namespace {
 // No sample that fits in memory is good for more.
 constexpr int kDigitsOfDraws = 3;
 
-// An estimate of 0 or infinity says less than the end of its interval.
-std::string EstimateFromLogs(double value, double lower, double upper) {
-  if (std::isinf(value) && std::isfinite(upper))
-    return "< " + FromLog(upper, kDigitsOfDraws);
-  if (std::isinf(value) && std::isfinite(lower))
-    return "> " + FromLog(lower, kDigitsOfDraws);
-  return FromLog(value, kDigitsOfDraws);
-}
-
 std::string Normalized(const v1::DirectedReKl& direction) {
   if (!direction.has_log_normalized()) return "";
   return direction.from_cells()
@@ -55,6 +46,14 @@ double LogMassError(const v1::BallMass& mass) {
   if (mass.log_mass_lower() == mass.log_mass_upper()) return 0;
   return std::max(mass.log_mass_upper() - mass.log_mass(),
                   mass.log_mass() - mass.log_mass_lower());
+}
+
+std::string EstimateFromLogs(double value, double lower, double upper) {
+  if (std::isinf(value) && std::isfinite(upper))
+    return "< " + FromLog(upper, kDigitsOfDraws);
+  if (std::isinf(value) && std::isfinite(lower))
+    return "> " + FromLog(lower, kDigitsOfDraws);
+  return FromLog(value, kDigitsOfDraws);
 }
 
 std::string MassCell(const v1::BallMass& mass) {

@@ -25,6 +25,9 @@ double LogMassError(const v1::BallMass& mass);
 std::string MassCell(const v1::BallMass& mass);
 std::string EffectiveDrawsCell(const v1::BallMass& mass);
 
+// An estimate from draws. Of 0 or infinity, it shows the end of its interval.
+std::string EstimateFromLogs(double value, double lower, double upper);
+
 // "[0.1, 0.3]", from the ends' logarithms.
 std::string IntervalFromLogs(double lower, double upper);
 

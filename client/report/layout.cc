@@ -73,7 +73,7 @@ std::string CommaSeparated(const std::vector<Row>& rows) {
 std::string NoteLines(const std::vector<std::string>& notes) {
   std::string text;
   for (const std::string& note : notes)
-    absl::StrAppend(&text, "Note: ", Printable(note), "\n");
+    absl::StrAppend(&text, kNotePrefix, Printable(note), "\n");
   return text;
 }
 

@@ -28,6 +28,8 @@ std::string Aligned(std::vector<Row> rows);
 // Nothing is quoted: users' text must come from CsvText.
 std::string CommaSeparated(const std::vector<Row>& rows);
 
+inline constexpr char kNotePrefix[] = "Note: ";
+
 // A line for each note, or for each warning.
 std::string NoteLines(const std::vector<std::string>& notes);
 std::string WarningLines(

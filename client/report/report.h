@@ -30,6 +30,8 @@ std::vector<Row> Rows(const v1::EstimateMassIndexResponse& response);
 std::vector<Row> Rows(const v1::ComputeReKlBoundsResponse& response);
 std::vector<Row> Rows(const v1::AuditCoordinatesResponse& response);
 std::vector<Row> VariableRows(const v1::AuditCoordinatesResponse& response);
+// The joint regions that differ; only a header where none does.
+std::vector<Row> JointRows(const v1::AuditCoordinatesResponse& response);
 
 // How many coordinates of a variable were compared.
 int64_t Coordinates(const v1::VariableSummary& variable);

@@ -44,9 +44,11 @@ std::string Table(const v1::ComputeReKlBoundsResponse& response) {
 }
 
 std::string Table(const v1::AuditCoordinatesResponse& response) {
+  const std::vector<Row> joint = JointRows(response);
   return absl::StrCat(
       NeedsSummary(response) ? Aligned(VariableRows(response)) + "\n" : "",
-      Aligned(Rows(response)), UnderTheRows(response));
+      Aligned(Rows(response)), joint.size() > 1 ? "\n" + Aligned(joint) : "",
+      UnderTheRows(response));
 }
 
 std::string Table(const Fit& fit) {

@@ -5,18 +5,27 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/audit/audit_methods.h"
+#include "core/audit/dependence.h"
+#include "core/audit/findings.h"
 #include "core/audit/matching.h"
+#include "core/audit/plan.h"
+#include "core/audit/survey.h"
+#include "core/draws/sample.h"
+#include "core/draws/series.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/front/far_center.h"
 #include "core/measure/structure.h"
+#include "core/numerics/pareto.h"
 #include "core/sampling/term.h"
 
 namespace localmass::core {
 namespace {
 
 constexpr int kMostFindings = 1'000'000;
+constexpr int kMostPlottedFindings = 100;
+// Sums of masses carry too few digits for a finer one.
+constexpr double kFinestResolution = 1e-9;
 
 absl::Status CheckOptions(const AuditOptions& options,
                           const Matching& matching) {
@@ -25,6 +34,13 @@ absl::Status CheckOptions(const AuditOptions& options,
         std::isfinite(options.tolerated_factor))) {
     return BadValue("tolerated_factor", options.tolerated_factor,
                     "be finite and above 1");
+  }
+  if (!(options.resolution >= kFinestResolution && options.resolution <= 1))
+    return BadValue("resolution", options.resolution, "lie between 1e-9 and 1");
+  if (options.plotted_findings < 0 ||
+      options.plotted_findings > kMostPlottedFindings) {
+    return BadValue("plotted_findings", options.plotted_findings,
+                    absl::StrCat("lie between 0 and ", kMostPlottedFindings));
   }
   if (options.max_findings < 0 || options.max_findings > kMostFindings) {
     return absl::InvalidArgumentError(
@@ -53,24 +69,73 @@ absl::Status CheckOptions(const AuditOptions& options,
   return CheckValues("radius", options.radius, Rule::kRadius);
 }
 
-Verdict OverallVerdict(const std::vector<VariableSummary>& variables) {
-  const auto any = [&](int64_t VariableSummary::*count) {
-    return std::ranges::any_of(
-        variables, [](int64_t found) { return found > 0; }, count);
-  };
-  if (any(&VariableSummary::lost)) return Verdict::kLost;
-  if (any(&VariableSummary::gained)) return Verdict::kGained;
-  return any(&VariableSummary::inconclusive) ? Verdict::kInconclusive
-                                             : Verdict::kKept;
+Verdict OverallVerdict(const Audit& audit) {
+  std::optional<Verdict> joint;
+  if (audit.dependence && audit.dependence->counted)
+    joint = audit.dependence->verdict.value_or(Verdict::kInconclusive);
+  for (const auto& [verdict, count] :
+       {std::pair(Verdict::kLost, &VariableSummary::lost),
+        {Verdict::kGained, &VariableSummary::gained},
+        {Verdict::kInconclusive, &VariableSummary::inconclusive}}) {
+    if (joint == verdict ||
+        std::ranges::any_of(
+            audit.variables, [](int64_t found) { return found > 0; }, count)) {
+      return verdict;
+    }
+  }
+  return Verdict::kKept;
 }
 
-void NameFindings(const Matching& matching, std::vector<Finding>& findings) {
-  for (Finding& finding : findings) {
-    const MatchedVariable& variable =
-        std::ranges::upper_bound(matching.variables, finding.coordinate, {},
-                                 &MatchedVariable::in_target)[-1];
-    finding.name = variable.NameAt(finding.coordinate - variable.in_target);
+// Reports the weights that are the farthest above their threshold, and returns
+// whether they are above it.
+bool ReportWeights(const Measure& p, const Measure& q, Audit& audit,
+                   Work& work) {
+  std::optional<WeightTail> worst;
+  for (const Measure* measure : {&p, &q}) {
+    const auto* draws = As<DrawsNode>(*measure);
+    if (draws == nullptr) continue;
+    WarnOfInterleaving(*draws->sample, work);
+    const std::optional<WeightTail>& tail = draws->sample->weight_tail;
+    if (tail && (!worst || tail->pareto_k - tail->threshold >
+                               worst->pareto_k - worst->threshold)) {
+      worst = tail;
+    }
   }
+  if (!worst) return false;
+  audit.pareto_k = worst->pareto_k;
+  audit.pareto_k_threshold = worst->threshold;
+  if (!worst->IsHeavy()) return false;
+  work.Warn("HEAVY_WEIGHTS",
+            absl::StrCat("The importance weights have ",
+                         DescribeHeavyTail(worst->pareto_k, worst->threshold),
+                         ": a few draws carry them, so every verdict is "
+                         "inconclusive."));
+  return true;
+}
+
+std::optional<RowCounts> CountRows(const Measure& measure) {
+  const auto* draws = As<DrawsNode>(measure);
+  if (draws == nullptr) return std::nullopt;
+  const Sample& sample = *draws->sample;
+  return RowCounts{sample.values.rows,
+                   (sample.distinct ? *sample.distinct : sample).values.rows};
+}
+
+const char* MethodOf(const AuditPlan& plan) {
+  if (plan.HasDraws()) {
+    return plan.Searches()
+               ? "a multiscale scan of each coordinate's draws, ranked by "
+                 "verdict "
+                 "and then by the likelihood-ratio statistic"
+               : "counts of draws in each coordinate's ball, ranked by verdict "
+                 "and then by the likelihood-ratio statistic";
+  }
+  return plan.Searches()
+             ? "an exact search of each coordinate's intervals and atoms, "
+               "ranked "
+               "by verdict and then by divergence"
+             : "exact masses of each coordinate, ranked by verdict and then by "
+               "divergence";
 }
 
 void WarnOfLeftovers(const Matching& matching, Work& work) {
@@ -101,32 +166,47 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
   other.seed = ~context.seed;
   LOCALMASS_ASSIGN_OR_RETURN(const Measure q,
                              ForMarginals(approximation, other));
-  bool with_draws = false;
   for (const auto& [name, measure] :
        {std::pair("target", &p), std::pair("approximation", &q)}) {
-    if (As<DrawsNode>(*measure)) {
-      with_draws = true;
-    } else {
-      LOCALMASS_RETURN_IF_ERROR(CheckCoordinateLaws(name, *measure));
-    }
+    if (As<DrawsNode>(*measure)) continue;
+    LOCALMASS_RETURN_IF_ERROR(CheckCoordinateLaws(name, *measure));
   }
 
-  const AuditPlan plan{
-      p, q, options, matching,
-      options.every_coordinate
-          ? matching.coordinates
-          : std::min<int64_t>(options.max_findings, matching.coordinates)};
   Work work(context);
   WarnOfPosteriors(p, work);
   WarnOfPosteriors(q, work);
-  LOCALMASS_ASSIGN_OR_RETURN(Audit audit, with_draws
-                                              ? AuditWithDraws(plan, work)
-                                              : AuditKnownMeasures(plan, work));
-  audit.verdict = OverallVerdict(audit.variables);
+  Audit audit{.tolerated_factor = options.tolerated_factor,
+              .target_rows = CountRows(target),
+              .approximation_rows = CountRows(approximation)};
+  const AuditPlan plan{
+      p,
+      q,
+      options,
+      matching,
+      options.every_coordinate
+          ? matching.coordinates
+          : std::min<int64_t>(options.max_findings, matching.coordinates),
+      ReportWeights(p, q, audit, work)};
+  audit.method = MethodOf(plan);
+  if (plan.Searches()) audit.resolution = options.resolution;
+  LOCALMASS_RETURN_IF_ERROR(work.Foresee(CostOfFindings(plan)));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Survey survey, SurveyCoordinates(plan, ShortlistLength(plan), work));
+  audit.variables = std::move(survey.variables);
+  audit.differing = survey.totals.differing;
+  audit.draws_needed = survey.totals.draws_needed;
+  audit.kept_down_to = survey.totals.kept_down_to;
+  LOCALMASS_ASSIGN_OR_RETURN(audit.findings,
+                             ListFindings(plan, survey.shortlist, work));
+  if (matching.coordinates > 1 && (plan.Searches() || options.joint)) {
+    LOCALMASS_ASSIGN_OR_RETURN(audit.dependence, ExamineDependence(plan, work));
+  }
+  audit.verdict = OverallVerdict(audit);
   if (options.every_coordinate) {
     std::ranges::sort(audit.findings, {}, &Finding::coordinate);
   }
-  NameFindings(matching, audit.findings);
+  for (Finding& finding : audit.findings)
+    finding.name = matching.NameOf(finding.coordinate);
   if (!options.radius.empty() &&
       target.dimension() == matching.target_dimension) {
     double least = 0;

@@ -115,6 +115,12 @@ std::string MatchedVariable::NameAt(int64_t offset) const {
   return absl::StrCat(variable.name, "[", absl::StrJoin(indices, ","), "]");
 }
 
+std::string Matching::NameOf(int64_t coordinate) const {
+  const MatchedVariable& variable = std::ranges::upper_bound(
+      variables, coordinate, {}, &MatchedVariable::in_target)[-1];
+  return variable.NameAt(coordinate - variable.in_target);
+}
+
 absl::StatusOr<Matching> MatchCoordinates(const Measure& target,
                                           const Measure& approximation,
                                           const AuditOptions& options) {

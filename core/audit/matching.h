@@ -24,6 +24,9 @@ struct MatchedVariable {
 // Which coordinates an audit compares. A known measure on the line that meets a
 // larger one stands for every coordinate.
 struct Matching {
+  // Of one of the target's coordinates that is compared; empty without names.
+  std::string NameOf(int64_t coordinate) const;
+
   std::vector<MatchedVariable> variables;  // In the target's order.
   std::vector<std::string> target_only;
   std::vector<std::string> approximation_only;

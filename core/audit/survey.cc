@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/audit/judge.h"
 #include "core/exec/status_macros.h"
 
 namespace localmass::core {
@@ -19,6 +20,7 @@ struct Chunk {
   int64_t begin = 0;
   int64_t end = 0;
   VariableSummary sums;
+  Totals totals;
   std::vector<Judgement> candidates;
 };
 
@@ -75,15 +77,17 @@ class Shortlist {
   std::vector<Judgement> heap_;
 };
 
-absl::Status JudgeChunk(const MatchedVariable& variable, const Judge& judge,
+absl::Status JudgeChunk(const MatchedVariable& variable, CoordinateJudge judge,
                         const Shortlist& shortlist, Chunk& chunk) {
   for (int64_t i = chunk.begin; i < chunk.end; ++i) {
     LOCALMASS_ASSIGN_OR_RETURN(
         const Judgement judgement,
-        judge({variable.in_target + i, variable.in_approximation + i}));
+        judge.Judge({variable.in_target + i, variable.in_approximation + i}));
     ++CountOf(judgement.verdict, chunk.sums);
     chunk.sums.target_mean_mass += std::exp(judgement.log_p);
     chunk.sums.approximation_mean_mass += std::exp(judgement.log_q);
+    chunk.totals.Add({judgement.differs ? 1 : 0, judgement.draws_needed,
+                      judgement.kept_down_to});
     if (shortlist.Admits(judgement)) chunk.candidates.push_back(judgement);
   }
   return absl::OkStatus();
@@ -91,10 +95,17 @@ absl::Status JudgeChunk(const MatchedVariable& variable, const Judge& judge,
 
 }  // namespace
 
-absl::StatusOr<Survey> SurveyCoordinates(const Matching& matching,
-                                         absl::FunctionRef<Judge()> make_judge,
-                                         double cost_each, int64_t listed,
+void Totals::Add(const Totals& other) {
+  differing += other.differing;
+  // An absent value is the lesser.
+  draws_needed = std::max(draws_needed, other.draws_needed);
+  kept_down_to = std::max(kept_down_to, other.kept_down_to);
+}
+
+absl::StatusOr<Survey> SurveyCoordinates(const AuditPlan& plan, int64_t listed,
                                          Work& work) {
+  const Matching& matching = plan.matching;
+  const double cost_each = CoordinateJudge::Cost(plan);
   LOCALMASS_RETURN_IF_ERROR(
       work.Foresee(cost_each * static_cast<double>(matching.coordinates)));
   const int64_t chunk_length = std::clamp<int64_t>(
@@ -115,16 +126,17 @@ absl::StatusOr<Survey> SurveyCoordinates(const Matching& matching,
       next = end == size ? 0 : end;
       if (next == 0) ++variable;
     }
-    LOCALMASS_RETURN_IF_ERROR(
-        work.ForEach(std::ssize(round),
-                     cost_each * static_cast<double>(in_round) /
-                         static_cast<double>(round.size()),
-                     [&](int64_t k) {
-                       return JudgeChunk(variables[round[k].variable],
-                                         make_judge(), shortlist, round[k]);
-                     }));
+    LOCALMASS_RETURN_IF_ERROR(work.ForEach(
+        std::ssize(round),
+        cost_each * static_cast<double>(in_round) /
+            static_cast<double>(round.size()),
+        [&](int64_t k) {
+          return JudgeChunk(variables[round[k].variable],
+                            CoordinateJudge(plan, work), shortlist, round[k]);
+        }));
     for (const Chunk& chunk : round) {
       AddTo(survey.variables[chunk.variable], chunk.sums);
+      survey.totals.Add(chunk.totals);
       for (const Judgement& candidate : chunk.candidates) {
         shortlist.Offer(candidate);
       }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "core/divergence/cost.h"
 #include "core/index/scale_rules.h"
 
@@ -119,18 +120,28 @@ std::string Conclusion(const LocalScale& p, const LocalScale& q,
   if (p.kind == LocalScale::kHole)
     return "Neither measure has mass near the point.";
   if (!answer.log_density_ratio) {
-    return "The approximation keeps the target's local scale. The limit of the "
-           "masses' ratio is not known here.";
+    return "The limit of the masses' ratio is not known here, but both vanish "
+           "at the same rate.";
   }
-  const double log_ratio = answer.log_density_ratio->value;
-  return absl::StrCat(
-      "The approximation keeps the target's local scale: small balls hold ",
-      std::abs(log_ratio) < 700 ? absl::StrCat(std::exp(log_ratio))
-                                : absl::StrCat("exp(", log_ratio, ")"),
-      " times the target's mass.");
+  return absl::StrCat("Small balls hold ",
+                      DescribeRatio(answer.log_density_ratio->value, 6),
+                      ". The Mass Indices are the same.");
 }
 
 }  // namespace
+
+std::string DescribeRatio(double log_ratio, int digits) {
+  const auto number = [](double log, int shown) {
+    return std::abs(log) < 700 ? absl::StrFormat("%.*g", shown, std::exp(log))
+                               : absl::StrCat("exp(", log, ")");
+  };
+  std::string text =
+      absl::StrCat(number(log_ratio, digits), " times the target's mass");
+  if (log_ratio < -kLog2) {
+    absl::StrAppend(&text, ", a ", number(-log_ratio, 3), "-fold loss");
+  }
+  return text;
+}
 
 LocalPair CompareCells(const Cells& p, const Cells& q, double alpha) {
   const double log_p = p.Total().log_constant;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "core/family/line_measure.h"
 #include "localmass/core/mass_index.h"
@@ -42,6 +43,9 @@ void StateNumericalOrder(const MassIndex& p, const MassIndex& q,
 void StateLimits(const LocalScale& p, const LocalScale& q,
                  const LocalPair& pair, bool identical, double alpha,
                  ReKlBounds& answer);
+
+// Such as "0.00714 times the target's mass, a 140-fold loss".
+std::string DescribeRatio(double log_ratio, int digits);
 
 }  // namespace localmass::core
 

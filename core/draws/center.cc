@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/draws/exponent.h"
+#include "core/draws/rounding.h"
 #include "core/draws/share.h"
 #include "core/draws/ties.h"
 #include "core/draws/whitening.h"
@@ -45,7 +46,7 @@ absl::StatusOr<CenterReading> ReadAtom(Series offsets, int64_t dimension,
   index.derivation.push_back(absl::StrFormat(
       "%d of %d draws equal the point, which neither a sampler's repeats nor "
       "rounding explains: an atom.",
-      shares[0].draws_inside, offsets.size()));
+      shares[0].draws_inside, shares[0].draws));
   ConcludeDegenerate(Regime::kAtom, index);
   return CenterReading{index};
 }
@@ -105,20 +106,25 @@ absl::StatusOr<CenterReading> ReadCenter(const Measure& draws, Broadcast center,
                                          Work& work) {
   const DrawsNode& node = *As<DrawsNode>(draws);
   const int64_t dimension = draws.dimension();
-  WarnOfWeights(*node.sample, work);
+  WarnOfSample(*node.sample, work);
+  const auto offsets_of = [&](const DrawsNode& source) {
+    return dimension == 1 ? Offsets(source, center[0], work)
+                          : Distances(source, center, Norm::kMaximum, work);
+  };
   Whitened near;
-  LOCALMASS_ASSIGN_OR_RETURN(
-      near.distances, dimension == 1
-                          ? Offsets(node, center[0], work)
-                          : Distances(node, center, Norm::kMaximum, work));
+  LOCALMASS_ASSIGN_OR_RETURN(near.distances, offsets_of(node));
   LOCALMASS_RETURN_IF_ERROR(
       work.Spend(static_cast<double>(near.distances.size())));
-  const Ties ties = FindTies(near.distances);
+  const double step = RoundingNear(node, center).StepAt(0);
+  Ties ties = FindTies(near.distances, step);
   if (ties.atom) return ReadAtom(std::move(near.distances), dimension, work);
   if (ties.hits == near.distances.size()) {
-    return Undetermined(
-        dimension,
-        "Every draw equals the point, as if the sampler never moved.", work);
+    return Undetermined(dimension,
+                        step > 0 ? "Every draw equals the point, to the digits "
+                                   "that were written."
+                                 : "Every draw equals the point, as if the "
+                                   "sampler never moved.",
+                        work);
   }
   if (dimension > kMostDimensions) {
     return Undetermined(dimension,
@@ -126,19 +132,33 @@ absl::StatusOr<CenterReading> ReadCenter(const Measure& draws, Broadcast center,
                         "point. Ask about a marginal.",
                         work);
   }
+  LOCALMASS_ASSIGN_OR_RETURN(const Measure smooth,
+                             WithoutRounding(draws, work));
+  const DrawsNode& smooth_node = *As<DrawsNode>(smooth);
+  double unresolved = 0;
+  if (smooth_node.sample != node.sample) {
+    LOCALMASS_ASSIGN_OR_RETURN(near.distances, offsets_of(smooth_node));
+    ties = FindTies(near.distances, 0);
+    // Within so few steps, the draws are evenly spread by construction.
+    unresolved = static_cast<double>(std::ranges::count_if(
+        near.distances.values,
+        [&](double x) { return std::abs(x) < kFewestStepsInRadius * step; }));
+  }
   if (dimension > 1) {
-    LOCALMASS_ASSIGN_OR_RETURN(near, Whiten(node, center, work));
+    LOCALMASS_ASSIGN_OR_RETURN(near, Whiten(smooth_node, center, work));
   }
   MakePositive(near.distances);
 
   const Batches batches(*node.sample, kBatches);
   const double fewest =
-      kFewestInWindow *
-      std::max(ties.multiplicity, 2 * static_cast<double>(ties.hits));
+      std::max(unresolved,
+               kFewestInWindow * std::max(ties.multiplicity,
+                                          2 * static_cast<double>(ties.hits)));
   LOCALMASS_ASSIGN_OR_RETURN(
       const std::vector<Window> windows,
       NestedWindows(near.distances, batches, fewest, work));
   if (windows.empty()) {
+    if (fewest == unresolved) WarnOfRounding(step, work);
     return Undetermined(
         dimension, "There are too few distinct draws to show a power.", work);
   }

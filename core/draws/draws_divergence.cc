@@ -7,6 +7,7 @@
 #include "core/draws/cells.h"
 #include "core/draws/draws_limits.h"
 #include "core/draws/draws_mass.h"
+#include "core/draws/rounding.h"
 #include "core/exec/status_macros.h"
 #include "core/mass/mass_methods.h"
 
@@ -23,12 +24,9 @@ absl::StatusOr<SideMasses> MassesOf(const Measure& measure, Broadcast center,
                                     Work& work) {
   SideMasses side;
   if (const auto* node = As<DrawsNode>(measure)) {
-    LOCALMASS_ASSIGN_OR_RETURN(
-        const std::vector<Share> shares,
-        SharesBelow(LazyDistances(*node, center, norm), radii, work));
-    side.balls = ReportShares(radii, shares, work);
-    side.effective_draws = shares[0].tail_effective_draws;
-    return side;
+    LOCALMASS_ASSIGN_OR_RETURN(CountedBalls counted,
+                               CountBalls(*node, center, norm, radii, work));
+    return SideMasses{std::move(counted.masses), counted.tail_effective_draws};
   }
   LOCALMASS_ASSIGN_OR_RETURN(
       const LogMasses masses,
@@ -84,10 +82,16 @@ absl::StatusOr<ReKlBounds> DrawsReKlBounds(const Measure& p, const Measure& q,
       .method = "counts of draws; the divergence of cells within each ball"};
   LOCALMASS_ASSIGN_OR_RETURN(
       const bool atom, EstimateLimits(p, q, center, balls.norm, answer, work));
+  // Cells between rounded values would look empty. An atom must stay whole.
+  const auto smooth = [&](const Measure& measure) -> absl::StatusOr<Measure> {
+    return atom ? measure : WithoutRounding(measure, work);
+  };
+  LOCALMASS_ASSIGN_OR_RETURN(const Measure smooth_p, smooth(p));
+  LOCALMASS_ASSIGN_OR_RETURN(const Measure smooth_q, smooth(q));
   LOCALMASS_ASSIGN_OR_RETURN(
       const std::vector<BothWays> divergences,
-      CellDivergences({.p = {p, target.effective_draws},
-                       .q = {q, approximation.effective_draws},
+      CellDivergences({.p = {smooth_p, target.effective_draws},
+                       .q = {smooth_q, approximation.effective_draws},
                        .center = center,
                        .norm = balls.norm,
                        .alpha = alpha,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "core/divergence/limits.h"
 #include "core/draws/center.h"
 #include "core/draws/share.h"
 #include "core/exec/status_macros.h"
@@ -104,11 +105,11 @@ std::string Conclusion(const Local& p, const Local& q,
                        const ReKlBounds& answer) {
   if (const std::optional<Estimate>& ratio = answer.log_density_ratio) {
     return absl::StrFormat(
-        "As far as the draws reach, the approximation keeps the target's local "
-        "scale: its %s is %.3g times the target's (95%% interval %.3g to "
-        "%.3g).",
-        p.atom ? "atom" : "density at the point", std::exp(ratio->value),
-        std::exp(ratio->lower), std::exp(ratio->upper));
+        "The approximation's %s %s (95%% interval %.3g to %.3g times). As far "
+        "as the draws reach, the Mass Indices are the same.",
+        p.atom ? "atom holds" : "small balls hold",
+        DescribeRatio(ratio->value, 3), std::exp(ratio->lower),
+        std::exp(ratio->upper));
   }
   const char* finding = "The draws do not settle which measure is the thinner";
   if (answer.order == ScaleOrder::kThinner) {

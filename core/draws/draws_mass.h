@@ -15,9 +15,16 @@ absl::StatusOr<std::vector<double>> RadiiOfDraws(const Measure& draws,
                                                  const Balls& balls,
                                                  Work& work);
 
-// Adds slopes, and warns of what the intervals alone would not show.
-std::vector<BallMass> ReportShares(absl::Span<const double> radii,
-                                   absl::Span<const Share> shares, Work& work);
+struct CountedBalls {
+  std::vector<BallMass> masses;
+  double tail_effective_draws = 0;
+};
+
+// Warns of what the intervals alone would not show.
+absl::StatusOr<CountedBalls> CountBalls(const DrawsNode& draws,
+                                        Broadcast center, Norm norm,
+                                        absl::Span<const double> radii,
+                                        Work& work);
 
 absl::StatusOr<BallMasses> DrawsBallMass(const Measure& draws,
                                          const Balls& balls, Work& work);

@@ -52,4 +52,9 @@ std::pair<double, double> BinomialInterval(double hits, double misses,
   return {1 - upper, 1 - lower};
 }
 
+double BinomialLowerTail(double hits, double misses, double probability) {
+  if (misses < 0.01) return 1;
+  return boost::math::ibetac(hits + 1, misses, probability, Policy());
+}
+
 }  // namespace localmass::core

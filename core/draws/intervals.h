@@ -14,6 +14,9 @@ double StudentQuantile(double freedom, double risk);
 std::pair<double, double> BinomialInterval(double hits, double misses,
                                            double risk);
 
+// The probability of at most so many hits, as that interval reckons it.
+double BinomialLowerTail(double hits, double misses, double probability);
+
 }  // namespace localmass::core
 
 #endif  // CORE_DRAWS_INTERVALS_H_

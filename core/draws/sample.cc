@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "core/draws/copies.h"
+#include "core/draws/row_order.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/node.h"
@@ -14,6 +16,8 @@
 
 namespace localmass::core {
 namespace {
+
+constexpr int kDigitsOfDouble = 17;
 
 absl::Status CheckShape(const Matrix& values) {
   if (values.rows < 1) {
@@ -75,7 +79,12 @@ absl::Status SetWeights(Values logs, Sample& sample) {
         "log_weights is -Infinity throughout; it must give some row a weight");
   }
   if (least == most) return absl::OkStatus();
-  sample.pareto_k = ParetoShape(logs);
+  if (const std::optional<double> shape = ParetoShape(logs)) {
+    const auto weightless = std::ranges::count(logs, kLogZero);
+    sample.weight_tail = {
+        *shape,
+        ParetoThreshold(static_cast<double>(std::ssize(logs) - weightless))};
+  }
   for (double& log : logs) log = std::exp(log - most);
   const double mean =
       std::reduce(logs.begin(), logs.end()) / static_cast<double>(logs.size());
@@ -97,11 +106,14 @@ int64_t CountMoves(const Sample& sample) {
   return moves;
 }
 
-}  // namespace
-
-absl::StatusOr<Measure> Draws(Matrix values, Values log_weights,
-                              std::vector<int64_t> chain_lengths) {
+absl::StatusOr<Sample> CheckedSample(const DrawsOrigin& origin, Matrix values,
+                                     Values log_weights,
+                                     std::vector<int64_t> chain_lengths) {
   LOCALMASS_RETURN_IF_ERROR(CheckShape(values));
+  if (const std::optional<int> digits = origin.significant_digits;
+      digits && (*digits < 1 || *digits > kDigitsOfDouble)) {
+    return BadValue("significant_digits", *digits, "lie between 1 and 17");
+  }
   // One pass clears most samples.
   const bool plain =
       AreBoundedAndChanging(values.values, kLargestInput, values.columns);
@@ -109,15 +121,67 @@ absl::StatusOr<Measure> Draws(Matrix values, Values log_weights,
     LOCALMASS_RETURN_IF_ERROR(
         CheckValues("values.values", values.values, Rule::kReal));
   }
-  auto sample = std::make_shared<Sample>(Sample{.values = std::move(values)});
-  LOCALMASS_RETURN_IF_ERROR(SetChains(std::move(chain_lengths), *sample));
-  LOCALMASS_RETURN_IF_ERROR(SetWeights(std::move(log_weights), *sample));
-  sample->moves = plain ? sample->values.rows : CountMoves(*sample);
-  std::vector<int64_t> columns(sample->values.columns);
+  Sample sample{.values = std::move(values), .origin = origin};
+  LOCALMASS_RETURN_IF_ERROR(SetChains(std::move(chain_lengths), sample));
+  LOCALMASS_RETURN_IF_ERROR(SetWeights(std::move(log_weights), sample));
+  sample.moves =
+      plain || !sample.IsChains() ? sample.values.rows : CountMoves(sample);
+  return sample;
+}
+
+}  // namespace
+
+double Sample::RowsByWeight() const {
+  const auto rows = static_cast<double>(values.rows);
+  if (weights.empty()) return rows;
+  return Square(rows) / std::transform_reduce(weights.begin(), weights.end(),
+                                              weights.begin(), 0.0);
+}
+
+absl::StatusOr<Sample> OwnSample(Matrix values, Values log_weights) {
+  return CheckedSample({DrawsKind::kIndependent, kDigitsOfDouble},
+                       std::move(values), std::move(log_weights), {});
+}
+
+Measure MeasureOf(Sample sample) {
+  const int64_t dimension = sample.values.columns;
+  std::vector<int64_t> columns(dimension);
   std::iota(columns.begin(), columns.end(), 0);
   return MakeMeasure(
-      {.dimension = sample->values.columns,
-       .kind = DrawsNode{std::move(sample), std::move(columns)}});
+      {.dimension = dimension,
+       .kind = DrawsNode{std::make_shared<Sample>(std::move(sample)),
+                         std::move(columns)}});
+}
+
+Measure WithoutCopies(const Measure& measure) {
+  const auto* draws = As<DrawsNode>(measure);
+  if (draws == nullptr || !draws->sample->distinct) return measure;
+  DrawsNode node = *draws;
+  node.sample = draws->sample->distinct;
+  return MakeMeasure({.dimension = measure.dimension(), .kind = node});
+}
+
+absl::StatusOr<Measure> DrawsFrom(const DrawsOrigin& origin, Matrix values,
+                                  Values log_weights,
+                                  std::vector<int64_t> chain_lengths) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Sample sample,
+      CheckedSample(origin, std::move(values), std::move(log_weights),
+                    std::move(chain_lengths)));
+  if (sample.IsChains()) {
+    SeparateInterleavedChains(sample);
+    if (sample.interleaved > 1) sample.moves = CountMoves(sample);
+  } else {
+    ForgetOrder(sample);
+  }
+  FindCopies(sample);
+  return MeasureOf(std::move(sample));
+}
+
+absl::StatusOr<Measure> Draws(Matrix values, Values log_weights,
+                              std::vector<int64_t> chain_lengths) {
+  return DrawsFrom({}, std::move(values), std::move(log_weights),
+                   std::move(chain_lengths));
 }
 
 }  // namespace localmass::core

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "absl/strings/str_format.h"
 #include "core/exec/status_macros.h"
 #include "core/numerics/count_kernels.h"
+#include "core/numerics/pareto.h"
 #include "core/prepare/distance.h"
 
 namespace localmass::core {
@@ -132,13 +134,33 @@ absl::StatusOr<Series> Distances(const DrawsNode& draws, Broadcast center,
   return Store(LazyDistances(draws, center, norm), work);
 }
 
-void WarnOfWeights(const Sample& sample, Work& work) {
-  if (sample.pareto_k <= kMostParetoK) return;
-  work.Warn("HEAVY_WEIGHTS",
-            absl::StrFormat(
-                "The importance weights have Pareto k = %.2f. Above 0.7, a few "
-                "draws decide the answer and its intervals are too narrow.",
-                *sample.pareto_k));
+void WarnOfInterleaving(const Sample& sample, Work& work) {
+  if (sample.interleaved == 1) return;
+  work.Warn("INTERLEAVED_CHAINS",
+            absl::StrFormat("The rows behave as %d chains that take turns, and "
+                            "were treated as such.",
+                            sample.interleaved));
+}
+
+void WarnOfSample(const Sample& sample, Work& work) {
+  WarnOfInterleaving(sample, work);
+  if (!sample.multiplicities.empty()) {
+    work.Warn("COPIED_ROWS",
+              absl::StrFormat(
+                  "Of %d rows, %d are distinct. The copies keep their weight, "
+                  "but are worth no more draws and make no atom.",
+                  std::reduce(sample.multiplicities.begin(),
+                              sample.multiplicities.end()),
+                  sample.values.rows));
+  }
+  const std::optional<WeightTail>& tail = sample.weight_tail;
+  if (!tail || !tail->IsHeavy()) return;
+  work.Warn(
+      "HEAVY_WEIGHTS",
+      absl::StrFormat("The importance weights have %s: a few draws "
+                      "decide the answer, and its intervals are too "
+                      "narrow.",
+                      DescribeHeavyTail(tail->pareto_k, tail->threshold)));
 }
 
 }  // namespace localmass::core

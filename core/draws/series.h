@@ -55,7 +55,9 @@ absl::StatusOr<Series> Distances(const DrawsNode& draws, Broadcast center,
                                  Norm norm, Work& work);
 
 // Says what makes any answer from these draws doubtful.
-void WarnOfWeights(const Sample& sample, Work& work);
+void WarnOfSample(const Sample& sample, Work& work);
+// The part of that which holds for an audit too.
+void WarnOfInterleaving(const Sample& sample, Work& work);
 
 }  // namespace localmass::core
 

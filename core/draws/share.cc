@@ -19,14 +19,13 @@ constexpr int64_t kSketchSize = 1024;
 constexpr int64_t kBlockSize = 1024;
 // With more edges, a binary search for each value is quicker.
 constexpr size_t kMostSievedEdges = 64;
-// A set that the chain seldom visits says little about how long visits last.
-// The tails' effective size stands in, with the weight of this many visits.
 constexpr double kPriorVisits = 4;
 
 // The weight and the number of the draws between one edge and the next.
 struct Histogram {
   std::vector<double> weights;  // For each gap, one for each batch.
   std::vector<int64_t> counts;
+  std::vector<int64_t> given_counts;  // With the copies, where there are any.
 };
 
 // A search without branches, which random values would mispredict.
@@ -64,7 +63,12 @@ void CountBatch(const LazySeries& series, const Batches& batches, int64_t batch,
     int64_t column = 0;
     ForEachBlock(series, begin, end, [&](absl::Span<const double> block) {
       for (const double value : block) {
-        add(GapOf(value, edges), 1, series.sample->Weight(row));
+        const size_t gap = GapOf(value, edges);
+        add(gap, 1, series.sample->Weight(row));
+        if (!histogram.given_counts.empty()) {
+          histogram.given_counts[gap * batches.size() + batch] +=
+              series.sample->multiplicities[row];
+        }
         if (++column < series.per_row) continue;
         column = 0;
         ++row;
@@ -94,6 +98,8 @@ absl::StatusOr<Histogram> Count(const LazySeries& series,
                                 const std::vector<double>& edges, Work& work) {
   const size_t cells = (edges.size() + 1) * batches.size();
   Histogram histogram{std::vector<double>(cells), std::vector<int64_t>(cells)};
+  if (!series.sample->multiplicities.empty())
+    histogram.given_counts.resize(cells);
   const double cost =
       (series.cost_of_value + 0.05 * std::log2(edges.size() + 1)) *
       static_cast<double>(series.size());
@@ -125,21 +131,33 @@ absl::StatusOr<std::vector<Share>> RawShares(const LazySeries& series,
   std::vector<Share> shares;
   std::vector<double> below(width);
   std::vector<double> residuals(width);
+  const std::vector<int64_t>& given = histogram.given_counts.empty()
+                                          ? histogram.counts
+                                          : histogram.given_counts;
+  const int64_t all_given = std::reduce(given.begin(), given.end());
   int64_t count = 0;
+  int64_t given_count = 0;
   for (int64_t gap = 0; gap < std::ssize(edges); ++gap) {
     LOCALMASS_RETURN_IF_ERROR(work.Spend(static_cast<double>(width)));
     const double* rest = &above[(gap + 1) * width];
     for (int64_t i = 0; i < width; ++i) {
       below[i] += histogram.weights[gap * width + i];
       count += histogram.counts[gap * width + i];
+      given_count += given[gap * width + i];
     }
     Share& share = shares.emplace_back(
         Share{.inside = std::reduce(below.begin(), below.end()) / total,
               .outside = std::reduce(rest, rest + width) / total,
-              .draws_inside = count,
-              .draws = series.size()});
+              .draws_inside = given_count,
+              .draws = all_given});
     const double spread = share.inside * share.outside;
     if (!(spread > 1e-140)) continue;
+    if (!series.sample->IsChains() && series.sample->weights.empty() &&
+        series.per_row == 1) {
+      share.effective_draws = static_cast<double>(series.size());
+      share.freedom = kInfinity;
+      continue;
+    }
     for (int64_t i = 0; i < width; ++i) {
       residuals[i] =
           (below[i] * share.outside - rest[i] * share.inside) / total;
@@ -158,14 +176,8 @@ absl::StatusOr<std::vector<Share>> RawShares(const LazySeries& series,
 // The most that the sample can be worth, from its weights and its repeats.
 double Ceiling(const LazySeries& series) {
   const Sample& sample = *series.sample;
-  auto rows = static_cast<double>(sample.moves);
-  if (!sample.weights.empty()) {
-    rows = std::min(rows, Square(static_cast<double>(sample.values.rows)) /
-                              std::transform_reduce(
-                                  sample.weights.begin(), sample.weights.end(),
-                                  sample.weights.begin(), 0.0));
-  }
-  return rows * static_cast<double>(series.per_row);
+  return std::min(static_cast<double>(sample.moves), sample.RowsByWeight()) *
+         static_cast<double>(series.per_row);
 }
 
 // Edges that cut off about 5% at each end, moved inwards past any tie.
@@ -183,6 +195,19 @@ Share Share::Complement() const {
   std::swap(complement.inside, complement.outside);
   complement.draws_inside = draws - draws_inside;
   return complement;
+}
+
+void Share::BorrowSizeFrom(const Share& tail, double prior_visits) {
+  tail_effective_draws = tail.effective_draws;
+  if (effective_draws == 0) {
+    effective_draws = tail.effective_draws;
+    freedom = tail.freedom;
+  } else if (effective_draws > tail.effective_draws) {
+    const double visits = effective_draws * std::min(inside, outside);
+    effective_draws =
+        (visits + prior_visits) /
+        (visits / effective_draws + prior_visits / tail.effective_draws);
+  }
 }
 
 Estimate Share::LogMass(double risk) const {
@@ -229,17 +254,7 @@ absl::StatusOr<std::vector<Share>> SharesBelow(const LazySeries& series,
   shares.reserve(bounds.size());
   for (const double bound : bounds) {
     Share& share = shares.emplace_back(at(bound));
-    share.tail_effective_draws = tail.effective_draws;
-    if (share.effective_draws == 0) {
-      share.effective_draws = tail.effective_draws;
-      share.freedom = tail.freedom;
-    } else if (share.effective_draws > tail.effective_draws) {
-      const double visits =
-          share.effective_draws * std::min(share.inside, share.outside);
-      share.effective_draws =
-          (visits + kPriorVisits) / (visits / share.effective_draws +
-                                     kPriorVisits / tail.effective_draws);
-    }
+    share.BorrowSizeFrom(tail, kPriorVisits);
   }
   return shares;
 }

@@ -15,6 +15,9 @@ namespace localmass::core {
 // What draws say of the probability of a set.
 struct Share {
   Share Complement() const;
+  // A set that the chain seldom visits says little about how long visits last.
+  // The tail's effective size stands in, with the weight of so many visits.
+  void BorrowSizeFrom(const Share& tail, double prior_visits);
   // With an interval that misses with probability `risk`.
   Estimate LogMass(double risk = 0.05) const;
   BallMass InBall(double radius) const;

@@ -8,6 +8,8 @@ namespace {
 
 constexpr int64_t kFewestNeighbours = 100;
 constexpr int64_t kFewestMoves = 20;
+// An atom has this many times the draws of the values next to it.
+constexpr double kLeastExcess = 8;
 
 // A chain that has a density never comes back to a value that it has left.
 int64_t CountReturns(const Series& offsets) {
@@ -35,17 +37,38 @@ bool HasFixedColumn(const Series& offsets) {
   return false;
 }
 
+// Whether the hits are far more than rounding would put on the point. `density`
+// is that of the other draws around it, in draws per unit of length.
+bool ExceedsRounding(const Series& offsets, int64_t hit_count, double step,
+                     double density) {
+  const auto within = [&](double reach) {
+    return std::ranges::count_if(offsets.values,
+                                 [&](double x) { return std::abs(x) < reach; });
+  };
+  // A narrow density can put nearly all its draws on one value.
+  if (within(3.5 * step) == offsets.size()) return false;
+  const auto hits = static_cast<double>(hit_count);
+  const double expected = std::max(
+      step * density, (static_cast<double>(within(1.5 * step)) - hits) / 2);
+  // Chernoff's bound for a Poisson count, where any draw could be the point.
+  const double surprise = hits * std::log(hits / expected) - hits + expected;
+  return hits > kLeastExcess * expected &&
+         surprise > std::log(100 * static_cast<double>(offsets.size()));
+}
+
 }  // namespace
 
-Ties FindTies(const Series& offsets) {
+Ties FindTies(const Series& offsets, double step) {
   std::vector<double> near = offsets.values;
   Ties ties{.hits = static_cast<int64_t>(std::erase(near, 0.0))};
   const int64_t count =
       std::min(std::ssize(near), std::max(kFewestNeighbours, 2 * ties.hits));
+  double density = 0;
   if (count > 0) {
     std::ranges::nth_element(near, near.begin() + count - 1, {},
                              [](double x) { return std::abs(x); });
     near.resize(count);
+    density = static_cast<double>(count) / (2 * std::abs(near.back()));
     // So many are enough to show ties, and bound the time to sort them.
     near.resize(std::min<int64_t>(count, 1 << 16));
     std::ranges::sort(near);
@@ -56,17 +79,24 @@ Ties FindTies(const Series& offsets) {
   if (ties.hits == 0) return ties;
   if (HasFixedColumn(offsets)) {
     // Constant while the rest of the row moves, so the sampler is not stuck.
-    ties.atom = offsets.sample->moves >= kFewestMoves;
+    // A value that uses all its digits may hide a spread within one step.
+    ties.atom = offsets.sample->moves >= kFewestMoves &&
+                (step == 0 || ties.hits < offsets.size());
     return ties;
   }
   if (CountReturns(offsets) < 2) return ties;
-  // Rounding and resampling tie the neighbours too. So does a discrete law, but
-  // on few values or on whole numbers.
+  if (step > 0) {
+    ties.atom = ExceedsRounding(offsets, ties.hits, step, density);
+    return ties;
+  }
+  // A fine lattice ties the neighbours too. So does a discrete law, but on few
+  // values or on whole numbers.
   const auto hits = static_cast<double>(ties.hits);
   const double share = hits / static_cast<double>(offsets.size());
   const bool whole =
       std::ranges::all_of(near, [](double x) { return x == std::round(x); });
-  ties.atom = ties.multiplicity == 1 || hits > 8 * ties.multiplicity ||
+  ties.atom = ties.multiplicity == 1 ||
+              hits > kLeastExcess * ties.multiplicity ||
               share > (whole ? 0.002 : 0.05);
   return ties;
 }

@@ -16,8 +16,9 @@ struct Ties {
   double multiplicity = 1;
 };
 
-// `offsets` are from the point: signed on the line, else distances.
-Ties FindTies(const Series& offsets);
+// `offsets` are from the point: signed on the line, else distances. `step` is
+// that of the values' rounding at the point, or 0.
+Ties FindTies(const Series& offsets, double step);
 
 }  // namespace localmass::core
 

@@ -32,10 +32,10 @@ absl::StatusOr<BallMasses> ComputeBallMass(const Measure& measure,
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
   Work work(context);
   WarnOfPosteriors(measure, work);
-  LOCALMASS_ASSIGN_OR_RETURN(BallMasses found,
-                             As<DrawsNode>(measure)
-                                 ? DrawsBallMass(measure, balls, work)
-                                 : KnownBallMass(measure, balls, work));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      BallMasses found, As<DrawsNode>(measure)
+                            ? DrawsBallMass(WithoutCopies(measure), balls, work)
+                            : KnownBallMass(measure, balls, work));
   double least = 0;
   for (const BallMass& ball : found.masses)
     least = std::min(least, ball.log_mass.value);
@@ -55,8 +55,9 @@ absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
     return WithWarnings(IndexFromStructure(measure, Broadcast(center), work),
                         work);
   }
-  LOCALMASS_ASSIGN_OR_RETURN(CenterReading reading,
-                             ReadCenter(measure, Broadcast(center), work));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      CenterReading reading,
+      ReadCenter(WithoutCopies(measure), Broadcast(center), work));
   return WithWarnings<MassIndex>(std::move(reading.index), work);
 }
 
@@ -78,7 +79,8 @@ absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
   const bool draws = As<DrawsNode>(target) || As<DrawsNode>(approximation);
   LOCALMASS_ASSIGN_OR_RETURN(
       ReKlBounds found,
-      draws ? DrawsReKlBounds(target, approximation, balls, alpha, work)
+      draws ? DrawsReKlBounds(WithoutCopies(target),
+                              WithoutCopies(approximation), balls, alpha, work)
             : KnownReKlBounds(target, approximation, balls, alpha, work));
   double least = 0;
   for (const ReKlAtRadius& ball : found.balls)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "absl/strings/str_format.h"
 #include "core/numerics/log_math.h"
 
 namespace localmass::core {
@@ -41,6 +42,20 @@ double FitShape(const std::vector<double>& excesses) {
 }
 
 }  // namespace
+
+double ParetoThreshold(double draws) {
+  return std::clamp(1 - 1 / std::log10(draws), 0.0, 0.7);
+}
+
+std::string DescribeHeavyTail(double shape, double threshold) {
+  int digits = 2;
+  const auto text = [&](double x) {
+    return absl::StrFormat("%.*f", digits, x);
+  };
+  while (digits < 17 && text(shape) == text(threshold)) ++digits;
+  return absl::StrFormat("Pareto k = %s, above %s", text(shape),
+                         text(threshold));
+}
 
 std::optional<double> ParetoShape(std::vector<double> log_weights) {
   std::erase(log_weights, kLogZero);

@@ -241,8 +241,11 @@ std::string FaultOfWeights(const std::vector<Run>& runs, const Goal& goal) {
   const double largest_share = std::exp(std::ranges::max(heaviest) - log_total);
   const double effective = EffectivePoints(runs);
   const double shape = ParetoShape(std::move(heaviest)).value_or(0);
+  double points = 0;
+  for (const Run& run : runs) points += run.IsExact() ? 0 : run.points();
   if (effective >= kLeastEffectivePoints &&
-      (shape <= kMostParetoK || largest_share < goal.tolerance / 4)) {
+      (shape <= ParetoThreshold(points) ||
+       largest_share < goal.tolerance / 4)) {
     return "";
   }
   return absl::StrFormat("Pareto k = %.2f, %.0f effective points", shape,

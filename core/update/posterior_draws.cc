@@ -113,16 +113,12 @@ absl::StatusOr<Measure> DrawFrom(const std::vector<Piece>& pieces,
         }
         return absl::OkStatus();
       }));
-  LOCALMASS_ASSIGN_OR_RETURN(const Measure draws,
-                             Draws(std::move(values), std::move(log_weights)));
-  DrawsNode node = *As<DrawsNode>(draws);
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Sample sample, OwnSample(std::move(values), std::move(log_weights)));
+  if (sample.weight_tail && std::ranges::max(sample.weights) < kSlightWeight)
+    sample.weight_tail.reset();
+  DrawsNode node = *As<DrawsNode>(MeasureOf(std::move(sample)));
   node.warnings = std::move(warnings);
-  if (node.sample->pareto_k &&
-      std::ranges::max(node.sample->weights) < kSlightWeight) {
-    auto sample = std::make_shared<Sample>(*node.sample);
-    sample->pareto_k.reset();
-    node.sample = std::move(sample);
-  }
   return MakeMeasure({.dimension = d, .kind = std::move(node)});
 }
 

@@ -29,6 +29,13 @@ constexpr double kDrawCountBytesOnWire = 16;
 constexpr double kComparisonBytesOnWire = 370;
 constexpr double kFindingBytesOnWire =
     kComparisonBytesOnWire + 2 * kDrawCountBytesOnWire + 30;
+constexpr double kDiagnosisBytesOnWire = 50;
+constexpr double kSearchBytesOnWire = 30;
+constexpr double kRatioTestBytesOnWire = 45;
+constexpr double kHistogramBytesOnWire = 3 * 8 * 256;
+constexpr double kScatterBytesOnWire = 2 * 17 * 400;
+// The core examines no more for their dependence.
+constexpr double kMostJointCoordinates = 2048;
 constexpr double kSummaryBytesOnWire = 50;
 constexpr double kTextBytesOnWire = 200;
 
@@ -107,6 +114,16 @@ double SummaryBytes(const v1::Measure& measure) {
     bytes += kSummaryBytesOnWire + static_cast<double>(variable.name().size());
   }
   return bytes;
+}
+
+// What the comparison of two measures' dependence holds: normal scores in
+// single precision, and for a correlated Gaussian some matrices.
+double DependenceBytes(const Extent& both, double dimension) {
+  if (dimension < 2 || dimension > kMostJointCoordinates) return 0;
+  const double scored_rows =
+      std::min(3 * both.drawn_values / dimension, 2.0 * (1 << 14));
+  return 4 * dimension * (scored_rows + 2 * std::min(scored_rows, 4000.0)) +
+         (both.matrix_values > 0 ? 10 * 8 * dimension * dimension : 0);
 }
 
 }  // namespace
@@ -248,7 +265,19 @@ absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
   const double name = std::max(LongestName(request.target()),
                                LongestName(request.approximation()));
   cost.evaluations += 1000 * findings;
-  cost.response_bytes += (kFindingBytesOnWire + name) * findings +
+  const bool searches = request.radius().empty();
+  if (searches || request.joint())
+    cost.working_bytes += DependenceBytes(both, dimension);
+  if (request.plotted_findings() > 0) {
+    cost.response_bytes +=
+        kScatterBytesOnWire +
+        kHistogramBytesOnWire *
+            std::min<double>(request.plotted_findings(), findings);
+  }
+  const double finding_bytes = kFindingBytesOnWire + kDiagnosisBytesOnWire +
+                               (searches ? kSearchBytesOnWire : 0) +
+                               (both.draws > 0 ? kRatioTestBytesOnWire : 0);
+  cost.response_bytes += (finding_bytes + name) * findings +
                          SummaryBytes(request.target()) +
                          SummaryBytes(request.approximation());
   return cost;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "localmass/core/draws.h"
 #include "server/convert/factor.h"
 #include "server/convert/request.h"
 #include "server/convert/variables.h"
@@ -152,9 +153,17 @@ Made Product(const v1::Product& law, const FieldPath& path,
 
 Made Draws(const v1::Draws& draws, const FieldPath& path) {
   const auto& lengths = draws.chain_lengths();
-  return Placed<v1::Draws>(
-      path, core::Draws(ToCore(draws.values()), ToCore(draws.log_weights()),
-                        {lengths.begin(), lengths.end()}));
+  core::DrawsOrigin origin;
+  if (draws.kind() == v1::Draws::KIND_INDEPENDENT)
+    origin.kind = core::DrawsKind::kIndependent;
+  if (draws.kind() == v1::Draws::KIND_RESAMPLED)
+    origin.kind = core::DrawsKind::kResampled;
+  if (draws.has_significant_digits())
+    origin.significant_digits = draws.significant_digits();
+  return Placed<v1::Draws>(path,
+                           core::DrawsFrom(origin, ToCore(draws.values()),
+                                           ToCore(draws.log_weights()),
+                                           {lengths.begin(), lengths.end()}));
 }
 
 Made Pooled(const v1::Measure& law, const FieldPath& path,

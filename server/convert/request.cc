@@ -52,7 +52,10 @@ core::AuditOptions AuditOptionsOf(const v1::AuditCoordinatesRequest& request) {
       .approximation_variables = VariablesOf(request.approximation()),
       .center = ToCore(request.center()),
       .radius = ToCore(request.radius()),
-      .every_coordinate = request.every_coordinate()};
+      .every_coordinate = request.every_coordinate(),
+      .joint = request.joint(),
+      .plotted_findings = request.plotted_findings()};
+  if (request.has_resolution()) options.resolution = request.resolution();
   if (request.has_alpha()) options.alpha = request.alpha();
   if (request.has_tolerated_factor()) {
     options.tolerated_factor = request.tolerated_factor();

@@ -58,34 +58,6 @@ v1::EstimateMassIndexResponse::Regime ToProto(core::Regime regime) {
   return Response::REGIME_UNSPECIFIED;
 }
 
-v1::ScaleOrder ToProto(core::ScaleOrder order) {
-  switch (order) {
-    case core::ScaleOrder::kSame:
-      return v1::SCALE_ORDER_SAME;
-    case core::ScaleOrder::kThinner:
-      return v1::SCALE_ORDER_THINNER;
-    case core::ScaleOrder::kThicker:
-      return v1::SCALE_ORDER_THICKER;
-    case core::ScaleOrder::kUndetermined:
-      return v1::SCALE_ORDER_UNDETERMINED;
-  }
-  return v1::SCALE_ORDER_UNSPECIFIED;
-}
-
-v1::Verdict ToProto(core::Verdict verdict) {
-  switch (verdict) {
-    case core::Verdict::kKept:
-      return v1::VERDICT_KEPT;
-    case core::Verdict::kLost:
-      return v1::VERDICT_LOST;
-    case core::Verdict::kGained:
-      return v1::VERDICT_GAINED;
-    case core::Verdict::kInconclusive:
-      return v1::VERDICT_INCONCLUSIVE;
-  }
-  return v1::VERDICT_UNSPECIFIED;
-}
-
 void ToProto(const core::BallMass& from, v1::BallMass& to) {
   to.set_radius(from.radius);
   to.set_mass(std::exp(from.log_mass.value));
@@ -113,6 +85,22 @@ void ToProto(const core::DirectedReKl& from, v1::DirectedReKl& to) {
   to.set_ratio_upper(from.normalized->ratio_upper);
 }
 
+}  // namespace
+
+v1::ScaleOrder ToProto(core::ScaleOrder order) {
+  switch (order) {
+    case core::ScaleOrder::kSame:
+      return v1::SCALE_ORDER_SAME;
+    case core::ScaleOrder::kThinner:
+      return v1::SCALE_ORDER_THINNER;
+    case core::ScaleOrder::kThicker:
+      return v1::SCALE_ORDER_THICKER;
+    case core::ScaleOrder::kUndetermined:
+      return v1::SCALE_ORDER_UNDETERMINED;
+  }
+  return v1::SCALE_ORDER_UNSPECIFIED;
+}
+
 void ToProto(const core::ReKlAtRadius& from, v1::ReKlAtRadius& to) {
   to.set_radius(from.radius);
   ToProto(from.target, *to.mutable_target());
@@ -123,27 +111,6 @@ void ToProto(const core::ReKlAtRadius& from, v1::ReKlAtRadius& to) {
     ToProto(*from.log_mass_ratio, *to.mutable_log_mass_ratio());
   }
 }
-
-void ToProto(const core::Finding& from, v1::Finding& to) {
-  to.set_coordinate(from.coordinate);
-  to.set_name(from.name);
-  to.set_center(from.center);
-  ToProto(from.ball, *to.mutable_ball());
-  to.set_order(ToProto(from.order));
-  to.set_verdict(ToProto(from.verdict));
-}
-
-void ToProto(const core::VariableSummary& from, v1::VariableSummary& to) {
-  to.set_name(from.name);
-  to.set_kept(from.kept);
-  to.set_lost(from.lost);
-  to.set_gained(from.gained);
-  to.set_inconclusive(from.inconclusive);
-  to.set_target_mean_mass(from.target_mean_mass);
-  to.set_approximation_mean_mass(from.approximation_mean_mass);
-}
-
-}  // namespace
 
 void ToProto(const core::BallMasses& from, v1::ComputeBallMassResponse& to) {
   to.mutable_masses()->Reserve(static_cast<int>(from.masses.size()));
@@ -184,23 +151,6 @@ void ToProto(const core::ReKlBounds& from, v1::ComputeReKlBoundsResponse& to) {
     ToProto(*from.log_density_ratio, *to.mutable_log_density_ratio());
   }
   for (const std::string& step : from.derivation) to.add_derivation(step);
-  to.set_method(from.method);
-  ToProto(from.warnings, *to.mutable_warnings());
-}
-
-void ToProto(const core::Audit& from, v1::AuditCoordinatesResponse& to) {
-  to.set_verdict(ToProto(from.verdict));
-  for (const core::Finding& finding : from.findings) {
-    ToProto(finding, *to.add_findings());
-  }
-  for (const core::VariableSummary& summary : from.variables) {
-    ToProto(summary, *to.add_variables());
-  }
-  for (const std::string& name : from.target_only) to.add_target_only(name);
-  for (const std::string& name : from.approximation_only) {
-    to.add_approximation_only(name);
-  }
-  if (from.pareto_k) to.set_pareto_k(*from.pareto_k);
   to.set_method(from.method);
   ToProto(from.warnings, *to.mutable_warnings());
 }

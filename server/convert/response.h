@@ -19,6 +19,9 @@ void ToProto(const core::Estimate& from, v1::Estimate& to);
 void ToProto(const std::vector<core::Warning>& from,
              google::protobuf::RepeatedPtrField<v1::Warning>& to);
 
+v1::ScaleOrder ToProto(core::ScaleOrder order);
+void ToProto(const core::ReKlAtRadius& from, v1::ReKlAtRadius& to);
+
 void ToProto(const core::BallMasses& from, v1::ComputeBallMassResponse& to);
 void ToProto(const core::MassIndex& from, v1::EstimateMassIndexResponse& to);
 void ToProto(const core::ReKlBounds& from, v1::ComputeReKlBoundsResponse& to);

@@ -97,10 +97,12 @@ absl::StatusOr<std::vector<size_t>> SelectColumns(const Table& table,
 
 // From one column of log weights, or from two of log densities.
 absl::StatusOr<std::vector<double>> ReadLogWeights(
-    const Table& table, absl::Span<const size_t> rows,
-    absl::Span<const size_t> columns) {
+    const Table& table, const StanRun& run, absl::Span<const size_t> rows,
+    absl::Span<const size_t> columns, std::vector<std::string>& notes) {
   auto values = table.Numbers(rows, columns, Table::Missing::kNan);
   if (!values.ok() || columns.size() < 2) return values;
+  absl::Status digits = run.CheckDigitsOfDensities(*values, notes);
+  if (!digits.ok()) return digits;
   std::vector<double> log_weights(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
     log_weights[i] = (*values)[2 * i] - (*values)[2 * i + 1];
@@ -117,6 +119,8 @@ absl::StatusOr<Sample> ParseCsvDraws(absl::string_view text,
   Sample sample;
   const StanRun run(*table);
   sample.stan_method = run.method();
+  sample.kind = run.Kind();
+  sample.significant_digits = run.SignificantDigits();
   auto rows = run.DrawRows(
       absl::EndsWith(text, "\n") || absl::EndsWith(text, "\r"), sample.notes);
   if (!rows.ok()) return rows.status();
@@ -136,7 +140,8 @@ absl::StatusOr<Sample> ParseCsvDraws(absl::string_view text,
     weight_columns = run.DensityColumns();
     if (!weight_columns.ok()) return weight_columns.status();
   }
-  auto log_weights = ReadLogWeights(*table, *rows, *weight_columns);
+  auto log_weights =
+      ReadLogWeights(*table, run, *rows, *weight_columns, sample.notes);
   if (!log_weights.ok()) return log_weights.status();
   sample.log_weights = *std::move(log_weights);
 

@@ -119,6 +119,13 @@ absl::StatusOr<FileMeasure> ReadChains(const Source& source,
                                    all.log_weights.end());
   draws.mutable_chain_lengths()->Add(all.chain_lengths.begin(),
                                      all.chain_lengths.end());
+  if (all.kind != RowKind::kChains) {
+    draws.set_kind(all.kind == RowKind::kResampled
+                       ? v1::Draws::KIND_RESAMPLED
+                       : v1::Draws::KIND_INDEPENDENT);
+  }
+  if (all.significant_digits > 0)
+    draws.set_significant_digits(all.significant_digits);
   return result;
 }
 

@@ -87,6 +87,9 @@ absl::Status AppendChains(const Sample& more, Sample& sample) {
   absl::Status size = CheckSize(
       "together they", std::ssize(sample.values) + std::ssize(more.values));
   if (!size.ok()) return size;
+  sample.kind = std::max(sample.kind, more.kind);
+  sample.significant_digits =
+      std::min(sample.significant_digits, more.significant_digits);
   sample.values.insert(sample.values.end(), more.values.begin(),
                        more.values.end());
   sample.chain_lengths.insert(sample.chain_lengths.end(),

@@ -11,6 +11,9 @@
 
 namespace localmass::io {
 
+// How the rows were made, as in measure.proto.
+enum class RowKind { kChains, kIndependent, kResampled };
+
 // The selected draws of one file, or of several.
 struct Sample {
   std::vector<Variable> variables;
@@ -19,6 +22,8 @@ struct Sample {
   std::vector<int64_t> chain_lengths;
   std::vector<double> log_weights;  // None, or one a draw.
   std::string stan_method;          // Empty unless Stan made it.
+  RowKind kind = RowKind::kChains;
+  int significant_digits = 0;  // 0 unless the file states them.
   std::vector<std::string> notes;
 };
 

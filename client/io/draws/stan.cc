@@ -1,6 +1,7 @@
 #include "client/io/draws/stan.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -8,12 +9,25 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "client/io/cell.h"
-#include "client/io/draws/sample.h"
 
 namespace localmass::io {
+namespace {
+
+// What Stan writes where sig_figs is -1, or older than that setting.
+constexpr int kDefaultDigits = 6;
+constexpr int kDigitsOfDouble = 17;
+
+bool FitsDigits(double value, int digits) {
+  double rounded = 0;
+  return absl::SimpleAtod(absl::StrFormat("%.*g", digits, value), &rounded) &&
+         rounded == value;
+}
+
+}  // namespace
 
 StanRun::StanRun(const Table& table) : table_(table) {
   for (const CsvRows::Comment& comment : table.Comments()) {
@@ -33,6 +47,56 @@ StanRun::StanRun(const Table& table) : table_(table) {
   } else {
     settings_.clear();
   }
+}
+
+RowKind StanRun::Kind() const {
+  // Without the comments, the columns still tell the method.
+  if (IsResampled() || (method_.empty() && Column("lp_approx__")))
+    return RowKind::kResampled;
+  const bool is_approximation =
+      method_ == "variational" || method_ == "laplace" ||
+      method_ == "pathfinder" || Column("log_g__") || Column("log_q__");
+  return is_approximation ? RowKind::kIndependent : RowKind::kChains;
+}
+
+int StanRun::SignificantDigits() const {
+  if (method_.empty() && !settings_.contains("stan_version_major")) return 0;
+  return static_cast<int>(std::clamp<size_t>(
+      Count("sig_figs").value_or(kDefaultDigits), 1, kDigitsOfDouble));
+}
+
+absl::Status StanRun::CheckDigitsOfDensities(
+    absl::Span<const double> densities, std::vector<std::string>& notes) const {
+  // Steps of 1 in its logarithm change a weight by up to 65%, and of 0.1 by 5%.
+  constexpr int kPlaceThatDecides = 0;
+  constexpr int kPlaceThatShows = -1;
+  std::vector<double> sizes;
+  int digits = SignificantDigits() > 0 ? SignificantDigits() : kDefaultDigits;
+  for (const double density : densities) {
+    if (!std::isfinite(density) || density == 0) continue;
+    sizes.push_back(std::abs(density));
+    while (digits < kDigitsOfDouble && !FitsDigits(density, digits)) ++digits;
+  }
+  if (sizes.empty()) return absl::OkStatus();
+  // The upper quartile is the median of the larger of the two columns.
+  const auto typical = sizes.begin() + std::ssize(sizes) * 3 / 4;
+  std::nth_element(sizes.begin(), typical, sizes.end());
+  const int place =
+      static_cast<int>(std::floor(std::log10(*typical))) + 1 - digits;
+  if (place < kPlaceThatShows) return absl::OkStatus();
+  const std::string cause = absl::StrFormat(
+      "log densities near %.3g with %d digits are rounded to steps of %g, ",
+      *typical, digits, std::pow(10, place));
+  const std::string remedy =
+      absl::StrCat("; run Stan with sig_figs=",
+                   std::min(digits + place + 4, kDigitsOfDouble));
+  if (place >= kPlaceThatDecides) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(cause, "so rounding would decide the weights", remedy));
+  }
+  notes.push_back(absl::StrCat("The ", cause, "which adds noise to the weights",
+                               remedy, "."));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<size_t>> StanRun::DrawRows(

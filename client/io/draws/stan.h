@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "client/io/draws/sample.h"
 #include "client/io/table.h"
 
 namespace localmass::io {
@@ -21,6 +22,10 @@ class StanRun {
   // "sample", "variational" and so on, or empty.
   const std::string& method() const { return method_; }
 
+  RowKind Kind() const;
+  // Those that Stan wrote the values with, or 0 without its comments.
+  int SignificantDigits() const;
+
   // The rows that are draws: not warm-up, ADVI's mean, or half written.
   absl::StatusOr<std::vector<size_t>> DrawRows(
       bool last_line_is_ended, std::vector<std::string>& notes) const;
@@ -28,6 +33,11 @@ class StanRun {
   // The columns whose difference is a draw's log weight: the log densities of
   // the model and of the approximation.
   absl::StatusOr<std::vector<size_t>> DensityColumns() const;
+
+  // Refuses log densities whose rounding would decide the weights, and notes
+  // those whose rounding adds to their noise.
+  absl::Status CheckDigitsOfDensities(absl::Span<const double> densities,
+                                      std::vector<std::string>& notes) const;
 
  private:
   std::optional<size_t> Column(absl::string_view name) const;

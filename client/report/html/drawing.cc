@@ -25,6 +25,8 @@ const char* Style(Role role) {
       return "ratio";
     case Role::kAllowed:
       return "allowed";
+    case Role::kRegion:
+      return "region";
     case Role::kGuide:
       break;
   }
@@ -41,12 +43,7 @@ Markup Dot(Role role, Pixel center) {
                         {x - kHalf, y + kHalf},
                         {x - kHalf, y - kHalf}});
   }
-  if (role != Role::kApproximation) {
-    return Element("circle", {{"class", "dot"},
-                              {"cx", Coordinate(x)},
-                              {"cy", Coordinate(y)},
-                              {"r", "3"}});
-  }
+  if (role != Role::kApproximation) return Circle("dot", center, 3);
   // Hollow and larger, so that a target's dot shows through it.
   constexpr double kReach = 5;
   return Path("dot", {{x - kReach, y},
@@ -97,6 +94,19 @@ Markup Path(const char* style, const std::vector<Pixel>& pixels) {
                     Coordinate(y));
   }
   return Element("polyline", {{"class", style}, {"points", points}});
+}
+
+Markup Rectangle(const char* style, Pixel corner, Pixel opposite) {
+  return Path(
+      style,
+      {corner, {opposite.x, corner.y}, opposite, {corner.x, opposite.y}});
+}
+
+Markup Circle(const char* style, Pixel center, double radius) {
+  return Element("circle", {{"class", style},
+                            {"cx", Coordinate(center.x)},
+                            {"cy", Coordinate(center.y)},
+                            {"r", absl::StrCat(radius)}});
 }
 
 Markup Label(const char* style, Pixel pixel, const Markup& text) {
@@ -164,10 +174,9 @@ Markup Frame(const Axis& x, const std::string& x_name, const Axis& y,
 }
 
 Markup Key(Role role, const std::string& name) {
-  Markup sample =
-      Path(role == Role::kAllowed ? "swath" : "curve", {{0, 7}, {30, 7}});
-  if (role != Role::kAllowed && role != Role::kGuide)
-    sample += Dot(role, {15, 7});
+  const bool is_area = role == Role::kAllowed || role == Role::kRegion;
+  Markup sample = Path(is_area ? "swath" : "curve", {{0, 7}, {30, 7}});
+  if (!is_area && role != Role::kGuide) sample += Dot(role, {15, 7});
   return Element("li", {}, Svg(30, 14, "", Group(role, sample)), name);
 }
 

@@ -18,6 +18,7 @@ enum class Role {
   kAsymptotic,
   kRatio,
   kAllowed,
+  kRegion,
   kGuide
 };
 
@@ -41,6 +42,8 @@ Markup Svg(double width, double height, const std::string& description,
            const Markup& content);
 Markup Group(Role role, const Markup& content);
 Markup Path(const char* style, const std::vector<Pixel>& pixels);
+Markup Rectangle(const char* style, Pixel corner, Pixel opposite);
+Markup Circle(const char* style, Pixel center, double radius);
 Markup Label(const char* style, Pixel pixel, const Markup& text);
 
 // A dot for the value, on a line for the interval. An end that is 0 or infinite

@@ -1,5 +1,8 @@
 #include "client/report/html/findings_plot.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "client/report/html/blocks.h"
 #include "client/report/html/drawing.h"
 #include "client/report/html/log_axis.h"
@@ -36,10 +39,12 @@ Markup RoleMark(Role role, const Reading& reading, const LogAxis& axis,
 }  // namespace
 
 Markup FindingsFigure(const std::string& title, const std::string& caption,
-                      const std::vector<PlottedFinding>& findings) {
+                      const std::vector<PlottedFinding>& findings,
+                      double factor) {
   Extent masses = {.is_probability = true};
   Extent ratios;
-  ratios.Include(Reading::Exact(0));
+  const double limit = std::log(std::max(factor, 1.0));
+  ratios.Include({0, -limit, limit});
   std::vector<Reading> readings;
   for (const PlottedFinding& finding : findings) {
     masses.Include(finding.target);
@@ -52,19 +57,22 @@ Markup FindingsFigure(const std::string& title, const std::string& caption,
   const LogAxis ratio_axis = StripAxis(ratios);
   const double one = ratio_axis.Position(0);
   const Markup equality =
-      Group(Role::kGuide, Path("curve", {{one, 0}, {one, kRowHeight}}));
+      Join(Group(Role::kAllowed,
+                 Rectangle("band", {ratio_axis.Position(-limit), 0},
+                           {ratio_axis.Position(limit), kRowHeight})),
+           Group(Role::kGuide, Path("curve", {{one, 0}, {one, kRowHeight}})));
 
   Markup heading;
-  for (const char* name : {"parameter", "verdict", "ball"})
+  for (const char* name : {"parameter", "verdict", "region"})
     heading += Element("th", {{"scope", "col"}}, name);
-  heading += Join(ScaleHeading("mass in the ball", mass_axis),
+  heading += Join(ScaleHeading("mass in the region", mass_axis),
                   ScaleHeading("ratio q/p", ratio_axis));
   Markup rows;
   for (const PlottedFinding& finding : findings) {
     rows += Element(
         "tr", {}, Element("th", {{"scope", "row"}}, finding.name),
         Element("td", {}, Badge(finding.verdict)),
-        Element("td", {}, finding.ball),
+        Element("td", {}, finding.region),
         Strip(mass_axis,
               Join(RoleMark(Role::kTarget, finding.target, mass_axis, 0.3),
                    RoleMark(Role::kApproximation, finding.approximation,
@@ -76,7 +84,8 @@ Markup FindingsFigure(const std::string& title, const std::string& caption,
       "figure", {{"class", "findings"}}, Element("h2", {}, title),
       Element("ul", {{"class", "legend"}}, Key(Role::kTarget, "target p"),
               Key(Role::kApproximation, "approximation q"),
-              Key(Role::kRatio, "q/p"), Key(Role::kGuide, "equal masses")),
+              Key(Role::kRatio, "q/p"), Key(Role::kGuide, "equal masses"),
+              Key(Role::kAllowed, "tolerated")),
       ScrollingTable(title, heading, rows),
       Element("figcaption", {}, caption, ExplainMarks(readings)));
 }

@@ -12,16 +12,17 @@ namespace localmass::report::html {
 struct PlottedFinding {
   std::string name;
   std::string verdict;
-  std::string ball;
+  std::string region;
   Reading target;
   Reading approximation;
   Reading ratio;
 };
 
 // A row for each finding, with its two masses and their ratio on logarithmic
-// scales that all rows share.
+// scales that all rows share. Ratios within `factor` are shaded.
 Markup FindingsFigure(const std::string& title, const std::string& caption,
-                      const std::vector<PlottedFinding>& findings);
+                      const std::vector<PlottedFinding>& findings,
+                      double factor);
 
 }  // namespace localmass::report::html
 

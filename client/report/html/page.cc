@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "client/report/audit_words.h"
 #include "client/report/ball_text.h"
 #include "client/report/html/blocks.h"
 #include "client/report/html/fit_plots.h"
+#include "client/report/html/overlay_plot.h"
+#include "client/report/html/pair_plot.h"
 #include "client/report/html/plots.h"
 #include "client/report/layout.h"
 #include "client/report/report.h"
@@ -53,6 +56,10 @@ std::string Assemble(const std::string& title, const Subject& subject,
                      const std::string& verdict = "") {
   std::vector<Markup> notes;
   for (const std::string& note : Notes(response)) notes.push_back(Join(note));
+  std::vector<Markup> input_notes;
+  input_notes.reserve(subject.notes.size());
+  for (const std::string& note : subject.notes)
+    input_notes.push_back(Join(note));
   const Markup conclusion =
       Element("p", {{"class", "conclusion " + verdict}},
               verdict.empty() ? Markup() : Join(Badge(verdict), " "),
@@ -60,7 +67,9 @@ std::string Assemble(const std::string& title, const Subject& subject,
   return Document(
       absl::StrCat(title, ": ", subject.measure),
       Join(Header(title, Facts(subject, response)), conclusion,
-           Warnings(response), evidence, ListSection("Notes", "notes", notes)));
+           Warnings(response),
+           ListSection("Notes on the input", "warnings", input_notes), evidence,
+           ListSection("Notes", "notes", notes)));
 }
 
 Markup SideBySide(const Markup& parts) {
@@ -83,20 +92,37 @@ Markup Findings(const v1::AuditCoordinatesResponse& response, bool ranked) {
   const std::string title = ranked ? "Findings, the strongest evidence first"
                                    : "Findings, in the target's order";
   std::string caption =
-      "Each parameter is shown at the ball where the measures differ most "
-      "clearly.";
+      "Each parameter is shown at the region that decides its verdict.";
   if (IsFromDraws(response.findings(0).ball())) {
     caption +=
-        " Bars are 95% intervals for that ball alone; a verdict of lost or "
-        "gained also allows for all the balls that were tried.";
+        " A mass has its 95% interval, and a ratio has the interval that "
+        "decided.";
   }
   if (response.findings_size() > kMostPlottedFindings) {
     absl::StrAppend(&caption, " These are the first ", kMostPlottedFindings,
                     " of the ", response.findings_size(), " in the table.");
   }
   return Join(FindingsFigure(title, caption,
-                             PlottedFindings(response, kMostPlottedFindings)),
-              TableSection("The findings in numbers", Rows(response)));
+                             PlottedFindings(response, kMostPlottedFindings),
+                             response.tolerated_factor()),
+              TableSection("The findings in numbers", Rows(response)),
+              TableSection("Joint regions in numbers", JointRows(response)));
+}
+
+// The two distributions of the findings that are kept, or of all the others.
+// The worst pair goes with the others, unless its dependence is kept.
+Markup Pictures(const v1::AuditCoordinatesResponse& response, bool kept) {
+  Markup figures;
+  const v1::Dependence& dependence = response.dependence();
+  if (!dependence.findings().empty() &&
+      IsChanged(dependence.findings(0)) != kept)
+    figures = PairFigure(dependence.findings(0));
+  Markup overlays;
+  for (const v1::Finding& finding : response.findings()) {
+    if ((finding.verdict() == v1::VERDICT_KEPT) == kept)
+      overlays += OverlayFigure(finding, response.tolerated_factor());
+  }
+  return Join(overlays, figures);
 }
 
 }  // namespace
@@ -127,10 +153,13 @@ std::string Page(const Subject& subject,
   for (const v1::VariableSummary& variable : response.variables())
     coordinates += Coordinates(variable);
   // Of a network, the plot can show only a few weights.
+  const Markup numbers = coordinates > kMostPlottedFindings
+                             ? Join(summary, findings)
+                             : Join(findings, summary);
   return Assemble("Audit of local mass", subject, response,
-                  coordinates > kMostPlottedFindings ? Join(summary, findings)
-                                                     : Join(findings, summary),
-                  EnumWord(v1::Verdict_Name(response.verdict())));
+                  Join(SideBySide(Pictures(response, /*kept=*/false)), numbers,
+                       SideBySide(Pictures(response, /*kept=*/true))),
+                  VerdictWord(response.verdict()));
 }
 
 std::string Page(const Subject& subject,

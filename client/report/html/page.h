@@ -2,6 +2,7 @@
 #define LOCALMASS_CLIENT_REPORT_HTML_PAGE_H_
 
 #include <string>
+#include <vector>
 
 #include "client/report/fit.h"
 #include "localmass/v1/audit.pb.h"
@@ -17,6 +18,7 @@ struct Subject {
   std::string approximation;  // Only in a comparison or an audit.
   // The other choices behind the numbers, such as "--at 0,1 --alpha 0.75".
   std::string options;
+  std::vector<std::string> notes;  // What the readers said of the input.
 };
 
 // Each returns a whole HTML document in UTF-8, which loads nothing and runs no

@@ -7,9 +7,9 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "client/report/audit_words.h"
 #include "client/report/ball_text.h"
 #include "client/report/number_text.h"
-#include "client/report/report.h"
 
 namespace localmass::report::html {
 namespace {
@@ -184,17 +184,20 @@ std::vector<CurvePlot> ComparisonPlots(const Comparison& response) {
 
 std::vector<PlottedFinding> PlottedFindings(
     const v1::AuditCoordinatesResponse& response, int most) {
-  const std::vector<Row> rows = Rows(response);
   std::vector<PlottedFinding> findings;
   for (int i = 0; i < std::min(most, response.findings_size()); ++i) {
-    const v1::ReKlAtRadius& ball = response.findings(i).ball();
-    const Row& words = rows[i + 1];
-    findings.push_back({.name = words[0],
-                        .verdict = words[1],
-                        .ball = words[2],
-                        .target = MassReading(ball.target()),
-                        .approximation = MassReading(ball.approximation()),
-                        .ratio = RatioReading(ball)});
+    const v1::Finding& finding = response.findings(i);
+    const v1::ReKlAtRadius& ball = finding.ball();
+    const v1::Estimate& tested = finding.test().log_mass_ratio();
+    findings.push_back(
+        {.name = Name(finding),
+         .verdict = VerdictWord(finding.verdict(), finding.differs()),
+         .region = RegionText(finding),
+         .target = MassReading(ball.target()),
+         .approximation = MassReading(ball.approximation()),
+         .ratio = finding.has_test()
+                      ? Reading{tested.value(), tested.lower(), tested.upper()}
+                      : RatioReading(ball)});
   }
   return findings;
 }

@@ -46,6 +46,7 @@ figcaption { margin-top: .4rem; font-size: .875rem; }
 .warnings h2 { margin: 0; font-size: 1rem; }
 .lost { --verdict: var(--lost); }
 .gained { --verdict: var(--gained); }
+.differs { --verdict: var(--approximation); }
 .kept { --verdict: var(--kept); }
 .badge {
   padding: .05rem .55rem; border: 1px solid; border-radius: 1rem; white-space: nowrap;
@@ -90,6 +91,14 @@ circle { fill: currentColor; }
 .approximation .curve { stroke-dasharray: 6 3; }
 .approximation .dot { stroke-width: 1.6; }
 .ratio, .asymptotic { color: var(--ratio); }
+.region { color: var(--warning-edge); }
+.point { opacity: .3; }
+.point.inside { opacity: .9; }
+.approximation .point { fill: none; stroke: currentColor; stroke-width: 1.1; }
+.distributions { max-width: 40rem; }
+.distributions > svg { width: 100%; }
+.distributions h2 { overflow-wrap: anywhere; }
+.distributions .approximation .curve { stroke-dasharray: 4 1.5; }
 .allowed, .guide { color: var(--muted); }
 .guide .curve { stroke-width: 1.2; stroke-dasharray: 5 3; }
 

@@ -175,12 +175,18 @@ class Client:
         center: ArrayLike | None = None,
         alpha: float | None = None,
         tolerated_factor: float | None = None,
+        resolution: float | None = None,
+        joint: bool = False,
         max_findings: int | None = None,
         every_coordinate: bool = False,
         seed: int = 0,
         timeout: float | None = None,
     ) -> Audit:
-        """Which parameters lost or gained mass; without a radius, in their tails."""
+        """Which parameters lost or gained mass; without a radius, at any scale.
+
+        `resolution` is the least missing mass that counts. With `joint`, a lost
+        correlation or funnel counts in the verdict; otherwise it is a warning.
+        """
         request = AuditCoordinatesRequest(
             target=as_measure(target),
             approximation=as_measure(approximation),
@@ -189,6 +195,8 @@ class Client:
             alpha=alpha,
             accuracy=Accuracy(seed=seed),
             tolerated_factor=tolerated_factor,
+            resolution=resolution,
+            joint=joint,
             max_findings=max_findings,
             every_coordinate=every_coordinate,
         )

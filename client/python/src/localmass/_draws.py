@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,11 @@ from localmass.v1.measure_pb2 import Measure
 
 _CHAIN_COLUMNS = ("chain", ".chain", "chain__")
 _COUNTER_COLUMNS = ("draw", ".draw", ".iteration", "Unnamed: 0")
+_KINDS = {
+    "chains": schema.Draws.KIND_UNSPECIFIED,
+    "independent": schema.Draws.KIND_INDEPENDENT,
+    "resampled": schema.Draws.KIND_RESAMPLED,
+}
 # w[1,2] or Stan's w.1.2
 _ELEMENT = re.compile(r"(.+?)(?:\[(\d+(?:, ?\d+)*)\]|((?:\.\d+)+))")
 
@@ -38,6 +43,8 @@ def draws(
     group: str = "posterior",
     log_weights: ArrayLike | None = None,
     drop_missing: bool = False,
+    kind: Literal["chains", "independent", "resampled"] = "chains",
+    significant_digits: int | None = None,
 ) -> Measure:
     """A sample from an unknown measure.
 
@@ -45,8 +52,12 @@ def draws(
     parameters); a data frame; a dict of arrays whose first axis counts the draws;
     an xarray Dataset or DataArray; or ArviZ data, of which `group` is used.
     `select` keeps the variables of those names. `log_weights` has one for each
-    draw, in the data's own order.
+    draw, in the data's own order. `kind` is "independent" for ADVI or Laplace draws
+    and "resampled" for Pathfinder's; only the order of chains matters.
+    `significant_digits` are those that the values were once written with.
     """
+    if kind not in _KINDS:
+        raise ValueError(f"kind is {kind!r}; it must be one of {list(_KINDS)}")
     sample = _read(data, group)
     variables = {
         name: _numbers(name, values)
@@ -66,6 +77,8 @@ def draws(
         draws=schema.Draws(
             values=as_matrix("data", np.hstack(columns)[rows]),
             chain_lengths=np.unique(labels[rows], return_counts=True)[1].tolist(),
+            kind=_KINDS[kind],
+            significant_digits=significant_digits,
         ),
         variables=[
             schema.Variable(name=name, shape=values.shape[1:])

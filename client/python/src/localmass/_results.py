@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from dataclasses import field as with_default
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,15 +124,53 @@ class ReKlBounds(Comparisons):
     warnings: list[ServiceWarning]
 
 
+class RatioTest(NamedTuple):
+    """The interval for log(q / p) that decided, and the chance that it misses."""
+
+    log_mass_ratio: Estimate | None
+    risk: float
+
+
 @dataclass(frozen=True, eq=False)
 class Findings(Comparisons):
-    """An audit's coordinates, each at its most telling ball."""
+    """An audit's coordinates, each at the region that decides its verdict."""
 
     coordinate: NDArray[np.int64]
     name: list[str]
     center: Array
     order: list[str]
     verdict: list[str]
+    diagnosis: list[str] = with_default(default_factory=list)
+    differs: NDArray[np.bool_] = with_default(
+        default_factory=lambda: np.zeros(0, np.bool_)
+    )
+    test: list[RatioTest | None] = with_default(default_factory=list)
+    draws_needed: Array = with_default(default_factory=lambda: np.zeros(0))
+    kept_down_to: Array = with_default(default_factory=lambda: np.zeros(0))
+    mass_index_note: list[str] = with_default(default_factory=list)
+
+
+class JointFinding(NamedTuple):
+    """A region of several parameters; audit.proto defines each field."""
+
+    coordinates: list[int]
+    names: list[str]
+    verdict: str
+    differs: bool
+    diagnosis: str
+    region: str
+    target_log_mass: Estimate | None
+    approximation_log_mass: Estimate | None
+    test: RatioTest | None
+
+
+class Dependence(NamedTuple):
+    """Whether the parameters depend on one another alike; None if not examined."""
+
+    verdict: str | None
+    findings: list[JointFinding]
+    method: str
+    counted: bool
 
 
 class VariableSummary(NamedTuple):
@@ -158,6 +197,13 @@ class Audit:
     pareto_k: float | None
     method: str
     warnings: list[ServiceWarning]
+    dependence: Dependence | None = None
+    pareto_k_threshold: float | None = None
+    differing: int = 0
+    draws_needed: int | None = None
+    kept_down_to: float | None = None
+    target_distinct_rows: int | None = None
+    approximation_distinct_rows: int | None = None
 
 
 def optional(message: Any, name: str) -> float | None:
@@ -260,6 +306,34 @@ def re_kl_bounds(response: re_kl_pb2.ComputeReKlBoundsResponse) -> ReKlBounds:
     )
 
 
+def _ratio_test(finding: Any) -> RatioTest | None:
+    if not finding.HasField("test"):
+        return None
+    return RatioTest(estimate(finding.test, "log_mass_ratio"), finding.test.risk)
+
+
+def _dependence(message: audit_pb2.Dependence) -> Dependence:
+    return Dependence(
+        verdict=_word(message, "verdict", "VERDICT_") if message.verdict else None,
+        findings=[
+            JointFinding(
+                coordinates=list(finding.coordinates),
+                names=list(finding.names),
+                verdict=_word(finding, "verdict", "VERDICT_"),
+                differs=finding.differs,
+                diagnosis=finding.diagnosis,
+                region=finding.region,
+                target_log_mass=estimate(finding, "target_log_mass"),
+                approximation_log_mass=estimate(finding, "approximation_log_mass"),
+                test=_ratio_test(finding),
+            )
+            for finding in message.findings
+        ],
+        method=message.method,
+        counted=message.counted,
+    )
+
+
 def audit(response: audit_pb2.AuditCoordinatesResponse) -> Audit:
     found = response.findings
     return Audit(
@@ -271,6 +345,12 @@ def audit(response: audit_pb2.AuditCoordinatesResponse) -> Audit:
             center=np.array([finding.center for finding in found]),
             order=[_word(finding, "order", "SCALE_ORDER_") for finding in found],
             verdict=[_word(finding, "verdict", "VERDICT_") for finding in found],
+            diagnosis=[finding.diagnosis for finding in found],
+            differs=np.array([finding.differs for finding in found], np.bool_),
+            test=[_ratio_test(finding) for finding in found],
+            draws_needed=np.array([optional(f, "draws_needed") for f in found], float),
+            kept_down_to=np.array([optional(f, "kept_down_to") for f in found], float),
+            mass_index_note=[finding.mass_index_note for finding in found],
         ),
         variables=[
             VariableSummary(*(getattr(row, name) for name in VariableSummary._fields))
@@ -281,4 +361,13 @@ def audit(response: audit_pb2.AuditCoordinatesResponse) -> Audit:
         pareto_k=optional(response, "pareto_k"),
         method=response.method,
         warnings=service_warnings(response.warnings),
+        dependence=_dependence(response.dependence)
+        if response.HasField("dependence")
+        else None,
+        pareto_k_threshold=optional(response, "pareto_k_threshold"),
+        differing=response.differing,
+        draws_needed=response.draws_needed or None,
+        kept_down_to=optional(response, "kept_down_to"),
+        target_distinct_rows=response.target_rows.distinct_rows or None,
+        approximation_distinct_rows=response.approximation_rows.distinct_rows or None,
     )

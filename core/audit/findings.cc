@@ -1,5 +1,7 @@
-// The audit of two known measures. Masses give every coordinate's verdict, and
-// bound its divergence; only the contenders for the list are integrated.
+// Masses give every coordinate's verdict. For known measures they also bound
+// its divergence, so only the contenders for the list are integrated.
+
+#include "core/audit/findings.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,10 +10,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/audit/audit_methods.h"
-#include "core/audit/exact_judge.h"
-#include "core/audit/survey.h"
+#include "core/audit/judge.h"
 #include "core/divergence/known_re_kl.h"
+#include "core/draws/draws_divergence.h"
+#include "core/draws/sample.h"
 #include "core/exec/status_macros.h"
 
 namespace localmass::core {
@@ -59,8 +61,15 @@ bool CouldPrecede(const Judgement& judgement, const Contender& last,
          (most == kInfinity && last.log_divergence < kInfinity);
 }
 
-absl::Status ExamineInFull(const AuditPlan& plan, Contender& contender,
-                           Work& work) {
+// The marginal of one coordinate. A measure on the line stands for them all.
+absl::StatusOr<Measure> MarginalAt(const Measure& measure, int64_t coordinate,
+                                   const Work& work) {
+  if (measure.dimension() == 1) return measure;
+  return Marginal(measure, {coordinate}, work.context());
+}
+
+absl::Status AddDivergences(const AuditPlan& plan, Contender& contender,
+                            Work& work) {
   const Judgement& judgement = contender.judgement;
   LOCALMASS_ASSIGN_OR_RETURN(
       const Measure p, MarginalAt(plan.target, judgement.at.target, work));
@@ -69,26 +78,29 @@ absl::Status ExamineInFull(const AuditPlan& plan, Contender& contender,
       MarginalAt(plan.approximation, judgement.at.approximation, work));
   // Its warnings count only if it is listed.
   Work own(work.context());
-  const absl::StatusOr<ReKlBounds> bounds = KnownReKlBounds(
-      p, q, {{judgement.center}, {judgement.radius}}, plan.options.alpha, own);
+  const Balls ball = {{judgement.ball.center}, {judgement.ball.radius}};
+  const absl::StatusOr<ReKlBounds> bounds =
+      plan.HasDraws() ? DrawsReKlBounds(WithoutCopies(p), WithoutCopies(q),
+                                        ball, plan.options.alpha, own)
+                      : KnownReKlBounds(p, q, ball, plan.options.alpha, own);
   if (!bounds.ok()) {
     if (!absl::IsInvalidArgument(bounds.status())) return bounds.status();
     return absl::InvalidArgumentError(absl::StrCat("at coordinate ",
                                                    judgement.at.target, ", ",
                                                    bounds.status().message()));
   }
-  contender.finding = {.coordinate = judgement.at.target,
-                       .center = judgement.center,
-                       .ball = bounds->balls[0],
-                       .order = bounds->order,
-                       .verdict = judgement.verdict};
-  contender.log_divergence = LargerLogDivergence(bounds->balls[0]);
-  contender.warnings = own.TakeWarnings();
+  contender.finding = {.ball = bounds->balls[0], .order = bounds->order};
+  // From draws, the divergence is too rough to rank by, and the warnings are
+  // about one point rather than the audit.
+  if (!plan.HasDraws()) {
+    contender.log_divergence = LargerLogDivergence(bounds->balls[0]);
+    contender.warnings = own.TakeWarnings();
+  }
   return work.Spend(own.spent());
 }
 
 // Takes the shortlist in order, until none of the rest could be listed.
-absl::StatusOr<std::vector<Finding>> RankFindings(
+absl::StatusOr<std::vector<Contender>> RankContenders(
     const AuditPlan& plan, const std::vector<Judgement>& shortlist,
     Work& work) {
   std::vector<Contender> best;
@@ -105,12 +117,13 @@ absl::StatusOr<std::vector<Finding>> RankFindings(
     for (int64_t k = 0; k < count; ++k) best.push_back({shortlist[next++]});
     LOCALMASS_RETURN_IF_ERROR(work.ForEach(
         count, kCostOfFinding,
-        [&](int64_t k) { return ExamineInFull(plan, best[kept + k], work); }));
+        [&](int64_t k) { return AddDivergences(plan, best[kept + k], work); }));
     std::sort(best.begin() + kept, best.end(), Precedes);
     std::inplace_merge(best.begin(), best.begin() + kept, best.end(), Precedes);
     best.resize(plan.listed);
   }
-  if (!best.empty() && available < plan.matching.coordinates &&
+  if (!plan.HasDraws() && !best.empty() &&
+      available < plan.matching.coordinates &&
       CouldPrecede(shortlist.back(), best.back(), plan.options.alpha)) {
     work.Warn(
         "RANKING_APPROXIMATE",
@@ -119,6 +132,42 @@ absl::StatusOr<std::vector<Finding>> RankFindings(
                      "be more divergent still. Verdicts and summaries "
                      "cover every coordinate."));
   }
+  return best;
+}
+
+}  // namespace
+
+int64_t ShortlistLength(const AuditPlan& plan) {
+  return plan.listed == 0 || plan.HasDraws() ? plan.listed
+                                             : plan.listed + kSpareContenders;
+}
+
+double CostOfFindings(const AuditPlan& plan) {
+  return kCostOfFinding * static_cast<double>(plan.listed);
+}
+
+absl::StatusOr<std::vector<Finding>> ListFindings(
+    const AuditPlan& plan, const std::vector<Judgement>& shortlist,
+    Work& work) {
+  LOCALMASS_ASSIGN_OR_RETURN(std::vector<Contender> best,
+                             RankContenders(plan, shortlist, work));
+  // Findings that share a judge share what it knows of a one-value measure.
+  const int64_t count = std::ssize(best);
+  const int64_t together = plan.HasDraws() ? 1 : kContendersInBatch;
+  LOCALMASS_RETURN_IF_ERROR(
+      work.ForEach((count + together - 1) / together,
+                   CoordinateJudge::Cost(plan) *
+                       static_cast<double>(std::min(together, count)),
+                   [&](int64_t batch) {
+                     CoordinateJudge judge(plan, work);
+                     for (int64_t k = batch * together;
+                          k < std::min((batch + 1) * together, count); ++k) {
+                       LOCALMASS_RETURN_IF_ERROR(judge.Describe(
+                           best[k].judgement.at,
+                           k < plan.options.plotted_findings, best[k].finding));
+                     }
+                     return absl::OkStatus();
+                   }));
   std::vector<Finding> findings;
   findings.reserve(best.size());
   for (Contender& contender : best) {
@@ -128,38 +177,6 @@ absl::StatusOr<std::vector<Finding>> RankFindings(
     }
   }
   return findings;
-}
-
-}  // namespace
-
-absl::StatusOr<Audit> AuditKnownMeasures(const AuditPlan& plan, Work& work) {
-  LOCALMASS_RETURN_IF_ERROR(
-      work.Foresee(kCostOfFinding * static_cast<double>(plan.listed)));
-  // Its copies inherit what the first coordinate shows of a one-value measure.
-  ExactJudge first(plan.target, plan.approximation, plan.options);
-  const MatchedVariable& variable = plan.matching.variables[0];
-  LOCALMASS_RETURN_IF_ERROR(
-      first.Judge({variable.in_target, variable.in_approximation}, work)
-          .status());
-  LOCALMASS_ASSIGN_OR_RETURN(
-      Survey survey,
-      SurveyCoordinates(
-          plan.matching,
-          [&]() -> Judge {
-            return [judge = first, &work](const CoordinatePair& at) mutable {
-              return judge.Judge(at, work);
-            };
-          },
-          first.Cost(), plan.listed == 0 ? 0 : plan.listed + kSpareContenders,
-          work));
-  Audit audit{.variables = std::move(survey.variables),
-              .method = absl::StrCat(
-                  "exact masses of each coordinate",
-                  plan.options.radius.empty() ? "'s tails and atoms" : "",
-                  ", ranked by verdict and then by divergence")};
-  LOCALMASS_ASSIGN_OR_RETURN(audit.findings,
-                             RankFindings(plan, survey.shortlist, work));
-  return audit;
 }
 
 }  // namespace localmass::core

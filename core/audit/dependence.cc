@@ -1,0 +1,242 @@
+#include "core/audit/dependence.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/audit/correlation.h"
+#include "core/audit/joint_findings.h"
+#include "core/audit/joint_regions.h"
+#include "core/exec/status_macros.h"
+#include "core/numerics/principal_axes.h"
+#include "core/numerics/sobol.h"
+
+namespace localmass::core {
+namespace {
+
+// With fewer rows, or effective ones, ranks are too rough to compare.
+constexpr int64_t kFewestRows = 100;
+// The error of a normal score from n draws is about 1.5 / sqrt(n). Twice that
+// leaves a difference between two sides' errors well within any usual factor.
+constexpr double kScoreError = 3;
+// A known side is simulated, with this many times the other's rows.
+constexpr int64_t kSimulatedRowsPerRow = 2;
+constexpr int64_t kMostSimulatedRows = 8000;
+
+struct JointSide {
+  Measure measure;  // Without copies, which would be in both halves.
+  Coupling coupling = Coupling::kOther;
+  std::vector<int64_t> coordinates;  // Those that are compared, in step.
+  Eigen::MatrixXd correlation;       // Empty until it is needed.
+  NormalScores scores;
+
+  int64_t Rows() const {
+    const auto* draws = As<DrawsNode>(measure);
+    return draws ? draws->sample->values.rows : 0;
+  }
+};
+
+class Examination {
+ public:
+  Examination(const AuditPlan& plan, Work& work)
+      : plan_(plan),
+        work_(work),
+        sides_{JointSide{WithoutCopies(plan.target), CouplingOf(plan.target)},
+               JointSide{WithoutCopies(plan.approximation),
+                         CouplingOf(plan.approximation)}} {}
+
+  absl::StatusOr<Dependence> Run() {
+    if (std::max(sides_[0].coupling, sides_[1].coupling) ==
+        Coupling::kIndependent) {
+      return Dependence{.verdict = Verdict::kKept,
+                        .method = "both measures have independent coordinates"};
+    }
+    if (std::string obstacle = Obstacle(); !obstacle.empty())
+      return Dependence{.method = std::move(obstacle)};
+    for (const MatchedVariable& variable : plan_.matching.variables) {
+      for (int64_t i = 0; i < variable.size; ++i) {
+        sides_[0].coordinates.push_back(variable.in_target + i);
+        sides_[1].coordinates.push_back(variable.in_approximation + i);
+      }
+    }
+    LOCALMASS_ASSIGN_OR_RETURN(
+        std::vector<JointRegion> regions,
+        plan_.HasDraws() ? CompareScores() : CompareGaussians());
+    if (regions.empty()) {
+      return Dependence{.method =
+                            "fewer than two coordinates take enough "
+                            "values to be ranked"};
+    }
+    return Report(std::move(regions));
+  }
+
+ private:
+  // Why the dependence cannot be examined, or nothing.
+  std::string Obstacle() const {
+    if (plan_.heavy_weights) return "the weights are too uneven";
+    const int64_t count = plan_.matching.coordinates;
+    if (count > kMostJointCoordinates) {
+      return absl::StrCat("there are more than ", kMostJointCoordinates,
+                          " coordinates");
+    }
+    double cost = CostOfProduct(count, plan_.HasDraws() ? 1000 : count, count);
+    for (const JointSide& side : sides_) {
+      if (side.coupling == Coupling::kOther)
+        return "it is known only for draws, Gaussians and independent "
+               "coordinates";
+      if (side.coupling == Coupling::kDraws && side.Rows() < kFewestRows)
+        return absl::StrCat("a side has fewer than ", kFewestRows,
+                            " distinct rows");
+      cost += 3 * static_cast<double>(count * (side.Rows() + SimulatedRows()));
+      if (side.coupling == Coupling::kGaussian)
+        cost += CostOfProduct(count, 30 * count + SimulatedRows(), count);
+    }
+    // Unless it was asked for, it must not cost the audit its answer.
+    if (!plan_.options.joint && !work_.Foresee(cost).ok())
+      return "it would pass the limit of max_evaluations";
+    return "";
+  }
+
+  int64_t SimulatedRows() const {
+    return std::min(
+        kSimulatedRowsPerRow * (sides_[0].Rows() + sides_[1].Rows()),
+        kMostSimulatedRows);
+  }
+
+  absl::Status Simulate(size_t index, int64_t rows) {
+    JointSide& side = sides_[index];
+    LOCALMASS_ASSIGN_OR_RETURN(
+        side.scores,
+        SimulateScores(side.correlation, rows, std::ssize(side.coordinates),
+                       MixSeed(work_.context().seed, index), work_));
+    return absl::OkStatus();
+  }
+
+  absl::Status FindCorrelation(JointSide& side) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        side.correlation, CorrelationOf(side.measure, side.coordinates, work_));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<JointRegion>> CompareScores() {
+    for (const size_t index : {0, 1}) {
+      JointSide& side = sides_[index];
+      if (const auto* draws = As<DrawsNode>(side.measure)) {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            side.scores, ScoresOfDraws(*draws, side.coordinates, work_));
+      } else {
+        if (side.coupling == Coupling::kGaussian)
+          LOCALMASS_RETURN_IF_ERROR(FindCorrelation(side));
+        LOCALMASS_RETURN_IF_ERROR(Simulate(index, SimulatedRows()));
+      }
+      if (side.scores.choosing_rows.empty() || side.scores.testing_rows.empty())
+        return std::vector<JointRegion>();
+    }
+    const NormalScores& p = sides_[0].scores;
+    const NormalScores& q = sides_[1].scores;
+    std::vector<double> errors;
+    for (size_t j = 0; j < p.effective_draws.size(); ++j) {
+      const double draws = std::min(p.effective_draws[j], q.effective_draws[j]);
+      has_rough_ranks_ |= draws > 0 && draws < kFewestRows;
+      left_out_ += draws > 0 ? 0 : 1;
+      errors.push_back(draws > 0 ? kScoreError / std::sqrt(std::max<double>(
+                                                     draws, kFewestRows))
+                                 : kInfinity);
+    }
+    LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Projection> projections,
+                               ChooseProjections(p, q, errors, work_));
+    return TestProjections(projections, p, q, errors, plan_.options, work_);
+  }
+
+  absl::StatusOr<std::vector<JointRegion>> CompareGaussians() {
+    for (const size_t index : {0, 1}) {
+      LOCALMASS_RETURN_IF_ERROR(FindCorrelation(sides_[index]));
+      if (plan_.options.plotted_findings > 0)
+        LOCALMASS_RETURN_IF_ERROR(Simulate(index, 2 * kMostPlottedPoints));
+    }
+    const Eigen::MatrixXd& p = sides_[0].correlation;
+    const Eigen::MatrixXd& q = sides_[1].correlation;
+    LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Projection> projections,
+                               ChooseProjections(p, q, work_));
+    return SearchProjections(projections, p, q, plan_.options, work_);
+  }
+
+  std::string Method(size_t projections) const {
+    if (!plan_.HasDraws())
+      return "an exact search of every linear combination of normal scores";
+    return absl::StrCat(
+        "the ", projections,
+        " pairs, funnels and directions of normal scores that differ most in "
+        "one "
+        "half of the rows, tested on the other",
+        left_out_ == 0
+            ? ""
+            : absl::StrCat(", without ", left_out_,
+                           " constant or coarsely rounded coordinates"));
+  }
+
+  absl::StatusOr<Dependence> Report(std::vector<JointRegion> regions) {
+    const Ruling worst =
+        std::ranges::max_element(regions, {}, [](const JointRegion& region) {
+          return region.ruling.Severity();
+        })->ruling;
+    Dependence dependence{
+        .verdict = has_rough_ranks_ && worst.verdict == Verdict::kKept
+                       ? Verdict::kInconclusive
+                       : worst.verdict,
+        .method = Method(regions.size())};
+    KeepStrongest(regions);
+    for (const JointRegion& region : regions) {
+      dependence.findings.push_back(
+          DescribeRegion(region, plan_.matching, sides_[0].coordinates));
+    }
+    JointFinding& first = dependence.findings[0];
+    if (plan_.options.plotted_findings > 0) {
+      for (const size_t index : {0, 1}) {
+        const JointSide& side = sides_[index];
+        Scatter& points =
+            index == 0 ? first.target_points : first.approximation_points;
+        LOCALMASS_ASSIGN_OR_RETURN(
+            points, PlotRegion(regions[0], side.measure, side.coordinates,
+                               side.scores, work_));
+      }
+    }
+    if (worst.Tier() > 1) {
+      work_.Warn(
+          "DEPENDENCE_DIFFERS",
+          absl::StrCat("The parameters depend on one another differently "
+                       "in the two measures, most clearly ",
+                       first.region, " (", first.diagnosis, ")."));
+    }
+    return dependence;
+  }
+
+  const AuditPlan& plan_;
+  Work& work_;
+  std::array<JointSide, 2> sides_;  // The target, and the approximation.
+  bool has_rough_ranks_ = false;
+  int64_t left_out_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<Dependence> ExamineDependence(const AuditPlan& plan,
+                                             Work& work) {
+  LOCALMASS_ASSIGN_OR_RETURN(Dependence dependence,
+                             Examination(plan, work).Run());
+  dependence.counted = plan.options.joint;
+  if (!dependence.verdict && dependence.counted) {
+    work.Warn(
+        "DEPENDENCE_NOT_EXAMINED",
+        absl::StrCat("The dependence was not examined, since ",
+                     dependence.method, ". So the verdict cannot be kept."));
+  }
+  return dependence;
+}
+
+}  // namespace localmass::core

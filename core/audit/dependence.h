@@ -1,0 +1,19 @@
+#ifndef CORE_AUDIT_DEPENDENCE_H_
+#define CORE_AUDIT_DEPENDENCE_H_
+
+#include "absl/status/statusor.h"
+#include "core/audit/plan.h"
+#include "core/exec/work.h"
+
+namespace localmass::core {
+
+// Every pair of coordinates is screened, so time grows with the square of this.
+inline constexpr int64_t kMostJointCoordinates = 2048;
+
+// Compares how the two measures' coordinates depend on one another. Where no
+// method or no budget serves, the result says so and has no verdict.
+absl::StatusOr<Dependence> ExamineDependence(const AuditPlan& plan, Work& work);
+
+}  // namespace localmass::core
+
+#endif  // CORE_AUDIT_DEPENDENCE_H_

@@ -1,0 +1,188 @@
+#include "core/audit/judge.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "core/audit/diagnosis.h"
+#include "core/audit/draws_side.h"
+#include "core/audit/histogram.h"
+#include "core/audit/known_side.h"
+#include "core/audit/multiscale_scan.h"
+#include "core/exec/status_macros.h"
+
+namespace localmass::core {
+namespace {
+
+constexpr double kFewestEffectiveDraws = 100;
+// With steps of this many interquartile ranges, one value holds 10% of a
+// normal.
+constexpr double kCoarsestRounding = 0.2;
+
+void WarnOfShortChain(const AuditSide& side, Work& work) {
+  if (side.TailEffectiveDraws() >= kFewestEffectiveDraws) return;
+  work.Warn(
+      "FEW_EFFECTIVE_DRAWS",
+      absl::StrFormat(
+          "In the tails of some coordinate, %d draws are worth only about "
+          "%2.0f independent ones. A chain so short may have missed a "
+          "region altogether.",
+          side.Rows(), side.TailEffectiveDraws()));
+}
+
+BallMass Report(const SideMass& mass, double radius) {
+  return mass.share ? mass.share->InBall(radius)
+                    : BallMass{radius, mass.LogEstimate()};
+}
+
+}  // namespace
+
+std::unique_ptr<AuditSide> MakeSide(const Measure& measure,
+                                    const AuditOptions& options, Work& work) {
+  if (const auto* draws = As<DrawsNode>(measure))
+    return std::make_unique<DrawsSide>(*draws, work);
+  return std::make_unique<KnownSide>(measure, NegligibleMass(options), work);
+}
+
+CoordinateJudge::CoordinateJudge(const AuditPlan& plan, Work& work)
+    : plan_(plan),
+      work_(work),
+      risk_((kAuditRisk - kDependenceRisk) /
+            static_cast<double>(plan.matching.coordinates)),
+      p_(MakeSide(plan.target, plan.options, work)),
+      q_(MakeSide(plan.approximation, plan.options, work)) {
+  if (plan.HasDraws()) return;
+  exact_search_ = std::make_unique<ExactSearch>(
+      static_cast<KnownSide&>(*p_), static_cast<KnownSide&>(*q_), plan.options);
+}
+
+double CoordinateJudge::Cost(const AuditPlan& plan) {
+  if (plan.HasDraws()) return 4000;
+  return plan.Searches() ? 60 : 20;
+}
+
+Decision CoordinateJudge::OnNamedBall(const LineBall& ball) {
+  Decision decision{.region = ball.AsInterval(),
+                    .ball = ball,
+                    .ruling = RuleOn(p_->MassIn(ball), q_->MassIn(ball),
+                                     {.factor = plan_.options.tolerated_factor,
+                                      .risk = risk_,
+                                      .kept_risk = kAuditRisk})};
+  decision.evidence = decision.ruling.evidence;
+  if (exact_search_) return decision;
+  const double reach = std::abs(ball.center) + ball.radius;
+  const Rounding& rounding = CoarserRounding(*p_, *q_, reach);
+  const double step = rounding.StepAt(reach);
+  if (step == 0) return decision;
+  is_below_resolution_ = ball.radius < kFewestStepsInRadius * step;
+  if (is_below_resolution_) WarnOfRounding(step, work_);
+  // Rounding moves draws across the ball's ends. The verdict stands if it also
+  // holds for the whole steps that the ball touches, where masses are exact.
+  const Interval steps = {
+      rounding.CellEnd(decision.region.lower, Side::kBelow),
+      rounding.CellEnd(decision.region.upper, Side::kAbove)};
+  const Ruling on_steps =
+      RuleOn(p_->MassIn(steps), q_->MassIn(steps), decision.ruling.standard);
+  decision.ruling.differs &= on_steps.Tier() > 1;
+  if (on_steps.verdict != decision.ruling.verdict)
+    decision.ruling.verdict = Verdict::kInconclusive;
+  return decision;
+}
+
+absl::Status CoordinateJudge::TakeStatus() {
+  LOCALMASS_RETURN_IF_ERROR(p_->TakeStatus());
+  return q_->TakeStatus();
+}
+
+absl::StatusOr<Decision> CoordinateJudge::Decide(const CoordinatePair& at) {
+  const AuditOptions& options = plan_.options;
+  p_->MoveTo(at.target);
+  q_->MoveTo(at.approximation);
+  is_below_resolution_ = false;
+  Decision decision;
+  if (!plan_.Searches()) {
+    decision = OnNamedBall({Broadcast(options.center)[at.target],
+                            Broadcast(options.radius)[at.target]});
+  } else if (exact_search_) {
+    decision = exact_search_->Decide();
+  } else {
+    decision = ScanScales(*p_, *q_, options, risk_);
+  }
+  for (AuditSide* side : {p_.get(), q_.get()}) {
+    WarnOfShortChain(*side, work_);
+    if (plan_.Searches() && side->Rows() > 0 &&
+        side->rounding().Coarseness() > kCoarsestRounding) {
+      WarnOfRounding(side->rounding().StepAt(side->Quantile(0.5)), work_);
+    }
+  }
+  LOCALMASS_RETURN_IF_ERROR(TakeStatus());
+  if (std::isnan(decision.ruling.p.Log() + decision.ruling.q.Log()))
+    return absl::InternalError("a coordinate's mass could not be computed");
+  if (plan_.heavy_weights) {
+    decision.ruling.verdict = Verdict::kInconclusive;
+    decision.ruling.differs = false;
+    decision.kept_down_to.reset();
+  }
+  return decision;
+}
+
+std::optional<int64_t> CoordinateJudge::DrawsToSettle(
+    const Decision& decision) const {
+  if (exact_search_ || plan_.heavy_weights || is_below_resolution_)
+    return std::nullopt;
+  return DrawsNeeded(decision.ruling, p_->Rows(), q_->Rows());
+}
+
+absl::StatusOr<Judgement> CoordinateJudge::Judge(const CoordinatePair& at) {
+  LOCALMASS_ASSIGN_OR_RETURN(const Decision decision, Decide(at));
+  const Ruling& ruling = decision.ruling;
+  return Judgement{.at = at,
+                   .verdict = ruling.verdict,
+                   .differs = ruling.differs,
+                   .ball = decision.ball,
+                   .log_p = ruling.p.Log(),
+                   .log_q = ruling.q.Log(),
+                   .tier = ruling.Tier(),
+                   .evidence = decision.evidence,
+                   .kept_down_to = decision.kept_down_to,
+                   .draws_needed = DrawsToSettle(decision)};
+}
+
+absl::Status CoordinateJudge::Describe(const CoordinatePair& at,
+                                       bool with_histogram, Finding& finding) {
+  LOCALMASS_ASSIGN_OR_RETURN(const Decision decision, Decide(at));
+  const Ruling& ruling = decision.ruling;
+  finding.coordinate = at.target;
+  finding.center = decision.ball.center;
+  finding.verdict = ruling.verdict;
+  finding.differs = ruling.differs;
+  finding.kept_down_to = decision.kept_down_to;
+  finding.draws_needed = DrawsToSettle(decision);
+  if (plan_.Searches() && decision.ball.radius > kAtomRadius) {
+    finding.lower = decision.region.lower;
+    finding.upper = decision.region.upper;
+  }
+  if (plan_.HasDraws()) {
+    ReKlAtRadius& ball = finding.ball;
+    ball.radius = decision.ball.radius;
+    ball.target = Report(ruling.p, ball.radius);
+    ball.approximation = Report(ruling.q, ball.radius);
+    ball.log_mass_ratio =
+        LogRatioOfEstimates(ball.target.log_mass, ball.approximation.log_mass);
+    if (!plan_.heavy_weights) finding.test = DecidingTest(ruling);
+  }
+  if (plan_.heavy_weights) {
+    finding.diagnosis = "the weights are too uneven to tell";
+  } else if (is_below_resolution_ && ruling.Tier() == 1) {
+    finding.diagnosis = "too few digits to tell";
+  } else {
+    finding.diagnosis = Diagnose(*p_, *q_, decision);
+    if (plan_.Searches())
+      finding.mass_index_note = NoteOnMassIndices(*p_, *q_, decision);
+  }
+  if (with_histogram) finding.histogram = MakeHistogram(*p_, *q_, decision);
+  return TakeStatus();
+}
+
+}  // namespace localmass::core

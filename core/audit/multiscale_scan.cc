@@ -1,0 +1,259 @@
+#include "core/audit/multiscale_scan.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace localmass::core {
+namespace {
+
+constexpr int kFewestCells = 128;
+constexpr double kMostCells = 4096;
+// Finer cells would hold too few draws to show anything.
+constexpr double kFewestRowsInCell = 32;
+// In the fewest cells. Each is about 1.4 times the one before, and 13 hold 10%.
+constexpr std::array kWidths = {1, 2, 3, 4, 6, 8, 13, 16, 24, 32, 48, 64};
+constexpr double kCostOfRuling = 15;
+
+struct Edge {
+  double x = 0;
+  double p = 0;  // The masses below it.
+  double q = 0;
+};
+
+struct Candidate {
+  double Pooled() const { return (p + q) / 2; }
+
+  Interval interval;
+  double p = 0;
+  double q = 0;
+  double share_of_risk = 0;
+  std::optional<LineBall> atom;
+};
+
+class Scan {
+ public:
+  Scan(AuditSide& p, AuditSide& q, const AuditOptions& options, double risk)
+      : p_(p), q_(q), options_(options), risk_(risk) {}
+
+  Decision Decide() {
+    const int cells = CellCount();
+    const std::vector<Edge> table = Tabulate(2 * cells);
+    AddRuns(CellEdges(table, cells));
+    AddGaps(table);
+    AddAtoms();
+    std::ranges::stable_sort(candidates_, std::greater(), &Candidate::Pooled);
+
+    std::optional<Decision> worst;
+    double evidence = 0;
+    for (const Candidate& candidate : candidates_) {
+      const bool must_show = !worst || candidate.Pooled() >= kPooledMassToShow;
+      if (!must_show && !MayDiffer(candidate)) continue;
+      const Decision decision = Try(candidate);
+      evidence = std::max(evidence, decision.ruling.evidence);
+      if (!must_show && decision.ruling.Tier() < 2) continue;
+      if (!worst || Severity(decision) > Severity(*worst)) worst = decision;
+    }
+    worst->evidence = evidence;
+    if (worst->ruling.verdict == Verdict::kKept)
+      worst->kept_down_to = SmallestKept();
+    return *worst;
+  }
+
+ private:
+  // More rows earn finer cells, until four fit in a loss of the resolution.
+  int CellCount() const {
+    const auto rows = static_cast<double>(p_.Rows() + q_.Rows());
+    const double most = std::min(
+        {8 / options_.resolution, kMostCells, rows / kFewestRowsInCell});
+    int cells = kFewestCells;
+    while (2 * cells <= most) cells *= 2;
+    return cells;
+  }
+
+  Edge EdgeAt(double x) { return {x, p_.MassBelow(x), q_.MassBelow(x)}; }
+
+  // Rounded draws tell masses exactly only up to the ends of their steps.
+  double OnStepEnd(double x, Side side) const {
+    return CoarserRounding(p_, q_, x).CellEnd(x, side);
+  }
+
+  std::vector<Edge> Tabulate(int cuts_each) {
+    std::vector<double> cuts;
+    std::ranges::merge(p_.Cuts(cuts_each), q_.Cuts(cuts_each),
+                       std::back_inserter(cuts));
+    std::vector<Edge> table = {{-kInfinity, 0, 0}};
+    for (const double x : cuts) table.push_back(EdgeAt(x));
+    table.push_back({kInfinity, 1, 1});
+    return table;
+  }
+
+  std::vector<Edge> CellEdges(const std::vector<Edge>& table, int cells) {
+    const auto pooled = [](const Edge& edge) { return (edge.p + edge.q) / 2; };
+    std::vector<Edge> edges = {table.front()};
+    auto next = table.begin() + 1;
+    for (int i = 1; i < cells; ++i) {
+      const double level = static_cast<double>(i) / cells;
+      while (pooled(*next) < level) ++next;
+      const Edge& nearest =
+          pooled(*next) - level < level - pooled(next[-1]) ? *next : next[-1];
+      const double x =
+          std::max(OnStepEnd(nearest.x, Side::kAbove), edges.back().x);
+      edges.push_back(x == nearest.x ? nearest : EdgeAt(x));
+    }
+    edges.push_back(table.back());
+    return edges;
+  }
+
+  void AddRuns(const std::vector<Edge>& edges) {
+    const int cells = static_cast<int>(edges.size()) - 1;
+    const int fineness = cells / kFewestCells;
+    std::vector<int> widths;
+    for (int width = 1; width < fineness; width *= 2) widths.push_back(width);
+    for (const int width : kWidths) widths.push_back(width * fineness);
+    risk_ /= static_cast<double>(widths.size() + 2);
+    for (const int width : widths) {
+      const int stride = std::max(width / 3, 1);
+      const int runs = (cells - width + stride - 1) / stride + 1;
+      for (int run = 0; run < runs; ++run) {
+        const int first = std::min(run * stride, cells - width);
+        AddBetween(edges[first], edges[first + width], 1.0 / runs);
+      }
+    }
+  }
+
+  void AddBetween(const Edge& from, const Edge& to, double share_of_risk) {
+    const Candidate candidate = {{from.x, to.x},
+                                 std::max(to.p - from.p, 0.0),
+                                 std::max(to.q - from.q, 0.0),
+                                 share_of_risk};
+    if (candidate.Pooled() > 0) candidates_.push_back(candidate);
+  }
+
+  // Cells seldom fit a hole or a missing mode exactly, and a few stray draws at
+  // its ends would halve the evidence.
+  void AddGaps(const std::vector<Edge>& table) {
+    for (const auto& [side, own, other] :
+         {std::tuple(&p_, &Edge::p, &Edge::q), {&q_, &Edge::q, &Edge::p}}) {
+      double largest = 0;
+      double place = 0;
+      for (size_t first = 0, last = 1; last < table.size(); ++last) {
+        if (table[last].*own != table[first].*own) first = last;
+        const double mass = table[last].*other - table[first].*other;
+        if (mass <= largest) continue;
+        largest = mass;
+        place = table[first].x;
+      }
+      const std::optional<Interval> gap = side->GapAround(place);
+      if (largest == 0 || !gap) continue;
+      const double lower = OnStepEnd(gap->lower, Side::kAbove);
+      const double upper = OnStepEnd(gap->upper, Side::kBelow);
+      if (lower >= upper) continue;
+      AddBetween(EdgeAt(lower), EdgeAt(upper),
+                 0.5 / static_cast<double>(side->Rows() + 1));
+    }
+  }
+
+  void AddAtoms() {
+    std::set<double> places;
+    for (AuditSide* side : {&p_, &q_}) {
+      for (const double place : side->HeaviestAtoms()) places.insert(place);
+    }
+    for (const double place : places) {
+      const Interval cell = {OnStepEnd(place, Side::kBelow),
+                             OnStepEnd(place, Side::kAbove)};
+      const LineBall ball = {
+          std::midpoint(cell.lower, cell.upper),
+          std::max((cell.upper - cell.lower) / 2, kAtomRadius)};
+      candidates_.push_back({ball.AsInterval(), p_.MassIn(ball).Value(),
+                             q_.MassIn(ball).Value(),
+                             1 / static_cast<double>(places.size()), ball});
+    }
+  }
+
+  bool CountsAtAll(const Candidate& candidate) const {
+    return candidate.atom || Counts(candidate.p, candidate.q, options_);
+  }
+
+  bool MayDiffer(const Candidate& candidate) const {
+    const auto [least, most] = std::minmax(candidate.p, candidate.q);
+    return most > options_.tolerated_factor * least && CountsAtAll(candidate);
+  }
+
+  Ruling RuleOnCandidate(const Candidate& candidate) {
+    p_.Spend(kCostOfRuling);
+    const auto mass_of = [&](AuditSide& side) {
+      return candidate.atom ? side.MassIn(*candidate.atom)
+                            : side.MassIn(candidate.interval);
+    };
+    return RuleOn(mass_of(p_), mass_of(q_),
+                  {.factor = options_.tolerated_factor,
+                   .risk = risk_ * candidate.share_of_risk,
+                   .counts = CountsAtAll(candidate)});
+  }
+
+  Decision Try(const Candidate& candidate) {
+    if (!range_) range_ = JointRange(p_, q_);
+    // A tail is shown as far as the last draw, with a margin for the open ball.
+    const double margin =
+        4 * kEpsilon *
+        std::max(std::abs(range_->lower), std::abs(range_->upper));
+    Interval region = candidate.interval;
+    if (region.lower == -kInfinity)
+      region.lower = std::min(range_->lower, region.upper) - margin;
+    if (region.upper == kInfinity)
+      region.upper = std::max(range_->upper, region.lower) + margin;
+    const LineBall ball = {
+        std::midpoint(region.lower, region.upper),
+        std::max((region.upper - region.lower) / 2, kAtomRadius)};
+    return {.region = region,
+            .ball = candidate.atom.value_or(ball),
+            .ruling = RuleOnCandidate(candidate)};
+  }
+
+  // An atom that one side lacks says more than any interval around it would.
+  static std::tuple<bool, int, bool, double> Severity(
+      const Decision& decision) {
+    constexpr double kLogOfLacking = 7;
+    const Ruling& ruling = decision.ruling;
+    const auto [is_lost, tier, excess] = ruling.Severity();
+    return {is_lost, tier,
+            tier > 1 && decision.ball.radius == kAtomRadius &&
+                std::abs(ruling.p.Log() - ruling.q.Log()) > kLogOfLacking,
+            excess};
+  }
+
+  // The pooled mass down to which every candidate is shown to be kept.
+  double SmallestKept() {
+    double smallest = 1;
+    for (const Candidate& candidate : candidates_) {
+      if (candidate.Pooled() < kPooledMassToShow &&
+          RuleOnCandidate(candidate).verdict != Verdict::kKept) {
+        break;
+      }
+      smallest = candidate.Pooled();
+    }
+    return smallest;
+  }
+
+  AuditSide& p_;
+  AuditSide& q_;
+  const AuditOptions& options_;
+  double risk_;  // Once the runs are added, that of one kind of candidate.
+  std::optional<Interval> range_;
+  std::vector<Candidate> candidates_;  // The largest first, once all are added.
+};
+
+}  // namespace
+
+Decision ScanScales(AuditSide& p, AuditSide& q, const AuditOptions& options,
+                    double risk) {
+  return Scan(p, q, options, risk).Decide();
+}
+
+}  // namespace localmass::core

@@ -1,0 +1,222 @@
+#include "core/draws/rounding.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "core/exec/status_macros.h"
+#include "core/numerics/hashed_random.h"
+
+namespace localmass::core {
+namespace {
+
+constexpr int64_t kProbes = 128;
+constexpr int64_t kMostProbedColumns = 64;
+// With this many digits, a value is as good as a double.
+constexpr int kDigitsOfExact = 15;
+// Counts and categories are seldom longer than these.
+constexpr int kMostDigitsOfWholeValue = 5;
+constexpr int kMostDigitsOfCategory = 4;
+constexpr int64_t kMostCategories = 20;
+// Nine in ten values end in a digit other than 0, and so show a fixed place.
+constexpr double kShareAtFixedPlace = 0.7;
+// Finer rounding moves no estimate by a visible part of its error.
+constexpr double kNegligibleCoarseness = 1e-4;
+
+// The shortest decimal that reads back as a value.
+struct Decimal {
+  int digits = 0;
+  int last_place = 0;  // The last digit counts this power of 10.
+};
+
+Decimal DecimalOf(double value) {
+  std::array<char, 32> text = {};
+  const char* first = text.data();
+  const char* end = std::to_chars(text.begin(), text.end(), std::abs(value),
+                                  std::chars_format::scientific)
+                        .ptr;
+  const char* e = std::find(first, end, 'e');
+  int exponent = 0;
+  std::from_chars(e + (e[1] == '+' ? 2 : 1), end, exponent);
+  const int digits = std::max(static_cast<int>(e - first) - 1, 1);
+  return {digits, exponent - digits + 1};
+}
+
+// Distinct values from all parts of the column, rising. Zero shows no digits.
+std::vector<double> Probe(const Sample& sample, int64_t column) {
+  const int64_t rows = sample.values.rows;
+  const int64_t count = std::min(rows, kProbes);
+  std::vector<double> probes;
+  for (int64_t i = 0; i < count; ++i) {
+    for (int64_t row = i * rows / count; row < (i + 1) * rows / count; ++row) {
+      if (sample.Row(row)[column] == 0) continue;
+      probes.push_back(sample.Row(row)[column]);
+      break;
+    }
+  }
+  std::ranges::sort(probes);
+  probes.erase(std::unique(probes.begin(), probes.end()), probes.end());
+  return probes;
+}
+
+// The spacing of a lattice that holds all the values, such as sevenths, or 0.
+double LatticeSpacing(const std::vector<double>& values) {
+  constexpr double kLongestGap = 200;  // In spacings.
+  constexpr double kTolerance = 1e-3;
+  double least = kInfinity;
+  for (size_t i = 1; i < values.size(); ++i)
+    least = std::min(least, values[i] - values[i - 1]);
+  for (size_t i = 1; i < values.size(); ++i) {
+    const double multiple = (values[i] - values[i - 1]) / least;
+    if (multiple > kLongestGap ||
+        std::abs(multiple - std::round(multiple)) > kTolerance) {
+      return 0;
+    }
+  }
+  return values.size() < 2 ? 0 : least;
+}
+
+bool FitsFloat(double x) {
+  return std::abs(x) < std::numeric_limits<float>::max() &&
+         static_cast<float>(x) == x;
+}
+
+}  // namespace
+
+Rounding::Rounding(const Sample& sample, int64_t column) {
+  const std::vector<double> probes = Probe(sample, column);
+  const int64_t count = std::ssize(probes);
+  if (count == 0) return;
+  median_ = probes[count / 2];
+  spread_ = probes[count * 3 / 4] - probes[count / 4];
+  std::vector<int> places;
+  for (const double value : probes) {
+    const Decimal decimal = DecimalOf(value);
+    digits_shown_ = std::max(digits_shown_, decimal.digits);
+    places.push_back(decimal.last_place);
+  }
+  const int last_place = std::ranges::min(places);
+  const int declared = sample.origin.significant_digits.value_or(0);
+  const bool whole = last_place >= 0;
+  if (digits_shown_ > std::numeric_limits<float>::max_digits10 &&
+      std::ranges::all_of(probes, FitsFloat)) {
+    is_single_precision_ = true;
+  } else if (digits_shown_ == declared) {
+    digits_ = declared;
+  } else if (whole ? digits_shown_ <
+                         std::max(declared, kMostDigitsOfWholeValue + 1)
+                   : digits_shown_ <= kMostDigitsOfCategory &&
+                         count < kMostCategories) {
+    is_discrete_ = true;
+  } else {
+    digits_ = digits_shown_;
+  }
+  if (digits_ >= kDigitsOfExact) digits_ = 0;
+  if (digits_ > 0 && digits_ != declared && count >= kMostCategories &&
+      static_cast<double>(std::ranges::count(places, last_place)) >=
+          kShareAtFixedPlace * static_cast<double>(count)) {
+    fixed_step_ = std::pow(10, last_place);
+  }
+  // A few resampled points may be evenly spaced by chance.
+  const bool may_be_lattice =
+      sample.origin.kind != DrawsKind::kResampled || count > 4;
+  if (may_be_lattice && LatticeSpacing(probes) > 1.5 * StepAt(median_)) {
+    is_discrete_ = true;
+  }
+}
+
+double Rounding::StepAt(double x) const {
+  if (is_discrete_ || std::isinf(x)) return 0;
+  if (x == 0) return fixed_step_;
+  if (is_single_precision_) {
+    return std::ldexp(1,
+                      std::ilogb(x) + 1 - std::numeric_limits<float>::digits);
+  }
+  if (digits_ == 0) return 0;
+  return std::max(
+      fixed_step_,
+      std::pow(10, std::floor(std::log10(std::abs(x))) + 1 - digits_));
+}
+
+double Rounding::CellEnd(double x, Side side) const {
+  const double step = StepAt(x);
+  if (step == 0) return x;
+  const double written = std::round(x / step) * step;
+  // At a power of 10, the step differs between the two sides.
+  return written + Sign(side) * StepAt(written + Sign(side) * step / 4) / 2;
+}
+
+double Rounding::ChanceOfTie(double value) const {
+  constexpr int kZerosOfRoundNumber = 3;
+  constexpr int kMostDigitsOfRoundNumber = 8;
+  if (is_discrete_ || value == 0 || spread_ == 0 ||
+      DecimalOf(value).digits <= std::min(digits_shown_ - kZerosOfRoundNumber,
+                                          kMostDigitsOfRoundNumber)) {
+    return 1;
+  }
+  return std::min(StepAt(value) / spread_, 1.0);
+}
+
+double Rounding::Coarseness() const {
+  const double step = StepAt(median_);
+  return step == 0 ? 0 : step / std::max(spread_, step);
+}
+
+RoundingNear::RoundingNear(const DrawsNode& draws, Broadcast center) {
+  const int64_t width = std::ssize(draws.columns);
+  const int64_t count = std::min(width, kMostProbedColumns);
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t j = i * width / count;
+    columns_.emplace_back(Rounding(*draws.sample, draws.columns[j]),
+                          center[draws.pooled ? 0 : j]);
+  }
+}
+
+double RoundingNear::StepAt(double reach) const {
+  double step = 0;
+  for (const auto& [rounding, center] : columns_)
+    step = std::max(step, rounding.StepAt(std::abs(center) + reach));
+  return step;
+}
+
+absl::StatusOr<Measure> WithoutRounding(const Measure& measure, Work& work) {
+  const auto* draws = As<DrawsNode>(measure);
+  if (draws == nullptr) return measure;
+  const Sample& given = *draws->sample;
+  std::shared_ptr<Sample> spread;
+  for (const int64_t column : draws->columns) {
+    LOCALMASS_RETURN_IF_ERROR(work.Spend(
+        static_cast<double>(2 * std::min(kProbes, given.values.rows))));
+    const Rounding rounding(given, column);
+    if (rounding.Coarseness() < kNegligibleCoarseness) continue;
+    LOCALMASS_RETURN_IF_ERROR(
+        work.Spend(4 * static_cast<double>(given.values.rows)));
+    if (!spread) spread = std::make_shared<Sample>(given);
+    HashedRandom random(column);
+    for (int64_t row = 0; row < given.values.rows; ++row) {
+      double& x = spread->values.values[row * given.values.columns + column];
+      x = std::lerp(rounding.CellEnd(x, Side::kBelow),
+                    rounding.CellEnd(x, Side::kAbove), random.Uniform());
+    }
+  }
+  if (!spread) return measure;
+  DrawsNode node = *draws;
+  node.sample = std::move(spread);
+  return MakeMeasure({.dimension = measure.dimension(), .kind = node});
+}
+
+void WarnOfRounding(double step, Work& work) {
+  work.Warn("BELOW_RESOLUTION",
+            absl::StrFormat(
+                "The draws are rounded to steps of %.1g, which is too coarse "
+                "for a region that was asked about. Save them with more "
+                "digits, as with Stan's sig_figs.",
+                step));
+}
+
+}  // namespace localmass::core

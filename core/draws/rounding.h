@@ -1,0 +1,71 @@
+#ifndef CORE_DRAWS_ROUNDING_H_
+#define CORE_DRAWS_ROUNDING_H_
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/draws/sample.h"
+#include "core/exec/work.h"
+#include "core/measure/node.h"
+#include "core/numerics/line_point.h"
+
+namespace localmass::core {
+
+// How the values of one column were written, as its origin declares and as
+// some of them show. A column is exact, rounded or discrete.
+class Rounding {
+ public:
+  Rounding() = default;  // Exact.
+  Rounding(const Sample& sample, int64_t column);
+
+  // The gap between the values that could be written near x. It is 0 unless the
+  // column is rounded.
+  double StepAt(double x) const;
+
+  // The end, on `side`, of the numbers that are written as x would be.
+  double CellEnd(double x, Side side) const;
+
+  // Roughly the probability that an independent draw would equal this one. It
+  // is 1 for a discrete value, and for a round number, which may be a spike.
+  double ChanceOfTie(double value) const;
+
+  // The step in the middle of the draws, over their spread.
+  double Coarseness() const;
+
+ private:
+  bool is_discrete_ = false;
+  bool is_single_precision_ = false;
+  int digits_shown_ = 0;
+  int digits_ = 0;         // 0 unless rounded to decimal digits.
+  double fixed_step_ = 0;  // Where the number of decimal places is fixed.
+  double median_ = 0;
+  double spread_ = 0;  // Between the quartiles of the distinct values.
+};
+
+// The rounding of several columns, around one point.
+class RoundingNear {
+ public:
+  RoundingNear(const DrawsNode& draws, Broadcast center);
+
+  // The largest step of any column, at `reach` from the center.
+  double StepAt(double reach) const;
+
+ private:
+  std::vector<std::pair<Rounding, double>> columns_;  // With their centers.
+};
+
+// Spreads each coarsely rounded value evenly over the numbers that it stands
+// for, so that methods for densities apply. Any other measure is unchanged.
+absl::StatusOr<Measure> WithoutRounding(const Measure& measure, Work& work);
+
+// Says that a region is too small for values that lie `step` apart.
+void WarnOfRounding(double step, Work& work);
+
+// A radius under this many steps is below the resolution.
+inline constexpr double kFewestStepsInRadius = 2;
+
+}  // namespace localmass::core
+
+#endif  // CORE_DRAWS_ROUNDING_H_
