@@ -14,6 +14,8 @@ endfunction()
 
 localmass_benchmark(gaussian-grid SOURCES comp_quad_form.cc gaussian_grid.cc
   DEPS core_cases ${CMAKE_DL_LIBS})
+localmass_benchmark(audit-draws SOURCES audit/draws.cc DEPS localmass::core)
+localmass_benchmark(audit-weights SOURCES audit/weights.cc DEPS localmass::core)
 localmass_benchmark(calibration SOURCES calibration.cc DEPS core_cases)
 localmass_benchmark(curves-core SOURCES curves/core.cc DEPS localmass::core)
 localmass_benchmark(model-laplace SOURCES model/laplace.cc DEPS localmass::core)

@@ -1,6 +1,6 @@
-// How often the intervals and verdicts from draws are right, over many seeds.
+// How often the intervals from draws are right, over many seeds.
 //
-//   bench-calibration mass|exponent|density|audit [SEEDS]
+//   bench-calibration mass|exponent|density [SEEDS]
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "core/testing/chains.h"
-#include "localmass/core/audit.h"
 #include "localmass/core/mass_index.h"
 #include "localmass/core/re_kl.h"
 
@@ -19,7 +18,6 @@ namespace localmass::core {
 namespace {
 
 constexpr double kSlow = 0.9;
-constexpr int64_t kParameters = 1000;
 
 bool Holds(const Estimate& interval, double truth) {
   return interval.lower <= truth && truth <= interval.upper;
@@ -174,54 +172,22 @@ void StudyDensity(int seeds) {
   }
 }
 
-// The two runs differ only in the first parameter's spread, by `shrink`.
-Audit AuditRuns(int seed, double correlation, double shrink) {
-  std::mt19937_64 engine(seed);
-  const Measure target = AsChains(RunChains({.columns = kParameters}, engine));
-  Matrix other =
-      RunChains({.columns = kParameters, .correlation = correlation}, engine);
-  for (int64_t row = 0; row < other.rows; ++row)
-    other.values[row * kParameters] *= shrink;
-  return AuditCoordinates(target, AsChains(std::move(other)),
-                          {.max_findings = 1})
-      .value();
-}
-
-void StudyAudit(int seeds) {
-  int quiet = 0;
-  int found = 0;
-  for (int seed = 0; seed < seeds; ++seed) {
-    const Verdict null = AuditRuns(seed, kSlow, 1).verdict;
-    quiet += null != Verdict::kLost && null != Verdict::kGained ? 1 : 0;
-    const Finding first = AuditRuns(seeds + seed, 0, 0.6).findings[0];
-    found += first.coordinate == 0 && first.verdict == Verdict::kLost ? 1 : 0;
-  }
-  absl::PrintF(
-      "| Two runs of 1,000 parameters | Outcome | Seeds |\n|---|---|---|\n"
-      "| one law; one run independent, one AR(0.9) | nothing lost or gained | "
-      "%.0f%% |\n"
-      "| independent; one parameter at 0.6 of its spread | ranked first, and "
-      "lost | %.0f%% |\n",
-      Percent(quiet, seeds), Percent(found, seeds));
-}
-
 }  // namespace
 }  // namespace localmass::core
 
 int main(int argc, char** argv) {
   namespace core = localmass::core;
   const std::string study = argc > 1 ? argv[1] : "";
-  int seeds = study == "audit" ? 100 : 500;
+  int seeds = 500;
   const bool readable =
       argc < 3 || (absl::SimpleAtoi(argv[2], &seeds) && seeds > 0);
   for (const auto& [name, run] : {std::pair("mass", &core::StudyMass),
                                   {"exponent", &core::StudyExponent},
-                                  {"density", &core::StudyDensity},
-                                  {"audit", &core::StudyAudit}}) {
+                                  {"density", &core::StudyDensity}}) {
     if (!readable || study != name) continue;
     run(seeds);
     return 0;
   }
-  std::cerr << "Usage: bench-calibration mass|exponent|density|audit [SEEDS]\n";
+  std::cerr << "Usage: bench-calibration mass|exponent|density [SEEDS]\n";
   return 2;
 }

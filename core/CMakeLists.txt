@@ -146,7 +146,8 @@ endif()
 
 localmass_test(family LABELS core SOURCES family/family_test.cc DEPS core_cases)
 localmass_test(index LABELS core SOURCES index/index_test.cc DEPS core_cases)
-localmass_test(draws LABELS core SOURCES draws/draws_test.cc
+localmass_test(draws LABELS core
+  SOURCES draws/draws_test.cc draws/origin_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(mass LABELS core
   SOURCES mass/ball_mass_test.cc mass/product_test.cc mass/property_test.cc
@@ -159,7 +160,10 @@ localmass_test(divergence LABELS core
 localmass_test(measure LABELS core
   SOURCES measure/marginal_test.cc measure/pooled_test.cc
   DEPS core_cases hwy::hwy)
-localmass_test(audit LABELS core SOURCES audit/audit_test.cc DEPS core_cases)
+localmass_test(audit LABELS core
+  SOURCES audit/audit_test.cc audit/dependence_test.cc audit/exact_search_test.cc
+          audit/multiscale_scan_test.cc
+  DEPS core_cases)
 localmass_test(formula LABELS core
   SOURCES formula/formula_test.cc DEPS core_cases hwy::hwy)
 localmass_test(update LABELS core

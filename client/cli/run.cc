@@ -36,6 +36,12 @@ absl::StatusOr<Output> AsJson(const google::protobuf::Message& response) {
   return Output{*std::move(text)};
 }
 
+absl::StatusOr<Output> AsJson(const v1::AuditCoordinatesResponse& response) {
+  const absl::StatusOr<std::string> text = io::PrintJson(response);
+  if (!text.ok()) return text.status();
+  return Output{io::WithEveryCenter(*text)};
+}
+
 absl::StatusOr<Output> AsJson(const report::Fit& fit) {
   return AsJson(fit.response);
 }

@@ -153,6 +153,51 @@ TEST(AuditCommand, SendsEachFlag) {
   EXPECT_EQ(all.findings(0).coordinate(), 0);
 }
 
+TEST(AuditCommand, GatesOnASpikeOfTheResolutionAndOnDependenceIfAsked) {
+  const std::string spiked =
+      "mixture {weights: [1, 49] components {normal {scale: 0.001}} "
+      "components {normal {}}}";
+  const Outcome lost = Localmass({"audit", spiked, "normal()", "--gate"});
+  EXPECT_EQ(lost.code, 3);
+  EXPECT_THAT(lost.out, HasSubstr("lost spike near 0"));
+  EXPECT_THAT(Localmass({"audit", spiked, "normal()", "--format=json"}).out,
+              HasSubstr("\"center\": "));
+  EXPECT_EQ(Localmass({"audit", spiked, "normal(0, 1.3)", "--gate",
+                       "--factor=9", "--resolution=0.03"})
+                .code,
+            0);
+  const std::string correlated =
+      "gaussian {covariance {rows: 2 columns: 2 values: [1, 0.9, 0.9, 1]}}";
+  const Outcome marginal =
+      Localmass({"audit", correlated, "normal()", "--gate"});
+  EXPECT_EQ(marginal.code, 0);
+  EXPECT_THAT(marginal.out, HasSubstr("Warning DEPENDENCE_DIFFERS"));
+  EXPECT_EQ(
+      Localmass({"audit", correlated, "normal()", "--gate", "--joint"}).code,
+      3);
+}
+
+TEST(CompareCommand, ClosesWithTheRatioBeforeTheIndex) {
+  EXPECT_THAT(Localmass({"compare", "normal(0, 1)", "normal(0, 140)"}).out,
+              testing::EndsWith("times the target's mass, a 140-fold loss. The "
+                                "Mass Indices are the same.\n"));
+}
+
+TEST_F(FilesTest, TheServerLearnsHowStanMadeItsRows) {
+  // Sorted, these would pass for a chain that never mixes.
+  std::string rows = "lp__,x\n";
+  for (int i = 0; i < 1000; ++i)
+    absl::StrAppend(&rows, "0,", 1000 + i / 700.0, "\n");
+  const auto mass = [&](const std::string& method, const std::string& radius) {
+    return Json<v1::ComputeBallMassResponse>(
+        {"mass", Write("run.csv", "# method = " + method + "\n" + rows),
+         "--at=1000", "--radii", radius});
+  };
+  EXPECT_LT(mass("sample", "0.7").masses(0).effective_draws(), 20);
+  EXPECT_EQ(mass("laplace", "0.7").masses(0).effective_draws(), 1000);
+  EXPECT_EQ(mass("laplace", "0.001").warnings(0).code(), "BELOW_RESOLUTION");
+}
+
 TEST_F(FilesTest, SelectsPoolsAndDropsMissingRows) {
   const std::string path =
       Write("a.csv", "a,b,c\n0.1,5,0.3\n0.2,6,7\n0.3,,8\n4,0.5,9\n");

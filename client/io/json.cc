@@ -131,4 +131,11 @@ absl::StatusOr<std::string> PrintJson(
   return text;
 }
 
+std::string WithEveryCenter(const std::string& audit_json) {
+  auto audit = nlohmann::ordered_json::parse(audit_json);
+  if (!audit.contains("findings")) return audit_json;
+  for (auto& finding : audit["findings"]) finding.emplace("center", 0);
+  return audit.dump(1) + "\n";
+}
+
 }  // namespace localmass::io

@@ -18,6 +18,10 @@ absl::Status ParseJson(absl::string_view text,
 // Proto JSON, laid out for reading.
 absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message);
 
+// Writes "center": 0 into each finding of an audit's JSON that has none. Proto
+// JSON leaves out a 0, but here it is the place of a spike or a hole.
+std::string WithEveryCenter(const std::string& audit_json);
+
 }  // namespace localmass::io
 
 #endif  // LOCALMASS_CLIENT_IO_JSON_H_

@@ -165,8 +165,51 @@ TEST(AuditReport, SumsUpFirstWhereTheFindingsLeaveSomeOut) {
 TEST(AuditReport, QuotesNoMassFromWeightsThatCannotBeTrusted) {
   v1::AuditCoordinatesResponse response = AuditOf("tau");
   response.set_verdict(v1::VERDICT_INCONCLUSIVE);
-  response.set_pareto_k(1.3);
+  response.set_pareto_k(0.5004);
+  response.set_pareto_k_threshold(0.5);
+  EXPECT_THAT(Table(response), HasSubstr("k = 0.5004; above 0.5 they"));
   EXPECT_THAT(Conclusion(response), EndsWith("weights to correct it."));
+}
+
+TEST(AuditReport, SaysWhatDiffersAndWhatWouldSettleIt) {
+  auto response = FromText<v1::AuditCoordinatesResponse>(R"(
+    verdict: VERDICT_INCONCLUSIVE differing: 1 draws_needed: 9000
+    findings {name: "tau" verdict: VERDICT_INCONCLUSIVE differs: true
+              diagnosis: "lost lower tail" draws_needed: 6100
+              test {log_mass_ratio {value: -1 lower: -2 upper: -0.1} risk: 2e-6}}
+    variables {name: "tau" inconclusive: 2})");
+  *response.mutable_findings(0)->mutable_ball() =
+      FromText<v1::ReKlAtRadius>(kUnreachedBall);
+  EXPECT_THAT(Rows(response)[1],
+              ElementsAre("tau", "differs", "lost lower tail", "(-0.5, 0.5)",
+                          "0.135", "< 0.0498", "0.368", "[0.135, 0.905]",
+                          "2e-06", "1200", "38"));
+  EXPECT_THAT(Conclusion(response),
+              HasSubstr("The masses differ at 1 of them"));
+  EXPECT_THAT(Conclusion(response),
+              EndsWith("About 6100 draws a side would settle that, and 9000 "
+                       "all of them."));
+  EXPECT_THAT(Csv(response), HasSubstr("tau,inconclusive,"));
+  EXPECT_THAT(Csv(response),
+              EndsWith(",lost lower tail,true,-2,-0.1,2e-06,6100,\n"));
+}
+
+TEST(AuditReport, SaysHowFarKeptGoesAndWhatIsJointlyLost) {
+  auto response = FromText<v1::AuditCoordinatesResponse>(R"(
+    verdict: VERDICT_KEPT kept_down_to: 0.0621 variables {kept: 2}
+    approximation_rows {rows: 1000 distinct_rows: 700}
+    dependence {verdict: VERDICT_LOST findings {
+      coordinates: [0, 1] names: ["a", ""] verdict: VERDICT_LOST
+      diagnosis: "lost funnel"}})");
+  EXPECT_THAT(Conclusion(response), HasSubstr("at least 6.3% of the pooled"));
+  EXPECT_THAT(Conclusion(response),
+              EndsWith("a, [1] differs (lost funnel); only a joint audit "
+                       "counts that."));
+  EXPECT_THAT(Table(response), HasSubstr("1000 rows, 700 are distinct"));
+  response.set_verdict(v1::VERDICT_LOST);
+  response.mutable_dependence()->set_counted(true);
+  EXPECT_THAT(Conclusion(response),
+              StartsWith("The approximation lost mass in a joint region."));
 }
 
 TEST(AuditReport, NamesStayText) {

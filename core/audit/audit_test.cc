@@ -14,13 +14,13 @@
 #include "core/testing/cases.h"
 #include "core/testing/chance.h"
 #include "core/testing/expect.h"
+#include "core/testing/sample_fixture.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 namespace localmass::core {
 namespace {
 
-using testing::Contains;
 using testing::ElementsAre;
 using testing::Field;
 using testing::IsEmpty;
@@ -28,9 +28,6 @@ using testing::IsEmpty;
 Measure Standard() { return Normal({}, {}).value(); }
 Measure Spiked() { return SpikeAndSlab({0.5}, Standard()).value(); }
 double Cdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
-auto Warns(const std::string& code) {
-  return Contains(Field(&Warning::code, code));
-}
 
 Measure RandomNetwork(int count, double spread, double least_decade,
                       double most_decade) {
@@ -148,24 +145,6 @@ TEST(AuditTest, ScanFindsALostSpike) {
   EXPECT_EQ(first.center, 0);
   EXPECT_EQ(first.order, ScaleOrder::kThinner);
   EXPECT_NEAR(first.ball.target.log_mass.value, std::log(0.5), 1e-15);
-}
-
-TEST(AuditTest, ScanFindsALostTailAtThePooledQuantile) {
-  for (const Measure& q :
-       {Normal({}, {0.5}).value(), StudentT({30}, {}, {0.5}).value(),
-        Uniform({-0.9}, {3}).value()}) {
-    const Finding finding = AuditCoordinates(Standard(), q, {})->findings[0];
-    EXPECT_EQ(finding.verdict, Verdict::kLost);
-    const double pooled =
-        (std::exp(finding.ball.target.log_mass.value) +
-         std::exp(finding.ball.approximation.log_mass.value)) /
-        2;
-    EXPECT_LT(std::min(std::abs(pooled - 0.05), std::abs(pooled - 0.2)), 2e-6);
-    const double far = std::abs(finding.center) + finding.ball.radius;
-    const double near = std::abs(finding.center) - finding.ball.radius;
-    EXPECT_NEAR(finding.ball.target.log_mass.value,
-                std::log(Cdf(-near) - Cdf(-far)), 1e-12);
-  }
 }
 
 TEST(AuditTest, ScansKeepAMeasureAgainstItselfAndMirrorOneAnother) {
@@ -302,6 +281,8 @@ TEST(AuditTest, RefusesBadOptions) {
   };
   EXPECT_TRUE(refuses({.alpha = 0}, "alpha is 0"));
   EXPECT_TRUE(refuses({.tolerated_factor = 1}, "tolerated_factor is 1"));
+  EXPECT_TRUE(refuses({.resolution = 0}, "resolution is 0"));
+  EXPECT_TRUE(refuses({.plotted_findings = 101}, "plotted_findings is 101"));
   EXPECT_TRUE(refuses({.max_findings = -1}, "max_findings is -1"));
   EXPECT_TRUE(refuses({.center = {1}}, "unless radius is given"));
   EXPECT_TRUE(refuses({.center = {1, 2}, .radius = {1}}, "center has 2"));

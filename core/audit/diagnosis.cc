@@ -20,7 +20,7 @@ constexpr int64_t kFewestDistinctRows = 100;
 
 // A place, without the digits that `scale` makes meaningless.
 std::string PlaceText(double x, double scale) {
-  if (std::abs(x) < scale / 20) return "0";
+  if (std::abs(x) < scale / 4) return "0";
   const double digits = std::ceil(std::log10(std::abs(x) / scale)) + 1;
   return absl::StrFormat("%.*g",
                          static_cast<int>(std::clamp(digits, 3.0, 15.0)), x);
@@ -111,8 +111,10 @@ class RegionShape {
               more.Quantile(below_ + 0.9 * mass_)},
         width_(core_.upper - core_.lower) {}
 
-  std::optional<std::string> Atom(double factor) {
-    for (const double x : more_.HeaviestAtoms()) {
+  std::optional<std::string> Atom(double center, double factor) {
+    std::vector<double> atoms = more_.HeaviestAtoms();
+    if (more_.ScaleAt(center).IsAtom()) atoms.push_back(center);
+    for (const double x : atoms) {
       const double mass = more_.MassIn(LineBall{x, kAtomRadius}).Value();
       if (region_.Holds(x) && mass >= mass_ / 2 &&
           factor * less_.MassIn(LineBall{x, kAtomRadius}).Value() < mass) {
@@ -126,17 +128,26 @@ class RegionShape {
   std::optional<std::string> PeakOrHole() {
     // A spike is this many times as dense as the other side's bulk.
     constexpr double kSpikeHeight = 2;
+    // A peak's flanks are under this share of its height. With them it holds no
+    // more than this mass, or it is the bulk.
+    constexpr double kFlankHeight = 0.55;
+    constexpr double kLargestPeak = 0.9;
     if (!(width_ > 0 && mass_ > kLeastMass)) return std::nullopt;
     const double height = Density(more_, core_);
-    const auto [left, right] = Flanks();
-    const double beyond = 1 - more_.MassBetween(left.lower, right.upper);
-    if (std::max(Density(more_, left), Density(more_, right)) < 0.55 * height &&
-        beyond > 0.1) {
+    // The region may be only the top of a peak.
+    for (const double reach : {1.0, 3.0}) {
+      const auto [left, right] = Flanks(reach * width_);
+      if (std::max(Density(more_, left), Density(more_, right)) >=
+              kFlankHeight * height ||
+          more_.MassBetween(left.lower, right.upper) > kLargestPeak) {
+        continue;
+      }
       return absl::StrCat(
           Adjective(),
           height > kSpikeHeight * TypicalDensity(less_) ? " spike" : " mode",
           " near ", PlaceText(middle_, width_));
     }
+    const auto [left, right] = Flanks(width_);
     if (std::min(Density(less_, left), Density(less_, right)) >
         2 * Density(less_, core_)) {
       return absl::StrCat(is_loss_ ? "hole near " : "filled hole near ",
@@ -195,9 +206,9 @@ class RegionShape {
     return densities[densities.size() / 2];
   }
 
-  std::pair<Interval, Interval> Flanks() const {
-    return {{core_.lower - width_, core_.lower - width_ / 4},
-            {core_.upper + width_ / 4, core_.upper + width_}};
+  std::pair<Interval, Interval> Flanks(double reach) const {
+    return {{core_.lower - reach, core_.lower - reach / 4},
+            {core_.upper + reach / 4, core_.upper + reach}};
   }
 
   AuditSide& more_;
@@ -222,7 +233,8 @@ std::string DescribeDifference(AuditSide& p, AuditSide& q,
   const Ruling& ruling = decision.ruling;
   const bool is_loss = ruling.q.Log() < ruling.p.Log();
   RegionShape shape(is_loss ? p : q, is_loss ? q : p, decision.region, is_loss);
-  if (auto atom = shape.Atom(ruling.standard.factor)) return *atom;
+  if (auto atom = shape.Atom(decision.ball.center, ruling.standard.factor))
+    return *atom;
   if (const auto distinct = q.DistinctRows();
       distinct && *distinct < kFewestDistinctRows) {
     return absl::StrCat("only ", *distinct, " distinct points");

@@ -21,11 +21,11 @@ constexpr double kTailMass = 0.05;
 constexpr double kPriorVisits = 10;
 constexpr double kCostOfDraw = 1.5;  // To sort it and test for dependence.
 
-// Rows count as independent unless one of two tests objects. About 1% of
+// Rows count as independent unless one of two tests objects. About 0.3% of
 // independent samples fail, and then merely get estimated sizes.
-constexpr double kMostLagOneScore = 3.5;
+constexpr double kMostLagOneScore = 4;
 constexpr int64_t kLongBatches = 32;
-constexpr double kMostLongVarianceRatio = 2.1;
+constexpr double kMostLongVarianceRatio = 2.3;
 
 bool IsAutocorrelated(absl::Span<const double> centered) {
   const int64_t count = std::ssize(centered);
@@ -70,11 +70,13 @@ void DrawsSide::MoveTo(int64_t coordinate) {
   absl::Span<const int64_t> columns = draws_.columns;
   if (!draws_.pooled) columns = columns.subspan(coordinate, 1);
   column_ = columns[0];
-  sorted_.clear();
-  sorted_.reserve(Rows() * columns.size());
-  for (int64_t row = 0; row < Rows(); ++row) {
-    for (const int64_t column : columns)
-      sorted_.push_back({sample_.Row(row)[column], row});
+  sorted_.resize(Rows() * columns.size());
+  Entry* next = sorted_.data();
+  for (const int64_t column : columns) {
+    const double* values = &sample_.values.values[column];
+    const int64_t width = sample_.values.columns;
+    for (int64_t row = 0, rows = Rows(); row < rows; ++row)
+      *next++ = {values[row * width], row};
   }
   boost::sort::pdqsort_branchless(
       sorted_.begin(), sorted_.end(),
@@ -106,20 +108,24 @@ int64_t DrawsSide::RankAbove(double x) const {
   return RankOf(std::nextafter(x, kInfinity));
 }
 
-double DrawsSide::MassOfFirst(int64_t count) const {
-  return weight_sums_.empty()
-             ? static_cast<double>(count) / static_cast<double>(size())
-             : weight_sums_[count] / weight_sums_.back();
+template <typename Function>
+std::vector<double> DrawsSide::RanksWith(Function place_in_tie) const {
+  std::vector<double> ranks(size());
+  double below = 0;
+  for (int64_t first = 0, end = 0; first < size(); first = end) {
+    while (end < size() && sorted_[end].value == sorted_[first].value) ++end;
+    const double mass = MassOfFirst(end) - below;
+    for (int64_t i = first; i < end; ++i)
+      ranks[sorted_[i].row] =
+          below + mass * (end - first == 1 ? 0.5 : place_in_tie());
+    below += mass;
+  }
+  return ranks;
 }
 
 // Looks at the draws' ranks, their distances from the median, and each tail.
 bool DrawsSide::ShowsSerialDependence() const {
-  std::vector<double> ranks(size());
-  for (int64_t first = 0, end = 0; first < size(); first = end) {
-    while (end < size() && sorted_[end].value == sorted_[first].value) ++end;
-    const double rank = (MassOfFirst(first) + MassOfFirst(end)) / 2;
-    for (int64_t i = first; i < end; ++i) ranks[sorted_[i].row] = rank;
-  }
+  const std::vector<double> ranks = RanksWith([] { return 0.5; });
   std::vector<double> series(size());
   const auto shows = [&](auto function) {
     double mean = 0;
@@ -316,16 +322,7 @@ LocalScale DrawsSide::ScaleAt(double x) {
 
 std::vector<double> DrawsSide::Ranks(uint64_t seed) const {
   HashedRandom random(seed);
-  std::vector<double> ranks(size());
-  for (int64_t first = 0, end = 0; first < size(); first = end) {
-    while (end < size() && sorted_[end].value == sorted_[first].value) ++end;
-    for (int64_t i = first; i < end; ++i) {
-      const double share = end - first == 1 ? 0.5 : random.Uniform();
-      ranks[sorted_[i].row] =
-          MassOfFirst(first) + share * (MassOfFirst(end) - MassOfFirst(first));
-    }
-  }
-  return ranks;
+  return RanksWith([&] { return random.Uniform(); });
 }
 
 }  // namespace localmass::core

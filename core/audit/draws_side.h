@@ -44,7 +44,13 @@ class DrawsSide final : public AuditSide {
   int64_t size() const { return std::ssize(sorted_); }
   int64_t RankOf(double x) const;     // How many draws are below x.
   int64_t RankAbove(double x) const;  // How many are not above it.
-  double MassOfFirst(int64_t count) const;
+  double MassOfFirst(int64_t count) const {
+    return weight_sums_.empty()
+               ? static_cast<double>(count) / static_cast<double>(size())
+               : weight_sums_[count] / weight_sums_.back();
+  }
+  template <typename Function>
+  std::vector<double> RanksWith(Function place_in_tie) const;
   bool ShowsSerialDependence() const;
   // With the effective size that these ranks alone show, or 0 where none.
   Share RawShare(int64_t first, int64_t end) const;

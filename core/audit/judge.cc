@@ -63,11 +63,12 @@ double CoordinateJudge::Cost(const AuditPlan& plan) {
 }
 
 Decision CoordinateJudge::OnNamedBall(const LineBall& ball) {
+  // One ball needs no more power, so both ends of its intervals count as risk.
   Decision decision{.region = ball.AsInterval(),
                     .ball = ball,
                     .ruling = RuleOn(p_->MassIn(ball), q_->MassIn(ball),
                                      {.factor = plan_.options.tolerated_factor,
-                                      .risk = risk_,
+                                      .risk = risk_ / 2,
                                       .kept_risk = kAuditRisk})};
   decision.evidence = decision.ruling.evidence;
   if (exact_search_) return decision;

@@ -19,9 +19,10 @@ namespace {
 using PointMass = LineMeasure::PointMass;
 
 // The grid's distances from a landmark, in its widths. Beyond these, densities
-// are smooth in the logarithm of the distance.
+// are smooth in the logarithm of the distance, which doubles at each point.
 constexpr std::array kNearOffsets = {0.5, 1.0, 1.5, 2.25, 3.25, 5.0};
-constexpr double kFarGrowth = 2;
+// Only a power law reaches this far, so the steps may grow still faster.
+constexpr double kPowerLawOffset = 1e4;
 constexpr double kCostOfTail = 3;
 // A peak is resolved if its width is this many times the spacing of doubles.
 constexpr double kFewestDoublesInPeak = 1024;
@@ -56,7 +57,10 @@ void ProposeBeside(const Landmark& landmark, Side side,
   double offset = 0;
   for (size_t i = 0;; ++i) {
     const double before = offset;
-    offset = i < kNearOffsets.size() ? kNearOffsets[i] : offset * kFarGrowth;
+    offset =
+        i < kNearOffsets.size()
+            ? kNearOffsets[i]
+            : offset * (offset < kPowerLawOffset ? 2 : std::pow(offset, 0.1));
     const double x = std::clamp(place + Sign(side) * offset * width,
                                 -kLargestInput, kLargestInput);
     const bool last = std::abs(x) == kLargestInput ||

@@ -16,8 +16,11 @@ constexpr int kFewestCells = 128;
 constexpr double kMostCells = 4096;
 // Finer cells would hold too few draws to show anything.
 constexpr double kFewestRowsInCell = 32;
-// In the fewest cells. Each is about 1.4 times the one before, and 13 hold 10%.
-constexpr std::array kWidths = {1, 2, 3, 4, 6, 8, 13, 16, 24, 32, 48, 64};
+// In the fewest cells, of which 13 hold 10%. Narrow runs must fit a spike
+// closely, so they come in more widths and start at more places.
+constexpr std::array kWidths = {1, 2, 3, 4, 6, 8, 13, 20, 32, 64};
+constexpr int kStartsInNarrowRun = 6;
+constexpr int kStartsInWideRun = 3;
 constexpr double kCostOfRuling = 15;
 
 struct Edge {
@@ -32,7 +35,7 @@ struct Candidate {
   Interval interval;
   double p = 0;
   double q = 0;
-  double share_of_risk = 0;
+  double share_of_risk = 0;  // Within its family.
   std::optional<LineBall> atom;
 };
 
@@ -44,9 +47,9 @@ class Scan {
   Decision Decide() {
     const int cells = CellCount();
     const std::vector<Edge> table = Tabulate(2 * cells);
-    AddRuns(CellEdges(table, cells));
-    AddGaps(table);
     AddAtoms();
+    AddGaps(table);
+    AddRuns(CellEdges(table, cells));
     std::ranges::stable_sort(candidates_, std::greater(), &Candidate::Pooled);
 
     std::optional<Decision> worst;
@@ -116,9 +119,11 @@ class Scan {
     std::vector<int> widths;
     for (int width = 1; width < fineness; width *= 2) widths.push_back(width);
     for (const int width : kWidths) widths.push_back(width * fineness);
-    risk_ /= static_cast<double>(widths.size() + 2);
+    families_ += static_cast<int>(widths.size());
     for (const int width : widths) {
-      const int stride = std::max(width / 3, 1);
+      const bool is_wide = width >= kPooledMassToShow * cells;
+      const int stride = std::max(
+          width / (is_wide ? kStartsInWideRun : kStartsInNarrowRun), 1);
       const int runs = (cells - width + stride - 1) / stride + 1;
       for (int run = 0; run < runs; ++run) {
         const int first = std::min(run * stride, cells - width);
@@ -138,6 +143,7 @@ class Scan {
   // Cells seldom fit a hole or a missing mode exactly, and a few stray draws at
   // its ends would halve the evidence.
   void AddGaps(const std::vector<Edge>& table) {
+    ++families_;
     for (const auto& [side, own, other] :
          {std::tuple(&p_, &Edge::p, &Edge::q), {&q_, &Edge::q, &Edge::p}}) {
       double largest = 0;
@@ -164,6 +170,7 @@ class Scan {
     for (AuditSide* side : {&p_, &q_}) {
       for (const double place : side->HeaviestAtoms()) places.insert(place);
     }
+    families_ += places.empty() ? 0 : 1;
     for (const double place : places) {
       const Interval cell = {OnStepEnd(place, Side::kBelow),
                              OnStepEnd(place, Side::kAbove)};
@@ -193,7 +200,7 @@ class Scan {
     };
     return RuleOn(mass_of(p_), mass_of(q_),
                   {.factor = options_.tolerated_factor,
-                   .risk = risk_ * candidate.share_of_risk,
+                   .risk = risk_ / families_ * candidate.share_of_risk,
                    .counts = CountsAtAll(candidate)});
   }
 
@@ -244,7 +251,8 @@ class Scan {
   AuditSide& p_;
   AuditSide& q_;
   const AuditOptions& options_;
-  double risk_;  // Once the runs are added, that of one kind of candidate.
+  const double risk_;
+  int families_ = 0;  // Of candidates, each with an equal share of the risk.
   std::optional<Interval> range_;
   std::vector<Candidate> candidates_;  // The largest first, once all are added.
 };

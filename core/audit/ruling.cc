@@ -123,6 +123,10 @@ Verdict ExactVerdict(const LogMass& p, const LogMass& q, double log_factor) {
                                                : Verdict::kInconclusive;
 }
 
+// Of the interval that must lie beyond the factor. A true ratio is near at most
+// one end of the tolerated band, so only one end of the interval can mislead.
+double RiskOfChange(const Standard& standard) { return 2 * standard.risk; }
+
 bool AreEmpty(const SideMass& p, const SideMass& q) {
   return p.Log() == kLogZero && q.Log() == kLogZero;
 }
@@ -175,11 +179,11 @@ Ruling RuleOn(const SideMass& p, const SideMass& q, const Standard& standard) {
         lenient.LiesBeyond(log_factor, Side::kBelow)) {
       ruling.verdict = Verdict::kKept;
     }
-  } else if (standard.counts &&
-             strict.LiesBeyond(Sign(side) * log_factor, side)) {
-    ruling.verdict = side == Side::kBelow ? Verdict::kLost : Verdict::kGained;
-  } else {
-    ruling.differs = standard.counts && strict.LiesBeyond(0, side);
+  } else if (standard.counts && strict.LiesBeyond(0, side)) {
+    const CountModel one_sided(p, q, RiskOfChange(standard));
+    ruling.differs = !one_sided.LiesBeyond(Sign(side) * log_factor, side);
+    if (!ruling.differs)
+      ruling.verdict = side == Side::kBelow ? Verdict::kLost : Verdict::kGained;
   }
   return ruling;
 }
@@ -194,8 +198,9 @@ std::optional<RatioTest> DecidingTest(const Ruling& ruling) {
   const SideMass& p = ruling.p;
   const SideMass& q = ruling.q;
   if ((!p.share && !q.share) || AreEmpty(p, q)) return std::nullopt;
-  const double risk =
-      ruling.Tier() > 1 ? ruling.standard.risk : ruling.standard.kept_risk;
+  double risk =
+      ruling.differs ? ruling.standard.risk : ruling.standard.kept_risk;
+  if (ruling.Tier() == 3) risk = RiskOfChange(ruling.standard);
   return RatioTest{CountModel(p, q, risk).IntervalAround(q.Log() - p.Log()),
                    risk};
 }

@@ -7,6 +7,7 @@
 #include "core/testing/chains.h"
 #include "core/testing/chance.h"
 #include "core/testing/expect.h"
+#include "core/testing/sample_fixture.h"
 #include "gmock/gmock.h"
 #include "hwy/targets.h"
 #include "localmass/core/mass_index.h"
@@ -15,23 +16,14 @@
 namespace localmass::core {
 namespace {
 
-using testing::Contains;
-using testing::Field;
 using testing::HasSubstr;
-
-auto Warns(const char* code) { return Contains(Field(&Warning::code, code)); }
 
 bool Holds(const Estimate& interval, double truth) {
   return interval.lower <= truth && truth <= interval.upper;
 }
 
-class DrawsTest : public testing::Test {
+class DrawsTest : public SampleTest {
  protected:
-  Matrix Values(const ChainPlan& plan) { return RunChains(plan, engine_); }
-  Measure Chains(const ChainPlan& plan) { return AsChains(Values(plan)); }
-  Measure Of(std::function<double(const double*)> law, int inputs = 1) {
-    return Chains({.law = {inputs, std::move(law)}});
-  }
   Measure Spiked() {
     return Of([](const double* z) { return z[1] < 0 ? 0 : z[0]; }, 2);
   }
@@ -45,9 +37,6 @@ class DrawsTest : public testing::Test {
     }
     return Draws(std::move(values), logs).value();
   }
-
- private:
-  std::mt19937_64 engine_{static_cast<uint64_t>(GTEST_FLAG_GET(random_seed))};
 };
 
 MassIndex IndexAt(const Measure& draws, double center = 0) {
@@ -164,6 +153,22 @@ TEST_F(DrawsTest, WeightsMoveTheMassAndHeavyOnesWarn) {
   // The weights' tail has the shape 1 - 1 / scale^2.
   EXPECT_THAT(ComputeBallMass(Reweighted(0, 30), {{}, {1}}).value().warnings,
               Warns("HEAVY_WEIGHTS"));
+}
+
+// The weights are the quantiles of a Pareto law of shape 0.6.
+TEST_F(DrawsTest, FewDrawsAllowOnlyLighterWeights) {
+  const auto warnings = [&](int64_t rows) {
+    std::vector<double> logs(rows);
+    for (int64_t i = 0; i < rows; ++i) {
+      logs[i] = -0.6 * std::log((static_cast<double>(i) + 0.5) /
+                                static_cast<double>(rows));
+    }
+    return ComputeBallMass(*Draws(Values({.rows = rows}), logs), {{}, {1}})
+        ->warnings;
+  };
+  EXPECT_THAT(warnings(100), testing::Contains(testing::Field(
+                                 &Warning::message, HasSubstr("above 0.50"))));
+  EXPECT_THAT(warnings(4000), testing::Not(Warns("HEAVY_WEIGHTS")));
 }
 
 TEST_F(DrawsTest, FindsTheExponent) {

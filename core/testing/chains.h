@@ -3,10 +3,12 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <functional>
 #include <random>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "localmass/core/measure.h"
 
 namespace localmass::core {
@@ -49,6 +51,26 @@ inline Matrix RunChains(const ChainPlan& plan, std::mt19937_64& engine) {
     for (int64_t j = 0; j < plan.columns; ++j) {
       values.values.push_back(plan.law.apply(&state[j * plan.law.inputs]));
     }
+  }
+  return values;
+}
+
+// As a file with so many significant digits would hold them.
+inline Matrix WithDigits(Matrix values, int digits) {
+  for (double& x : values.values)
+    x = std::strtod(absl::StrFormat("%.*g", digits, x).c_str(), nullptr);
+  return values;
+}
+
+// Rows picked at random, with replacement.
+inline Matrix Resampled(const Matrix& points, int64_t rows,
+                        std::mt19937_64& engine) {
+  Matrix values{rows, points.columns};
+  for (int64_t row = 0; row < rows; ++row) {
+    const auto first =
+        points.values.begin() +
+        static_cast<int64_t>(engine() % points.rows) * points.columns;
+    values.values.insert(values.values.end(), first, first + points.columns);
   }
   return values;
 }

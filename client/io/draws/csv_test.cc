@@ -278,5 +278,34 @@ TEST(Stan, RefusesWeightsThatWouldBeWrong) {
   }
 }
 
+TEST(Stan, TellsTheKindOfRowsAndTheirDigits) {
+  const auto read = [](const std::string& comments) {
+    const Sample sample = Read(comments + "lp__,x\n0,1\n0,2\n").value();
+    return std::pair(sample.kind, sample.significant_digits);
+  };
+  EXPECT_EQ(read(""), std::pair(RowKind::kChains, 0));
+  EXPECT_EQ(read("# method = sample\n# sig_figs = -1 (Default)\n"),
+            std::pair(RowKind::kChains, 6));
+  EXPECT_EQ(read("# method = laplace\n# sig_figs = 8 (Default)\n"),
+            std::pair(RowKind::kIndependent, 8));
+  EXPECT_EQ(read("# method = pathfinder\n").first, RowKind::kResampled);
+  EXPECT_EQ(read("# method = pathfinder\n# psis_resample = false\n").first,
+            RowKind::kIndependent);
+}
+
+TEST(Stan, SaysWhenTheDigitsAreTooFewForWeights) {
+  const auto read = [](const std::string& log_density) {
+    return Read(
+        "# method = laplace\nlog_p__,log_q__,x\n" + log_density + ",-0.5,1\n",
+        {.reweight = true});
+  };
+  EXPECT_THAT(std::string(read("-1.23456e+06").status().message()),
+              HasSubstr("steps of 10, so rounding would decide the weights; "
+                        "run Stan with sig_figs=11"));
+  EXPECT_THAT(read("-12345.6")->notes, ElementsAre(HasSubstr("sig_figs=9")));
+  EXPECT_THAT(read("-1234.56")->notes, ElementsAre());
+  EXPECT_THAT(read("-1234567.891")->notes, ElementsAre());
+}
+
 }  // namespace
 }  // namespace localmass::io

@@ -107,6 +107,23 @@ def test_an_audit_matches_names_and_finds_the_narrow_parameter(client):
     assert audit.target_only == ["z"]
 
 
+def test_an_audit_names_a_lost_correlation_and_counts_it_if_asked(client):
+    a, b, c, d = np.random.default_rng(2).normal(size=(4, 4000))
+    target = {"a": a, "b": 0.9 * a + np.sqrt(0.19) * b}
+    # In this order, a chain would be worth nothing.
+    fit = lm.draws({"a": np.sort(c), "b": d}, kind="independent")
+    with pytest.warns(lm.ServiceWarning, match="DEPENDENCE_DIFFERS"):
+        marginal = client.audit(target, fit)
+        joint = client.audit(target, fit, joint=True, resolution=0.02)
+    assert (marginal.verdict, joint.verdict) == ("kept", "lost")
+    assert marginal.findings.diagnosis == ["within the factor"] * 2
+    assert marginal.kept_down_to == marginal.findings.kept_down_to.max() < 0.1
+    assert marginal.approximation_distinct_rows == 4000
+    worst = joint.dependence.findings[0]
+    assert worst.names == ["a", "b"]
+    assert worst.test.log_mass_ratio.upper < -np.log(2)
+
+
 def test_a_network_is_audited_and_pooled(client):
     network = lm.with_variables(lm.normal([0, 0, 3], 1), {"w": (1, 2), "b": ()})
     audit = client.audit(lm.normal(), network, 1, every_coordinate=True)

@@ -65,6 +65,26 @@ function readFinding(row) {
   return {name: row.cells[0].textContent, ...Object.assign(...strips)};
 }
 
+// The top of each curve and of the band, and the middle of the shaded region.
+function readOverlay(figure) {
+  const svg = figure.querySelector(':scope > svg');
+  const lines = all('.grid', svg);
+  const upright = (line) => box(line).height > box(line).width;
+  const x = scale(all('.tick.x', svg), lines.filter(upright), 'x', plain);
+  const y = scale(all('.tick.y', svg), lines.filter((line) => !upright(line)), 'y');
+  const top = (role) => {
+    const {left, right, top} = box(svg.querySelector(`.${role} polyline`));
+    return y({getBoundingClientRect: () => ({left, right, top, bottom: top})});
+  };
+  return {
+    title: figure.querySelector('h2').textContent,
+    target: top('target'),
+    approximation: top('approximation'),
+    allowed: top('allowed'),
+    region: x(svg.querySelector('.region polyline')),
+  };
+}
+
 function readIntervals(figure) {
   const rows = all('dd svg', figure).map((svg) => [
     svg.parentElement.previousElementSibling.textContent,
@@ -110,6 +130,8 @@ return {
   text: document.body.innerText,
   curves: Object.fromEntries(all('figure.curves').map(readCurves)),
   findings: all('.findings tbody tr').map(readFinding),
+  overlays: all('figure.overlay').map(readOverlay),
+  points: all('figure.pair .point').length,
   intervals: Object.fromEntries(all('figure.intervals').map(readIntervals)),
   active: all('script, link, img, iframe, object, [src], [href]').map(source),
   loaded: performance.getEntriesByType('resource').map((entry) => entry.name),

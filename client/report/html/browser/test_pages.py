@@ -14,6 +14,7 @@ from selenium.webdriver import Chrome
 
 INSPECT = (Path(__file__).parent / "inspect.js").read_text(encoding="utf-8")
 SPIKE = "spike_and_slab {spike_weight: 0.5 slab {normal {}}}"
+SPIKED = "mixture {components {normal {scale: 0.001}} components {normal {}}}"
 MARKUP = "<img src=x onerror=alert(1)>&amp;"
 MASSES = "Mass in the ball"
 LOGISTIC = ["--response=y", "--family=logistic"]
@@ -35,6 +36,10 @@ COMMANDS = {
     "compare_draws": ["compare", "whole.csv", "cut.csv", "--select=tau"],
     "audit": ["audit", "whole.csv", "cut.csv", "--radius=0.5"],
     "network": ["audit", SPIKE, "normal(0, 1)", "--dimension=50", "--radius=0.01"],
+    "spike": ["audit", SPIKED, "normal(0, 0.75)"],
+    "heavy_tail": ["audit", "cauchy(0, 1)", "normal(0, 3)"],
+    "atom": ["audit", SPIKE, "normal(0, 1)"],
+    "funnel": ["audit", "funnel.csv", "apart.csv", "--joint"],
     "markup": ["audit", f"{MARKUP}.csv", f"{MARKUP}.csv"],
     "fit": ["fit", "trial.csv", *LOGISTIC, "--held-out=trial.csv"],
     "separated": ["fit", "separated.csv", *LOGISTIC],
@@ -76,6 +81,13 @@ def reports(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Reports]:
         draws[:, 1] = abs(draws[:, 1]) + shift
         path = folder / f"{name}.csv"
         np.savetxt(path, draws, delimiter=",", header=header, comments="")
+    v, z, w, other = random.normal(size=(4, 4000))
+    for name, scale in (("funnel", w), ("apart", other)):
+        draws = np.c_[w, z * np.exp(scale), v < -2]
+        header = "v,x,divergent__"
+        np.savetxt(
+            folder / f"{name}.csv", draws, "%.8g", ",", header=header, comments=""
+        )
     # Even its radii are below the range of doubles.
     rows = [f"{-1000 * i},{-2000 * i}\n" for i in range(1, 13)]
     (folder / "curve.csv").write_text("log_radius,log_mass\n" + "".join(rows))
@@ -113,7 +125,9 @@ def test_page_stands_alone_and_is_legible(reports: Reports, name: str) -> None:
     assert reports.browser.get_log("browser") == []
 
 
-@pytest.mark.parametrize("name", ["compare", "index", "audit", "markup", "fit"])
+@pytest.mark.parametrize(
+    "name", ["compare", "index", "audit", "funnel", "markup", "fit"]
+)
 def test_page_suits_a_dark_phone(reports: Reports, name: str) -> None:
     page = reports.inspect(name, width=360, scheme="dark")
     assert page["width"] == 360
@@ -172,6 +186,27 @@ def test_audit_shows_the_lost_parameter_first(reports: Reports) -> None:
         bars = decades([float(row[bound])])
         assert tau[role] == {"dots": [], "bars": bars, "arrows": 1}
     assert "Summary by variable" in page["text"]
+
+
+def test_a_spike_shows_at_its_height_in_the_shaded_region(reports: Reports) -> None:
+    (overlay,) = reports.inspect("spike")["overlays"]
+    assert "lost spike near 0" in overlay["title"]
+    peak = 1 / math.sqrt(2 * math.pi)
+    heights = [math.log10(peak * 500.5), math.log10(peak / 0.75)]
+    assert [overlay["target"], overlay["approximation"]] == pytest.approx(
+        heights, abs=0.05
+    )
+    assert overlay["allowed"] - overlay["target"] == pytest.approx(
+        math.log10(2), abs=0.02
+    )
+    assert overlay["region"] == pytest.approx(0, abs=0.02)
+
+
+def test_a_funnel_is_plotted_beside_the_readers_notes(reports: Reports) -> None:
+    page = reports.inspect("funnel")
+    assert "v, x jointly" in page["text"] and "lost funnel" in page["text"]
+    assert "transitions diverged" in page["text"]
+    assert page["points"] > 700
 
 
 def test_a_fit_can_be_read_off_its_plots(reports: Reports) -> None:
