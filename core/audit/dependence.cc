@@ -210,8 +210,8 @@ class Examination {
       work_.Warn(
           "DEPENDENCE_DIFFERS",
           absl::StrCat("The parameters depend on one another differently "
-                       "in the two measures, most clearly ",
-                       first.region, " (", first.diagnosis, ")."));
+                       "in the two measures (",
+                       first.diagnosis, "), most clearly ", first.region, "."));
     }
     return dependence;
   }

@@ -254,8 +254,12 @@ std::string Diagnose(AuditSide& p, AuditSide& q, const Decision& decision) {
   const Ruling& ruling = decision.ruling;
   if (ruling.verdict == Verdict::kKept) return "within the factor";
   if (ruling.Tier() > 1) return DescribeDifference(p, q, decision);
-  return ruling.p.share || ruling.q.share ? "too few draws to tell"
-                                          : "rounding error decides";
+  if (!ruling.p.share && !ruling.q.share) return "rounding error decides";
+  // In standard errors. It is no proof, but it tells users where to look.
+  constexpr double kEvidenceForHint = 2.5;
+  return ruling.excess > 0 && ruling.evidence > kEvidenceForHint
+             ? "perhaps " + DescribeDifference(p, q, decision)
+             : "too few draws to tell";
 }
 
 std::string NoteOnMassIndices(AuditSide& p, AuditSide& q,

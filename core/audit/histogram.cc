@@ -111,9 +111,14 @@ Histogram MakeHistogram(AuditSide& p, AuditSide& q, const Decision& decision) {
     histogram.edges.push_back(x);
     if (!atoms.contains(x)) continue;
     histogram.edges.push_back(x);
-    const LineBall ball = {x, kAtomRadius};
-    histogram.target_masses.push_back(p.MassIn(ball).Value());
-    histogram.approximation_masses.push_back(q.MassIn(ball).Value());
+    const auto atom_of = [&](AuditSide& side) {
+      const bool has_density_only =
+          side.Rows() == 0 && !side.ScaleAt(x).IsAtom();
+      return has_density_only ? 0
+                              : side.MassIn(LineBall{x, kAtomRadius}).Value();
+    };
+    histogram.target_masses.push_back(atom_of(p));
+    histogram.approximation_masses.push_back(atom_of(q));
   }
   return histogram;
 }

@@ -70,10 +70,10 @@ std::string Diagnosis(const JointRegion& region,
     case Projection::kRadius:
       break;
   }
-  return absl::StrFormat(
-      "distances from the center have another law, with a typical one %.2g "
-      "times the target's",
-      ratio);
+  const bool is_less = region.ruling.q.Log() < region.ruling.p.Log();
+  return absl::StrCat(is_less ? "less" : "more", " mass ",
+                      region.interval.Holds(0) ? "near" : "far from",
+                      " the joint center");
 }
 
 std::string RegionText(const JointRegion& region,

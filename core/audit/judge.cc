@@ -110,12 +110,12 @@ absl::StatusOr<Decision> CoordinateJudge::Decide(const CoordinatePair& at) {
   } else {
     decision = ScanScales(*p_, *q_, options, risk_);
   }
-  for (AuditSide* side : {p_.get(), q_.get()}) {
-    WarnOfShortChain(*side, work_);
-    if (plan_.Searches() && side->Rows() > 0 &&
-        side->rounding().Coarseness() > kCoarsestRounding) {
-      WarnOfRounding(side->rounding().StepAt(side->Quantile(0.5)), work_);
-    }
+  WarnOfShortChain(*p_, work_);
+  WarnOfShortChain(*q_, work_);
+  if (plan_.Searches() && !exact_search_ &&
+      Coarseness(*p_, *q_) > kCoarsestRounding) {
+    const double median = p_->Quantile(0.5);
+    WarnOfRounding(CoarserRounding(*p_, *q_, median).StepAt(median), work_);
   }
   LOCALMASS_RETURN_IF_ERROR(TakeStatus());
   if (std::isnan(decision.ruling.p.Log() + decision.ruling.q.Log()))

@@ -19,6 +19,7 @@ constexpr double kFewestRowsInCell = 32;
 // In the fewest cells, of which 13 hold 10%. Narrow runs must fit a spike
 // closely, so they come in more widths and start at more places.
 constexpr std::array kWidths = {1, 2, 3, 4, 6, 8, 13, 20, 32, 64};
+constexpr std::array<size_t, 4> kTailWidths = {3, 7, 13, 26};
 constexpr int kStartsInNarrowRun = 6;
 constexpr int kStartsInWideRun = 3;
 constexpr double kCostOfRuling = 15;
@@ -49,7 +50,9 @@ class Scan {
     const std::vector<Edge> table = Tabulate(2 * cells);
     AddAtoms();
     AddGaps(table);
-    AddRuns(CellEdges(table, cells));
+    const std::vector<Edge> edges = CellEdges(table, cells);
+    AddRuns(edges);
+    AddTails(edges);
     std::ranges::stable_sort(candidates_, std::greater(), &Candidate::Pooled);
 
     std::optional<Decision> worst;
@@ -129,6 +132,19 @@ class Scan {
         const int first = std::min(run * stride, cells - width);
         AddBetween(edges[first], edges[first + width], 1.0 / runs);
       }
+    }
+  }
+
+  // Tails are what is most often lost, and few, so they earn a share of their
+  // own.
+  void AddTails(const std::vector<Edge>& edges) {
+    ++families_;
+    const size_t cells = edges.size() - 1;
+    const double share = 0.5 / kTailWidths.size();
+    for (const size_t width : kTailWidths) {
+      const size_t count = width * cells / kFewestCells;
+      AddBetween(edges.front(), edges[count], share);
+      AddBetween(edges[cells - count], edges.back(), share);
     }
   }
 
@@ -237,15 +253,25 @@ class Scan {
 
   // The pooled mass down to which every candidate is shown to be kept.
   double SmallestKept() {
-    double smallest = 1;
+    // A region that was never tried might hold so many effective draws unseen.
+    constexpr double kUnseenDraws = 20;
+    constexpr double kFineRounding = 0.01;
+    double shown = 1;
+    double unshown = 0;
     for (const Candidate& candidate : candidates_) {
       if (candidate.Pooled() < kPooledMassToShow &&
           RuleOnCandidate(candidate).verdict != Verdict::kKept) {
+        unshown = candidate.Pooled();
         break;
       }
-      smallest = candidate.Pooled();
+      shown = candidate.Pooled();
     }
-    return smallest;
+    if (Coarseness(p_, q_) > kFineRounding) return shown;
+    // Discrete values have no regions of the sizes between theirs.
+    const double draws =
+        std::min(p_.TailEffectiveDraws(), q_.TailEffectiveDraws());
+    return std::min(shown, std::max({2 * unshown, kUnseenDraws / draws,
+                                     1.0 / kFewestCells}));
   }
 
   AuditSide& p_;

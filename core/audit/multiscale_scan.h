@@ -11,8 +11,8 @@ namespace localmass::core {
 // `risk` is the coordinate's share of the audit's.
 //
 // The line is cut into cells of equal pooled mass. Runs of cells of every width
-// are tested, and so are the atoms and each sample's widest gap. Each width,
-// the atoms and the gaps get an equal share of the risk.
+// are tested, and so are some tails, the atoms and each sample's widest gap.
+// Each width, and each of those three, gets an equal share of the risk.
 Decision ScanScales(AuditSide& p, AuditSide& q, const AuditOptions& options,
                     double risk);
 

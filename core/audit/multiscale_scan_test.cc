@@ -176,6 +176,18 @@ TEST_F(ScanTest, RoundingMakesNoLossAndHidesNoLargeOne) {
 TEST_F(ScanTest, DiscreteValuesAreComparedAsAtoms) {
   const auto die = [](const double* z) { return std::round(z[0]); };
   EXPECT_EQ(First(Of(die), Of(die)).verdict, Verdict::kKept);
+  const auto coin_and_constant = [&] {
+    Matrix values = Values({.columns = 2});
+    for (size_t i = 0; i < values.values.size(); i += 2) {
+      values.values[i] = values.values[i] > 0 ? 1 : 0;
+      values.values[i + 1] = 0.333333;
+    }
+    return AsChains(values);
+  };
+  const Audit audit =
+      *AuditCoordinates(coin_and_constant(), coin_and_constant(), {});
+  EXPECT_LT(audit.kept_down_to.value(), 0.02);
+  EXPECT_THAT(audit.warnings, testing::IsEmpty());
   EXPECT_EQ(First(Of(die), Standard()).diagnosis, "lost atom at 0");
 }
 

@@ -10,7 +10,7 @@ namespace localmass::core {
 namespace {
 
 // Fewer would let chains that mix badly escape every verdict.
-constexpr double kLeastFreedom = 10;
+constexpr double kLeastFreedom = 20;
 // Keeps draws where a known measure has no mass in their order.
 constexpr double kLeastProbability = 1e-300;
 

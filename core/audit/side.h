@@ -100,6 +100,16 @@ inline Interval JointRange(AuditSide& p, AuditSide& q) {
   return {std::min(a.lower, b.lower), std::max(a.upper, b.upper)};
 }
 
+// Of the more coarsely rounded side. One constant on both has nothing to
+// resolve.
+inline double Coarseness(AuditSide& p, AuditSide& q) {
+  const double coarseness =
+      std::max(p.rounding().Coarseness(), q.rounding().Coarseness());
+  if (coarseness == 0) return 0;
+  const Interval range = JointRange(p, q);
+  return std::nextafter(range.lower, kInfinity) < range.upper ? coarseness : 0;
+}
+
 // Of the two sides' roundings at x, the one with the larger step.
 inline const Rounding& CoarserRounding(const AuditSide& p, const AuditSide& q,
                                        double x) {

@@ -10,7 +10,7 @@
 namespace localmass::core {
 namespace {
 
-constexpr int64_t kLongestChunk = 1024;
+constexpr int64_t kLongestChunk = 512;
 constexpr int64_t kChunksInRound = 128;
 
 // Coordinates of one variable. The chunks depend on the request alone, and so

@@ -214,7 +214,7 @@ void WarnOfRounding(double step, Work& work) {
   work.Warn("BELOW_RESOLUTION",
             absl::StrFormat(
                 "The draws are rounded to steps of %.1g, which is too coarse "
-                "for a region that was asked about. Save them with more "
+                "for some of the regions. Save them with more "
                 "digits, as with Stan's sig_figs.",
                 step));
 }

@@ -4,6 +4,12 @@
 #include "client/report/html/style.h"
 
 namespace localmass::report::html {
+namespace {
+
+// A number or an interval stays on one line, but a diagnosis may wrap.
+constexpr size_t kLongestUnbrokenCell = 32;
+
+}  // namespace
 
 std::string Document(const std::string& title, const Markup& body) {
   // The policy has the browser refuse any script or download.
@@ -47,7 +53,11 @@ Markup TableSection(const std::string& title, const TextRows& rows) {
     for (size_t i = 0; i < row->size(); ++i) {
       const std::string text = (*row)[i].empty() ? "–" : (*row)[i];
       cells += i == 0 ? Element("th", {{"scope", "row"}}, text)
-                      : Element("td", {}, text);
+                      : Element("td",
+                                text.size() > kLongestUnbrokenCell
+                                    ? Attributes{{"class", "words"}}
+                                    : Attributes(),
+                                text);
     }
     body += Element("tr", {}, cells);
   }

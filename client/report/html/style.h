@@ -10,14 +10,14 @@ inline constexpr char kStyle[] = R"css(
   --page: #fff; --panel: #f3f5f8; --ink: #1b2330; --muted: #535e6e;
   --rule: #dfe3ea; --target: #1660b8; --approximation: #c2500a;
   --ratio: #6b3fa8; --lost: #b3212b; --gained: #6b3fa8; --kept: #17703f;
-  --warning: #fff5d9; --warning-edge: #a87400;
+  --warning: #fff5d9; --warning-edge: #a87400; --region: #946400;
 }
 @media screen and (prefers-color-scheme: dark) {
   :root {
     --page: #14181f; --panel: #1f2631; --ink: #e7ebf1; --muted: #a6b0bf;
     --rule: #323b49; --target: #74b2ff; --approximation: #ffa362;
     --ratio: #c5a6f5; --lost: #ff9198; --gained: #c5a6f5; --kept: #6fd39a;
-    --warning: #332a10; --warning-edge: #e0b040;
+    --warning: #332a10; --warning-edge: #e0b040; --region: #e0b040;
   }
 }
 body {
@@ -58,6 +58,7 @@ table { width: 100%; border-collapse: collapse; font-size: .875rem; font-variant
 th, td { padding: .25rem .5rem; border-bottom: 1px solid var(--rule); text-align: right; white-space: nowrap; }
 thead th { border-color: var(--muted); font-weight: 600; vertical-align: bottom; white-space: normal; }
 tr > :first-child, .findings th, .findings td { text-align: left; }
+td.words { min-width: 10rem; white-space: normal; }
 tbody th { font-weight: 600; }
 .numbers tbody tr:hover { background: var(--panel); }
 .findings tr > * { padding-block: 0; }
@@ -91,7 +92,7 @@ circle { fill: currentColor; }
 .approximation .curve { stroke-dasharray: 6 3; }
 .approximation .dot { stroke-width: 1.6; }
 .ratio, .asymptotic { color: var(--ratio); }
-.region { color: var(--warning-edge); }
+.region { color: var(--region); }
 .point { opacity: .3; }
 .point.inside { opacity: .9; }
 .approximation .point { fill: none; stroke: currentColor; stroke-width: 1.1; }

@@ -182,7 +182,10 @@ def test_audit_shows_the_lost_parameter_first(reports: Reports) -> None:
     assert (tau["name"], mu["name"]) == ("tau", "mu")
     row = reports.numbers("audit")[0]
     assert tau["target"]["dots"] == decades([float(row["log_p"])])
-    for role, bound in (("approximation", "log_q_upper"), ("ratio", "log_ratio_upper")):
+    for role, bound in (
+        ("approximation", "log_q_upper"),
+        ("ratio", "test_log_ratio_upper"),
+    ):
         bars = decades([float(row[bound])])
         assert tau[role] == {"dots": [], "bars": bars, "arrows": 1}
     assert "Summary by variable" in page["text"]
