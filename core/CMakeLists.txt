@@ -97,7 +97,8 @@ localmass_core_layer(draws
           rounding.cc row_order.cc sample.cc series.cc share.cc ties.cc
           whitening.cc window.cc
   PUBLIC localmass::core_divergence
-  PRIVATE ${boost} ${eigen} absl::flat_hash_map absl::str_format)
+  PRIVATE ${boost} ${eigen} absl::flat_hash_map absl::flat_hash_set
+          absl::str_format)
 
 localmass_core_layer(update
   SOURCES conjugate.cc line_scan.cc line_update.cc posterior.cc

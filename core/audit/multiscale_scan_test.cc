@@ -173,6 +173,21 @@ TEST_F(ScanTest, RoundingMakesNoLossAndHidesNoLargeOne) {
   }
 }
 
+// Among thousands of six-digit values, some are equal by chance.
+TEST_F(ScanTest, ChanceTiesAndFewDecimalsMakeNoAtom) {
+  Matrix values = WithDigits(Values({.rows = 2000, .columns = 40}), 6);
+  for (int64_t row = 1; row < values.rows; row += 2) {  // Rejected proposals.
+    std::copy_n(&values.values[(row - 1) * 40], 40, &values.values[row * 40]);
+  }
+  const auto summary =
+      AuditCoordinates(Standard(), AsChains(values), {.max_findings = 0})
+          ->variables[0];
+  EXPECT_EQ(summary.lost + summary.gained, 0);
+  const Measure one_decimal =
+      Of([](const double* z) { return std::round(2.5 * z[0]) / 10; });
+  EXPECT_EQ(First(*Normal({}, {0.25}), one_decimal).verdict, Verdict::kKept);
+}
+
 TEST_F(ScanTest, DiscreteValuesAreComparedAsAtoms) {
   const auto die = [](const double* z) { return std::round(z[0]); };
   EXPECT_EQ(First(Of(die), Of(die)).verdict, Verdict::kKept);

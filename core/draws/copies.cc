@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/draws/rounding.h"
+#include "core/draws/row_order.h"
 #include "core/numerics/hashed_random.h"
 
 namespace localmass::core {
@@ -28,10 +30,16 @@ constexpr int64_t kShortestCopiedChain = 20;
 
 // For each row, the first that equals it.
 std::vector<int64_t> FirstEqualRows(const Sample& sample) {
-  absl::flat_hash_map<Span, int64_t> first;
+  // Row numbers take a third of the memory that spans would.
+  const auto hash = [&](int64_t row) { return HashOfValues(sample.Row(row)); };
+  const auto equal = [&](int64_t a, int64_t b) {
+    return sample.Row(a) == sample.Row(b);
+  };
+  absl::flat_hash_set<int64_t, decltype(hash), decltype(equal)> first(
+      sample.values.rows, hash, equal);
   std::vector<int64_t> found(sample.values.rows);
   for (int64_t row = 0; row < sample.values.rows; ++row)
-    found[row] = first.try_emplace(sample.Row(row), row).first->second;
+    found[row] = *first.insert(row).first;
   return found;
 }
 

@@ -23,6 +23,7 @@ constexpr int kDigitsOfExact = 15;
 constexpr int kMostDigitsOfWholeValue = 5;
 constexpr int kMostDigitsOfCategory = 4;
 constexpr int64_t kMostCategories = 20;
+constexpr int64_t kMostConsecutiveCategories = 7;
 // Nine in ten values end in a digit other than 0, and so show a fixed place.
 constexpr double kShareAtFixedPlace = 0.7;
 // Finer rounding moves no estimate by a visible part of its error.
@@ -103,29 +104,35 @@ Rounding::Rounding(const Sample& sample, int64_t column) {
   const int last_place = std::ranges::min(places);
   const int declared = sample.origin.significant_digits.value_or(0);
   const bool whole = last_place >= 0;
+  const double unit = std::pow(10, last_place);
+  const double spacing = LatticeSpacing(probes);
+  // A few short decimals are categories, unless they are consecutive, and too
+  // long or too many for that.
+  const bool are_consecutive = !whole && spacing > 0 && spacing < 1.5 * unit &&
+                               (digits_shown_ >= kMostDigitsOfCategory ||
+                                count > kMostConsecutiveCategories);
+  const bool are_categories =
+      whole ? digits_shown_ < std::max(declared, kMostDigitsOfWholeValue + 1)
+            : digits_shown_ <= kMostDigitsOfCategory &&
+                  count < kMostCategories && !are_consecutive;
   if (digits_shown_ > std::numeric_limits<float>::max_digits10 &&
       std::ranges::all_of(probes, FitsFloat)) {
     is_single_precision_ = true;
-  } else if (digits_shown_ == declared) {
-    digits_ = declared;
-  } else if (whole ? digits_shown_ <
-                         std::max(declared, kMostDigitsOfWholeValue + 1)
-                   : digits_shown_ <= kMostDigitsOfCategory &&
-                         count < kMostCategories) {
+  } else if (digits_shown_ != declared && are_categories) {
     is_discrete_ = true;
-  } else {
+  } else if (digits_shown_ < kDigitsOfExact) {
     digits_ = digits_shown_;
   }
-  if (digits_ >= kDigitsOfExact) digits_ = 0;
-  if (digits_ > 0 && digits_ != declared && count >= kMostCategories &&
+  if (digits_ > 0 && digits_ != declared &&
+      (count >= kMostCategories || are_consecutive) &&
       static_cast<double>(std::ranges::count(places, last_place)) >=
           kShareAtFixedPlace * static_cast<double>(count)) {
-    fixed_step_ = std::pow(10, last_place);
+    fixed_step_ = unit;
   }
   // A few resampled points may be evenly spaced by chance.
   const bool may_be_lattice =
       sample.origin.kind != DrawsKind::kResampled || count > 4;
-  if (may_be_lattice && LatticeSpacing(probes) > 1.5 * StepAt(median_)) {
+  if (may_be_lattice && spacing > 1.5 * StepAt(median_)) {
     is_discrete_ = true;
   }
 }
@@ -188,26 +195,39 @@ absl::StatusOr<Measure> WithoutRounding(const Measure& measure, Work& work) {
   const auto* draws = As<DrawsNode>(measure);
   if (draws == nullptr) return measure;
   const Sample& given = *draws->sample;
-  std::shared_ptr<Sample> spread;
-  for (const int64_t column : draws->columns) {
-    LOCALMASS_RETURN_IF_ERROR(work.Spend(
-        static_cast<double>(2 * std::min(kProbes, given.values.rows))));
-    const Rounding rounding(given, column);
-    if (rounding.Coarseness() < kNegligibleCoarseness) continue;
+  const int64_t rows = given.values.rows;
+  const int64_t width = std::ssize(draws->columns);
+  std::vector<std::pair<int64_t, Rounding>> coarse;
+  for (int64_t j = 0; j < width; ++j) {
     LOCALMASS_RETURN_IF_ERROR(
-        work.Spend(4 * static_cast<double>(given.values.rows)));
-    if (!spread) spread = std::make_shared<Sample>(given);
-    HashedRandom random(column);
-    for (int64_t row = 0; row < given.values.rows; ++row) {
-      double& x = spread->values.values[row * given.values.columns + column];
+        work.Spend(static_cast<double>(2 * std::min(kProbes, rows))));
+    const Rounding rounding(given, draws->columns[j]);
+    if (rounding.Coarseness() >= kNegligibleCoarseness)
+      coarse.emplace_back(j, rounding);
+  }
+  if (coarse.empty()) return measure;
+  Sample spread{.values = {rows, width},
+                .weights = given.weights,
+                .chain_ends = given.chain_ends,
+                .origin = given.origin,
+                .moves = given.moves};
+  std::vector<double>& values = spread.values.values;
+  values.reserve(rows * width);
+  for (int64_t row = 0; row < rows; ++row) {
+    for (const int64_t column : draws->columns)
+      values.push_back(given.Row(row)[column]);
+  }
+  for (const auto& [j, rounding] : coarse) {
+    LOCALMASS_RETURN_IF_ERROR(work.Spend(4 * static_cast<double>(rows)));
+    HashedRandom random(j);
+    for (int64_t row = 0; row < rows; ++row) {
+      double& x = values[row * width + j];
       x = std::lerp(rounding.CellEnd(x, Side::kBelow),
                     rounding.CellEnd(x, Side::kAbove), random.Uniform());
     }
   }
-  if (!spread) return measure;
-  DrawsNode node = *draws;
-  node.sample = std::move(spread);
-  return MakeMeasure({.dimension = measure.dimension(), .kind = node});
+  const Measure all = MeasureOf(std::move(spread));
+  return draws->pooled ? Pooled(all, work.context()) : all;
 }
 
 void WarnOfRounding(double step, Work& work) {

@@ -39,8 +39,10 @@ bool HasFixedColumn(const Series& offsets) {
 
 // Whether the hits are far more than rounding would put on the point. `density`
 // is that of the other draws around it, in draws per unit of length.
-bool ExceedsRounding(const Series& offsets, int64_t hit_count, double step,
-                     double density) {
+bool ExceedsRounding(const Series& offsets, int64_t hit_count, int64_t returns,
+                     double step, double density) {
+  // Small, since an audit asks this of every coordinate.
+  constexpr double kRisk = 1e-4;
   const auto within = [&](double reach) {
     return std::ranges::count_if(offsets.values,
                                  [&](double x) { return std::abs(x) < reach; });
@@ -50,10 +52,12 @@ bool ExceedsRounding(const Series& offsets, int64_t hit_count, double step,
   const auto hits = static_cast<double>(hit_count);
   const double expected = std::max(
       step * density, (static_cast<double>(within(1.5 * step)) - hits) / 2);
-  // Chernoff's bound for a Poisson count, where any draw could be the point.
-  const double surprise = hits * std::log(hits / expected) - hits + expected;
-  return hits > kLeastExcess * expected &&
-         surprise > std::log(100 * static_cast<double>(offsets.size()));
+  // Chernoff's bound for a Poisson count. Any draw could have been picked as
+  // the point, so only the later visits are evidence.
+  const auto later = static_cast<double>(returns - 1);
+  const double surprise = later * std::log(later / expected) - later + expected;
+  return hits > kLeastExcess * expected && later > expected &&
+         surprise > std::log(static_cast<double>(offsets.size()) / kRisk);
 }
 
 }  // namespace
@@ -84,9 +88,10 @@ Ties FindTies(const Series& offsets, double step) {
                 (step == 0 || ties.hits < offsets.size());
     return ties;
   }
-  if (CountReturns(offsets) < 2) return ties;
+  const int64_t returns = CountReturns(offsets);
+  if (returns < 2) return ties;
   if (step > 0) {
-    ties.atom = ExceedsRounding(offsets, ties.hits, step, density);
+    ties.atom = ExceedsRounding(offsets, ties.hits, returns, step, density);
     return ties;
   }
   // A fine lattice ties the neighbours too. So does a discrete law, but on few

@@ -53,15 +53,17 @@ absl::StatusOr<double> CountRadii(const v1::Balls& balls,
 
 // The cost of making the measure and copying the center.
 Cost Preparation(const Extent& extent, int center_values) {
-  return {.evaluations = 10 * extent.nodes + extent.listed_values / 4 +
-                         extent.factorisation_work + extent.pooled_laws +
-                         extent.draws,
-          .working_bytes = kBytesPerNode * extent.nodes +
-                           8 * (extent.listed_values + center_values) +
-                           8 * 8 * extent.matrix_values + extent.pooled_bytes +
-                           extent.posterior_bytes +
-                           kBytesPerDraw * extent.draws,
-          .response_bytes = kTextBytesOnWire};
+  return {
+      .evaluations = 10 * extent.nodes + extent.listed_values / 4 +
+                     extent.factorisation_work + extent.pooled_laws +
+                     extent.draws,
+      .working_bytes = kBytesPerNode * extent.nodes +
+                       8 * (extent.listed_values + center_values) +
+                       8 * 8 * extent.matrix_values + extent.pooled_bytes +
+                       extent.posterior_bytes + kBytesPerDraw * extent.draws +
+                       // Draws may be held again, without copies or rounding.
+                       8 * extent.drawn_values,
+      .response_bytes = kTextBytesOnWire};
 }
 
 // A mixture's components take turns, so only one is spread out at a time.
