@@ -132,7 +132,7 @@ std::string OfDependence(const v1::Dependence& dependence) {
     return " The dependence is kept in the regions that were tested.";
   return dependence.verdict() == v1::VERDICT_UNSPECIFIED
              ? " The dependence was not examined."
-             : " Too few draws leave the dependence unsettled.";
+             : " Too few draws or digits leave the dependence unsettled.";
 }
 
 }  // namespace

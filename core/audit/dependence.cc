@@ -19,11 +19,10 @@
 namespace localmass::core {
 namespace {
 
-// With fewer rows, or effective ones, ranks are too rough to compare.
 constexpr int64_t kFewestRows = 100;
-// The error of a normal score from n draws is about 1.5 / sqrt(n). Twice that
-// leaves a difference between two sides' errors well within any usual factor.
-constexpr double kScoreError = 3;
+// More noise than this in a score could hide a lost dependence. It is that of
+// 225 effective draws, or of steps of 0.4 standard deviations.
+constexpr double kLargestScoreError = 0.3;
 // A known side is simulated, with this many times the other's rows.
 constexpr int64_t kSimulatedRowsPerRow = 2;
 constexpr int64_t kMostSimulatedRows = 8000;
@@ -139,14 +138,11 @@ class Examination {
     }
     const NormalScores& p = sides_[0].scores;
     const NormalScores& q = sides_[1].scores;
-    std::vector<double> errors;
-    for (size_t j = 0; j < p.effective_draws.size(); ++j) {
-      const double draws = std::min(p.effective_draws[j], q.effective_draws[j]);
-      has_rough_ranks_ |= draws > 0 && draws < kFewestRows;
-      left_out_ += draws > 0 ? 0 : 1;
-      errors.push_back(draws > 0 ? kScoreError / std::sqrt(std::max<double>(
-                                                     draws, kFewestRows))
-                                 : kInfinity);
+    std::vector<double> errors(p.errors.size());
+    for (size_t j = 0; j < errors.size(); ++j) {
+      errors[j] = std::max(p.errors[j], q.errors[j]);
+      has_rough_ranks_ |=
+          errors[j] > kLargestScoreError && errors[j] < kInfinity;
     }
     LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Projection> projections,
                                ChooseProjections(p, q, errors, work_));
@@ -172,12 +168,9 @@ class Examination {
     return absl::StrCat(
         "the ", projections,
         " pairs, funnels and directions of normal scores that differ most in "
-        "one "
-        "half of the rows, tested on the other",
-        left_out_ == 0
-            ? ""
-            : absl::StrCat(", without ", left_out_,
-                           " constant or coarsely rounded coordinates"));
+        "one half of the rows, tested on the other",
+        has_rough_ranks_ ? "; some ranks are too rough to show that it is kept"
+                         : "");
   }
 
   absl::StatusOr<Dependence> Report(std::vector<JointRegion> regions) {
@@ -220,7 +213,6 @@ class Examination {
   Work& work_;
   std::array<JointSide, 2> sides_;  // The target, and the approximation.
   bool has_rough_ranks_ = false;
-  int64_t left_out_ = 0;
 };
 
 }  // namespace

@@ -108,6 +108,37 @@ TEST_F(DependenceTest, ColumnsThatAreFunctionsOfOthersDoNotDiffer) {
   }
 }
 
+TEST_F(DependenceTest, ASimplexAndASquareDoNotDifferFromThemselves) {
+  const auto simplex = [](double* x) {
+    for (int i = 0; i < 3; ++i) x[i] = std::exp(x[i] / 2);
+    const double sum = x[0] + x[1] + x[2];
+    for (int i = 0; i < 3; ++i) x[i] /= sum;
+    x[4] = x[3] * x[3];
+  };
+  int reports = 0;
+  for (int round = 0; round < 10; ++round) {
+    const Audit audit = Joint(Rows({.columns = 5}, simplex),
+                              Rows({.rows = 1000, .columns = 5}, simplex));
+    reports +=
+        testing::Matches(Warns("DEPENDENCE_DIFFERS"))(audit.warnings) ? 1 : 0;
+  }
+  EXPECT_LE(reports, 1);
+}
+
+TEST_F(DependenceTest, RoundingHidesNoLostCorrelationAsKept) {
+  const auto verdict = [&](double offset) {
+    const auto shift = [&](double* x) { x[1] += offset; };
+    const auto both = [&](double* x) {
+      Correlate(x);
+      shift(x);
+    };
+    return Joint(Rows({.columns = 4}, both, 6), Rows({.columns = 4}, shift, 6))
+        .verdict;
+  };
+  EXPECT_EQ(verdict(20'000), Verdict::kLost);     // Steps of 0.1.
+  EXPECT_NE(verdict(2'000'005), Verdict::kKept);  // Steps of 10.
+}
+
 // The scaled difference of two normals has the variance 1 - correlation.
 TEST(GaussianDependence, IsExact) {
   const Measure p = *Product({*Laplace({}, {}), Equicorrelated(2, 0.9)});

@@ -224,6 +224,13 @@ class RegionShape {
   double width_;
 };
 
+double MassOfAtoms(AuditSide& side) {
+  double mass = 0;
+  for (const double x : side.HeaviestAtoms())
+    mass += side.MassIn(LineBall{x, kAtomRadius}).Value();
+  return mass;
+}
+
 std::string DescribeDifference(AuditSide& p, AuditSide& q,
                                const Decision& decision) {
   // In standard deviations. A smaller shift loses nothing alone, and beside a
@@ -233,12 +240,18 @@ std::string DescribeDifference(AuditSide& p, AuditSide& q,
   const Ruling& ruling = decision.ruling;
   const bool is_loss = ruling.q.Log() < ruling.p.Log();
   RegionShape shape(is_loss ? p : q, is_loss ? q : p, decision.region, is_loss);
-  if (auto atom = shape.Atom(decision.ball.center, ruling.standard.factor))
+  if (auto atom = shape.Atom(decision.atom.value_or(decision.ball.center),
+                             ruling.standard.factor))
     return *atom;
   if (const auto distinct = q.DistinctRows();
       distinct && *distinct < kFewestDistinctRows) {
     return absl::StrCat("only ", *distinct, " distinct points");
   }
+  if (MassOfAtoms(q) > 0.9 && MassOfAtoms(p) < 0.1)
+    return "only discrete values";
+  if (const double value = q.Quantile(0);
+      q.Rows() > 0 && value == q.Quantile(1))
+    return absl::StrFormat("every draw is %g", value);
   BulkChange bulk(p, q);
   std::vector<std::string> words = bulk.Words(kLeastShift);
   if (!words.empty() && bulk.ExplainsAll()) return absl::StrJoin(words, ", ");
@@ -255,11 +268,8 @@ std::string Diagnose(AuditSide& p, AuditSide& q, const Decision& decision) {
   if (ruling.verdict == Verdict::kKept) return "within the factor";
   if (ruling.Tier() > 1) return DescribeDifference(p, q, decision);
   if (!ruling.p.share && !ruling.q.share) return "rounding error decides";
-  // In standard errors. It is no proof, but it tells users where to look.
-  constexpr double kEvidenceForHint = 2.5;
-  return ruling.excess > 0 && ruling.evidence > kEvidenceForHint
-             ? "perhaps " + DescribeDifference(p, q, decision)
-             : "too few draws to tell";
+  return ruling.IsSuggestive() ? "perhaps " + DescribeDifference(p, q, decision)
+                               : "too few draws to tell";
 }
 
 std::string NoteOnMassIndices(AuditSide& p, AuditSide& q,
@@ -282,8 +292,7 @@ std::string NoteOnMassIndices(AuditSide& p, AuditSide& q,
       // Draws show only an atom, and its absence only where the verdict does.
       const Ruling& ruling = decision.ruling;
       differ = of_p.IsAtom() != of_q.IsAtom() && ruling.Tier() == 3 &&
-               decision.ball.radius == kAtomRadius &&
-               decision.ball.center == x &&
+               decision.atom == x &&
                (of_p.IsAtom() ? ruling.q : ruling.p)
                        .share.value_or(Share())
                        .inside == 0;

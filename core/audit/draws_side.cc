@@ -90,7 +90,7 @@ void DrawsSide::MoveTo(int64_t coordinate) {
       square_sums_.push_back(square_sums_.back() + Square(weight));
     }
   }
-  set_rounding(Rounding(sample_, column_));
+  set_rounding(Rounding(sample_, column_).Coarsest());
   atoms_.reset();
   // The values of one pooled row may depend on one another.
   is_dependent_ =
@@ -242,14 +242,15 @@ Interval DrawsSide::Range() {
 }
 
 std::vector<double> DrawsSide::Cuts(int count) {
-  std::vector<double> cuts;
+  // The ends set this side apart where it lies wholly to one side of the other.
+  std::vector<double> cuts = {Range().lower};
   // Halfway between two values, so that equal draws stay together.
   const auto cut_before = [&](int64_t rank) {
     if (rank == 0 || rank == size()) return;
     const double below = sorted_[rank - 1].value;
     const double cut = std::max(std::midpoint(below, sorted_[rank].value),
                                 std::nextafter(below, kInfinity));
-    if (cuts.empty() || cut > cuts.back()) cuts.push_back(cut);
+    if (cut > cuts.back()) cuts.push_back(cut);
   };
   for (int i = 1; i < count; ++i) {
     const double value = Quantile(static_cast<double>(i) / count);
@@ -258,6 +259,7 @@ std::vector<double> DrawsSide::Cuts(int count) {
     if (first + 1 < size() && sorted_[first + 1].value == value)
       cut_before(RankAbove(value));
   }
+  cuts.push_back(Range().upper);
   Spend(2.0 * count);
   return cuts;
 }
@@ -280,8 +282,10 @@ bool DrawsSide::IsAtom(double x) {
       .sample = sample_.distinct ? sample_.distinct : draws_.sample,
       .columns = draws_.pooled ? draws_.columns : std::vector{column_}};
   const Series offsets = Checked(Offsets(column, x, work()));
+  // An atom is tested on its whole step, so a constant is one even if rounded.
+  const bool is_constant = sorted_.front().value == sorted_.back().value;
   return Spend(static_cast<double>(offsets.size()) / 2) &&
-         FindTies(offsets, rounding().StepAt(x)).atom;
+         FindTies(offsets, is_constant ? 0 : rounding().StepAt(x)).atom;
 }
 
 std::vector<double> DrawsSide::HeaviestAtoms() {

@@ -48,7 +48,9 @@ Decision ExactSearch::OnBall(const LineBall& ball) {
   return {.region = ball.AsInterval(),
           .ball = ball,
           .ruling = RuleOn(p_.MassIn(ball), q_.MassIn(ball),
-                           {.factor = options_.tolerated_factor})};
+                           {.factor = options_.tolerated_factor}),
+          .atom = ball.radius == kAtomRadius ? std::optional(ball.center)
+                                             : std::nullopt};
 }
 
 // The verdict is that of the ball's own masses, with their errors.

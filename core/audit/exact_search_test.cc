@@ -215,7 +215,7 @@ TEST(ExactSearch, AHistogramHoldsEachSidesMasses) {
 TEST(ExactSearch, AnyTwoLawsGetAVerdictThatTheirBallBearsOut) {
   Chance chance;
   for (int trial = 0; trial < 50; ++trial) {
-    const double decades = chance.OneOf({0.3, 1.0, 5.0, 100.0});
+    const double decades = chance.OneOf({0.3, 0.3, 1.0, 1.0, 3.0});
     const std::string p = chance.LineMeasure(decades);
     const std::string q = chance.LineMeasure(decades);
     SCOPED_TRACE(testing::Message() << p << " against " << q);

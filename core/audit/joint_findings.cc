@@ -157,7 +157,8 @@ absl::StatusOr<Scatter> PlotRegion(const JointRegion& region,
   const std::vector<int64_t> rows = EvenPicks(
       scores.testing_rows, scores.testing.weights, kMostPlottedPoints);
   Scatter scatter;
-  for (const float value : projection.Apply(projection.Inputs(scores, rows)))
+  for (const float value : projection.Apply(
+           projection.Inputs(scores.values(rows, projection.columns))))
     scatter.inside.push_back(region.Holds(value));
   const std::unique_ptr<AuditSide> side = MakeSide(measure, {}, work);
   for (const size_t axis : {0, 1}) {

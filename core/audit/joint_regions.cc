@@ -10,7 +10,6 @@
 #include "core/audit/plan.h"
 #include "core/exec/status_macros.h"
 #include "core/numerics/hashed_random.h"
-#include "core/numerics/special_functions.h"
 
 namespace localmass::core {
 namespace {
@@ -23,23 +22,24 @@ constexpr std::array kRegionMasses = {0.5, 0.2, 0.05};
 Measure Project(const NormalScores& scores, const std::vector<double>& errors,
                 size_t side, JointRegion& region, HashedRandom& random) {
   const Projection& projection = region.projection;
-  const Eigen::MatrixXf inputs = projection.Inputs(scores, scores.testing_rows);
-  const Eigen::VectorXf values = projection.Apply(inputs);
+  Eigen::MatrixXf blurred =
+      scores.values(scores.testing_rows, projection.columns);
+  const Eigen::MatrixXf inputs = projection.Inputs(blurred);
   // Where columns are nearly functions of one another, the errors of their
   // ranks would be all that a projection shows. Equal noise on both sides hides
   // them.
-  double noise = 0;
-  if (projection.kind != Projection::kRadius) {
-    for (int64_t i = 0; i < inputs.cols(); ++i) {
-      noise = std::hypot(
-          noise, projection.weights(i, 0) * errors[projection.columns[i]]);
-    }
+  for (int64_t j = 0; j < blurred.cols(); ++j) {
+    const auto error = static_cast<float>(errors[projection.columns[j]]);
+    // A score's error grows towards the tails, where ranks are sparse.
+    for (float& score : blurred.col(j))
+      score += error * (1 + score * score / 2) * ScoreOf(random.Uniform());
   }
+  const Eigen::VectorXf values = projection.Apply(projection.Inputs(blurred));
   Sample sample = scores.testing;
   double squares = 0;
   Eigen::Matrix2d moments = Eigen::Matrix2d::Zero();
   for (int64_t row = 0; row < inputs.rows(); ++row) {
-    const double value = values[row] + noise * NormalQuantile(random.Uniform());
+    const double value = values[row];
     sample.values.values.push_back(std::abs(value));
     squares += sample.Weight(row) * Square(value);
     const Eigen::Vector2d first_two(inputs(row, 0), inputs(row, 1));
@@ -73,7 +73,7 @@ absl::StatusOr<std::vector<JointRegion>> TestProjections(
   std::vector<JointRegion> regions(projections.size());
   LOCALMASS_RETURN_IF_ERROR(work.ForEach(
       std::ssize(regions),
-      4 * static_cast<double>(p.testing_rows.size() + q.testing_rows.size()),
+      20 * static_cast<double>(p.testing_rows.size() + q.testing_rows.size()),
       [&](int64_t k) {
         JointRegion& region =
             regions[k] = {.projection = projections[k], .is_of_size = true};

@@ -25,9 +25,8 @@ void WarnOfShortChain(const AuditSide& side, Work& work) {
   work.Warn(
       "FEW_EFFECTIVE_DRAWS",
       absl::StrFormat(
-          "In the tails of some coordinate, %d draws are worth only about "
-          "%2.0f independent ones. A chain so short may have missed a "
-          "region altogether.",
+          "In the tails of some coordinate, %d draws have an effective size "
+          "of only%3.0f. A chain so short may have missed a region altogether.",
           side.Rows(), side.TailEffectiveDraws()));
 }
 
@@ -75,7 +74,8 @@ Decision CoordinateJudge::OnNamedBall(const LineBall& ball) {
   const double reach = std::abs(ball.center) + ball.radius;
   const Rounding& rounding = CoarserRounding(*p_, *q_, reach);
   const double step = rounding.StepAt(reach);
-  if (step == 0) return decision;
+  // The rounding of doubles is the caller's own.
+  if (step <= 64 * kEpsilon * reach) return decision;
   is_below_resolution_ = ball.radius < kFewestStepsInRadius * step;
   if (is_below_resolution_) WarnOfRounding(step, work_);
   // Rounding moves draws across the ball's ends. The verdict stands if it also
@@ -114,6 +114,7 @@ absl::StatusOr<Decision> CoordinateJudge::Decide(const CoordinatePair& at) {
   WarnOfShortChain(*q_, work_);
   if (plan_.Searches() && !exact_search_ &&
       Coarseness(*p_, *q_) > kCoarsestRounding) {
+    is_below_resolution_ = true;
     const double median = p_->Quantile(0.5);
     WarnOfRounding(CoarserRounding(*p_, *q_, median).StepAt(median), work_);
   }
@@ -130,7 +131,13 @@ absl::StatusOr<Decision> CoordinateJudge::Decide(const CoordinatePair& at) {
 
 std::optional<int64_t> CoordinateJudge::DrawsToSettle(
     const Decision& decision) const {
-  if (exact_search_ || plan_.heavy_weights || is_below_resolution_)
+  // A sampler that does not move gains nothing from running longer.
+  const auto is_stuck = [](const AuditSide& side) {
+    return static_cast<double>(side.Rows()) > kFewestEffectiveDraws &&
+           side.TailEffectiveDraws() <= 2;
+  };
+  if (exact_search_ || plan_.heavy_weights || is_below_resolution_ ||
+      is_stuck(*p_) || is_stuck(*q_))
     return std::nullopt;
   return DrawsNeeded(decision.ruling, p_->Rows(), q_->Rows());
 }
@@ -160,7 +167,7 @@ absl::Status CoordinateJudge::Describe(const CoordinatePair& at,
   finding.differs = ruling.differs;
   finding.kept_down_to = decision.kept_down_to;
   finding.draws_needed = DrawsToSettle(decision);
-  if (plan_.Searches() && decision.ball.radius > kAtomRadius) {
+  if (plan_.Searches() && !decision.atom) {
     finding.lower = decision.region.lower;
     finding.upper = decision.region.upper;
   }

@@ -22,7 +22,8 @@ struct Decision {
   Interval region;
   LineBall ball;  // The same, as nearly as a center and a radius can give it.
   Ruling ruling;
-  double evidence = 0;  // The strongest in any region that matters.
+  std::optional<double> atom;  // Its place, if the region is an atom's.
+  double evidence = 0;         // The strongest in any region that matters.
   std::optional<double> kept_down_to;
 };
 

@@ -36,8 +36,9 @@ struct Candidate {
   Interval interval;
   double p = 0;
   double q = 0;
-  double share_of_risk = 0;  // Within its family.
-  std::optional<LineBall> atom;
+  double share_of_risk = 0;      // Within its family.
+  std::optional<LineBall> atom;  // Its ball, which is a whole step if rounded.
+  double place_of_atom = 0;
 };
 
 class Scan {
@@ -193,9 +194,9 @@ class Scan {
       const LineBall ball = {
           std::midpoint(cell.lower, cell.upper),
           std::max((cell.upper - cell.lower) / 2, kAtomRadius)};
-      candidates_.push_back({ball.AsInterval(), p_.MassIn(ball).Value(),
-                             q_.MassIn(ball).Value(),
-                             1 / static_cast<double>(places.size()), ball});
+      candidates_.push_back(
+          {ball.AsInterval(), p_.MassIn(ball).Value(), q_.MassIn(ball).Value(),
+           1 / static_cast<double>(places.size()), ball, place});
     }
   }
 
@@ -236,7 +237,9 @@ class Scan {
         std::max((region.upper - region.lower) / 2, kAtomRadius)};
     return {.region = region,
             .ball = candidate.atom.value_or(ball),
-            .ruling = RuleOnCandidate(candidate)};
+            .ruling = RuleOnCandidate(candidate),
+            .atom = candidate.atom ? std::optional(candidate.place_of_atom)
+                                   : std::nullopt};
   }
 
   // An atom that one side lacks says more than any interval around it would.
@@ -246,7 +249,7 @@ class Scan {
     const Ruling& ruling = decision.ruling;
     const auto [is_lost, tier, excess] = ruling.Severity();
     return {is_lost, tier,
-            tier > 1 && decision.ball.radius == kAtomRadius &&
+            tier > 1 && decision.atom &&
                 std::abs(ruling.p.Log() - ruling.q.Log()) > kLogOfLacking,
             excess};
   }

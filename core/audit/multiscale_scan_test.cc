@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <numbers>
 
 #include "core/testing/chance.h"
 #include "core/testing/expect.h"
@@ -127,10 +127,10 @@ TEST_F(ScanTest, TheDrawsThatItAsksForSettleTheVerdict) {
   }
 }
 
-// The ratio in the worst region that counts is about 2.3.
+// The ratio in the worst region that counts is about 2.1.
 TEST_F(ScanTest, ARatioJustPastTheFactorDiffers) {
   const Finding finding =
-      First(Chains({}), Of([](const double* z) { return z[0] + 0.4; }));
+      First(Chains({}), Of([](const double* z) { return z[0] + 0.35; }));
   EXPECT_EQ(finding.verdict, Verdict::kInconclusive);
   EXPECT_TRUE(finding.differs);
   EXPECT_GT(finding.draws_needed.value(), 4000);
@@ -186,6 +186,49 @@ TEST_F(ScanTest, ChanceTiesAndFewDecimalsMakeNoAtom) {
   const Measure one_decimal =
       Of([](const double* z) { return std::round(2.5 * z[0]) / 10; });
   EXPECT_EQ(First(*Normal({}, {0.25}), one_decimal).verdict, Verdict::kKept);
+}
+
+TEST_F(ScanTest, ConstantsAreKeptOnlyIfEqualToTheirDigits) {
+  const auto with_constant = [&](double value) {
+    Matrix values = Values({.rows = 1000, .columns = 2});
+    for (size_t i = 1; i < values.values.size(); i += 2)
+      values.values[i] = value;
+    return *Marginal(AsChains(values), {1});
+  };
+  const Finding other = First(with_constant(3.14159), with_constant(2.71828));
+  EXPECT_EQ(other.verdict, Verdict::kLost);
+  EXPECT_EQ(other.diagnosis, "lost atom at 3.14159");
+  EXPECT_EQ(
+      First(with_constant(3.14159), with_constant(std::numbers::pi)).verdict,
+      Verdict::kKept);
+  const Finding stuck =
+      First(Standard(), Of([](const double*) { return 0.0; }));
+  EXPECT_FALSE(stuck.draws_needed);
+}
+
+TEST_F(ScanTest, NoWayOfWritingNumbersMakesALoss) {
+  const Transform sevenths = {
+      1, [](const double* z) { return std::round(2 * z[0]) / 7; }};
+  const Transform single = {1, [](const double* z) {
+                              return static_cast<float>(1500 + z[0] / 4000);
+                            }};
+  const Transform tenths = {
+      1, [](const double* z) { return std::round(z[0]) / 10; }};
+  // This is beta(1, 0.05), and a sixth of its draws round to 1.
+  const Transform near_one = {
+      1, [](const double* z) {
+        return 1 - std::pow(std::erfc(z[0] / std::numbers::sqrt2) / 2, 20);
+      }};
+  for (const auto& [p, q] :
+       {std::pair(Chains({.law = sevenths}),
+                  AsChains(WithDigits(Values({.law = sevenths}), 6))),
+        {*Normal({1500}, {1.0 / 4000}),
+         AsChains(WithDigits(Values({.law = single}), 9))},
+        {*Normal({}, {0.1}), Chains({.law = tenths})},
+        {*Beta({1}, {0.05}), Chains({.law = near_one})}}) {
+    const Finding finding = First(p, q);
+    EXPECT_EQ(finding.verdict, Verdict::kKept) << finding.diagnosis;
+  }
 }
 
 TEST_F(ScanTest, DiscreteValuesAreComparedAsAtoms) {

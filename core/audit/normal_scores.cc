@@ -18,19 +18,11 @@ namespace {
 constexpr int64_t kMostRows = 1 << 14;
 constexpr int64_t kMostChoosingRows = 2000;
 constexpr int64_t kColumnsInTask = 8;
-// Coarser rounding, in interquartile ranges, visibly weakens a correlation.
-constexpr double kCoarsestRounding = 0.05;
-
-float ScoreOf(double rank) {
-  constexpr int kLevels = 1 << 14;
-  static const auto& scores = *[] {
-    auto* table = new std::array<float, kLevels>;
-    for (int i = 0; i < kLevels; ++i)
-      (*table)[i] = static_cast<float>(NormalQuantile((i + 0.5) / kLevels));
-    return table;
-  }();
-  return scores[std::clamp(static_cast<int>(rank * kLevels), 0, kLevels - 1)];
-}
+// The error of a normal score from n draws is about 1.25 / sqrt(n) at the
+// median. With noise of under three times that, columns that are functions of
+// one another were seen to differ from themselves more often than the risk
+// allows.
+constexpr double kScoreError = 4.5;
 
 // Of every `stride`-th row of the sample.
 void SplitChains(const Sample& sample, int64_t stride, NormalScores& scores) {
@@ -67,6 +59,17 @@ void SplitChains(const Sample& sample, int64_t stride, NormalScores& scores) {
 
 }  // namespace
 
+float ScoreOf(double rank) {
+  constexpr int kLevels = 1 << 14;
+  static const auto& scores = *[] {
+    auto* table = new std::array<float, kLevels>;
+    for (int i = 0; i < kLevels; ++i)
+      (*table)[i] = static_cast<float>(NormalQuantile((i + 0.5) / kLevels));
+    return table;
+  }();
+  return scores[std::clamp(static_cast<int>(rank * kLevels), 0, kLevels - 1)];
+}
+
 std::vector<int64_t> EvenPicks(const std::vector<int64_t>& rows,
                                const std::vector<double>& weights,
                                int64_t most) {
@@ -94,26 +97,29 @@ absl::StatusOr<NormalScores> ScoresOfDraws(
   NormalScores scores{Eigen::MatrixXf(rows, columns),
                       std::vector<double>(columns)};
   SplitChains(sample, stride, scores);
-  LOCALMASS_RETURN_IF_ERROR(
-      work.ForEach((columns + kColumnsInTask - 1) / kColumnsInTask,
-                   static_cast<double>(kColumnsInTask * sample.values.rows) / 2,
-                   [&](int64_t task) {
-                     DrawsSide side(draws, work);
-                     for (int64_t j = task * kColumnsInTask;
-                          j < std::min(columns, (task + 1) * kColumnsInTask) &&
-                          side.Spend(0);
-                          ++j) {
-                       side.MoveTo(coordinates[j]);
-                       const std::vector<double> ranks = side.Ranks(j);
-                       for (int64_t i = 0; i < rows; ++i)
-                         scores.values(i, j) = ScoreOf(ranks[i * stride]);
-                       if (side.Quantile(0) < side.Quantile(1) &&
-                           side.rounding().Coarseness() < kCoarsestRounding) {
-                         scores.effective_draws[j] = side.TailEffectiveDraws();
-                       }
-                     }
-                     return side.TakeStatus();
-                   }));
+  LOCALMASS_RETURN_IF_ERROR(work.ForEach(
+      (columns + kColumnsInTask - 1) / kColumnsInTask,
+      static_cast<double>(kColumnsInTask * sample.values.rows) / 2,
+      [&](int64_t task) {
+        DrawsSide side(draws, work);
+        for (int64_t j = task * kColumnsInTask;
+             j < std::min(columns, (task + 1) * kColumnsInTask) &&
+             side.Spend(0);
+             ++j) {
+          side.MoveTo(coordinates[j]);
+          const std::vector<double> ranks = side.Ranks(j);
+          for (int64_t i = 0; i < rows; ++i)
+            scores.values(i, j) = ScoreOf(ranks[i * stride]);
+          // Rounding moves a score by about 0.4 of the step over the spread.
+          scores.errors[j] =
+              side.Quantile(0) == side.Quantile(1)
+                  ? kInfinity
+                  : std::hypot(
+                        kScoreError / std::sqrt(side.TailEffectiveDraws()),
+                        side.rounding().Coarseness());
+        }
+        return side.TakeStatus();
+      }));
   return scores;
 }
 
@@ -128,7 +134,7 @@ absl::StatusOr<NormalScores> SimulateScores(const Eigen::MatrixXd& correlation,
     root = (axes.basis * axes.scales.asDiagonal()).transpose().cast<float>();
   }
   NormalScores scores{Eigen::MatrixXf(rows, columns),
-                      std::vector<double>(columns, kInfinity)};
+                      std::vector<double>(columns)};
   SplitChains({.chain_ends = {rows}, .origin = {DrawsKind::kIndependent}}, 1,
               scores);
   LOCALMASS_RETURN_IF_ERROR(work.ForEach(

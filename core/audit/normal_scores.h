@@ -16,14 +16,18 @@ namespace localmass::core {
 // of its rank. They keep the dependence, and nothing of the marginals.
 struct NormalScores {
   Eigen::MatrixXf values;
-  // For each column: its effective size, or 0 where ranks mean too little.
-  std::vector<double> effective_draws;
+  // For each column: the noise that hides the errors which estimated ranks and
+  // rounding leave in its scores. It is infinite for a constant.
+  std::vector<double> errors;
   // Regions are chosen on the first half of each chain, and tested on the
   // second, so that choosing costs no risk.
   std::vector<int64_t> choosing_rows;  // Of equal weight.
   std::vector<int64_t> testing_rows;
   Sample testing;  // Their chains and weights, without values.
 };
+
+// The normal quantile of a rank between 0 and 1, from a table.
+float ScoreOf(double rank);
 
 absl::StatusOr<NormalScores> ScoresOfDraws(
     const DrawsNode& draws, const std::vector<int64_t>& coordinates,

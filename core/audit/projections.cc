@@ -195,11 +195,9 @@ Screening ScreenBlock(const Standardised& p, const Standardised& q,
 
 }  // namespace
 
-MatrixXf Projection::Inputs(const NormalScores& scores,
-                            const std::vector<int64_t>& rows) const {
-  MatrixXf inputs = scores.values(rows, columns);
-  if (kind == kFunnel) ToSpreadScores(inputs.rightCols(1));
-  return inputs;
+MatrixXf Projection::Inputs(MatrixXf scores) const {
+  if (kind == kFunnel) ToSpreadScores(scores.rightCols(1));
+  return scores;
 }
 
 Eigen::VectorXf Projection::Apply(const MatrixXf& inputs) const {

@@ -20,9 +20,9 @@ struct Projection {
     kRadius,     // The Mahalanobis distance, in the target's correlations.
   };
 
-  // For each row: the columns' scores, as this kind uses them.
-  Eigen::MatrixXf Inputs(const NormalScores& scores,
-                         const std::vector<int64_t>& rows) const;
+  // From the columns' scores, a row for each draw, to what the weights
+  // multiply.
+  Eigen::MatrixXf Inputs(Eigen::MatrixXf scores) const;
   Eigen::VectorXf Apply(const Eigen::MatrixXf& inputs) const;
 
   Kind kind = kPair;

@@ -147,7 +147,7 @@ double GrowthNeeded(const Ruling& ruling, double variance) {
   const double to_keep =
       Square(kErrorsToPassAll * error /
              std::max(log_factor - difference, log_factor / 4));
-  return ruling.excess > 1 ? std::min(to_prove, to_keep) : to_keep;
+  return ruling.IsSuggestive() ? std::min(to_prove, to_keep) : to_keep;
 }
 
 }  // namespace
@@ -155,6 +155,17 @@ double GrowthNeeded(const Ruling& ruling, double variance) {
 int Ruling::Tier() const {
   if (verdict == Verdict::kInconclusive) return differs ? 2 : 1;
   return verdict == Verdict::kKept ? 0 : 3;
+}
+
+bool Ruling::IsSuggestive() const {
+  constexpr double kLeastEvidence = 2.5;
+  // With fewer, the worst of a scan's regions is always far off.
+  constexpr double kFewestDraws = 30;
+  const auto has_enough = [](const SideMass& side) {
+    return !side.share || side.share->tail_effective_draws >= kFewestDraws;
+  };
+  return excess > 0 && evidence > kLeastEvidence && has_enough(p) &&
+         has_enough(q);
 }
 
 Ruling RuleOn(const SideMass& p, const SideMass& q, const Standard& standard) {

@@ -31,6 +31,8 @@ struct Standard {
 struct Ruling {
   // Lost and gained have 3, differs 2, inconclusive 1 and kept 0.
   int Tier() const;
+  // Whether an inconclusive estimate is worth a look, though it proves nothing.
+  bool IsSuggestive() const;
   // The greater belongs to the region that decides a verdict.
   auto Severity() const {
     return std::tuple(verdict == Verdict::kLost, Tier(), excess);

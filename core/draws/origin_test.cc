@@ -122,6 +122,16 @@ TEST_F(OriginTest, InterleavedChainsAreSeparated) {
     EXPECT_NEAR(answer.masses[0].effective_draws.value(), 770, 330) << chains;
     EXPECT_THAT(answer.warnings, Warns("INTERLEAVED_CHAINS"));
   }
+  // Slow chains that lie apart also have peaks at shorter lags.
+  for (int round = 0; round < 5; ++round) {
+    const Matrix walkers =
+        Values({.rows = 800, .columns = 160, .correlation = 0.99});
+    const Matrix flat = {
+        6400, 5, {walkers.values.begin(), walkers.values.begin() + 32'000}};
+    EXPECT_THAT(UnitBall(*Draws(flat)).warnings,
+                testing::Contains(testing::Field(
+                    &Warning::message, testing::HasSubstr("as 32 chains"))));
+  }
   for (const double correlation : {0.0, 0.99, -0.6}) {
     EXPECT_THAT(
         UnitBall(Chains({.rows = 20'000, .correlation = correlation})).warnings,
@@ -150,6 +160,16 @@ TEST_F(OriginTest, RoundingMakesNoAtomAndStillGivesADensityRatio) {
   EXPECT_THAT(ComputeBallMass(AsChains(WithDigits(Values({}), 6)), {{}, {1e-9}})
                   ->warnings,
               Not(Warns("BELOW_RESOLUTION")));
+}
+
+TEST_F(OriginTest, FixedDecimalsMakeNoAtomOfAPole) {
+  const auto rounded = [](double x) { return std::round(1e4 * x) / 1e4; };
+  EXPECT_FALSE(IsAtom(
+      Of([&](const double* z) { return rounded(std::pow(std::abs(z[0]), 5)); }),
+      {0}));
+  EXPECT_TRUE(IsAtom(
+      Of([&](const double* z) { return z[1] > 1 ? 0 : rounded(z[0]); }, 2),
+      {0}));
 }
 
 TEST_F(OriginTest, SinglePrecisionAndDeclaredDigitsAreRoundingToo) {

@@ -82,9 +82,26 @@ double LatticeSpacing(const std::vector<double>& values) {
   return values.size() < 2 ? 0 : least;
 }
 
-bool FitsFloat(double x) {
-  return std::abs(x) < std::numeric_limits<float>::max() &&
-         static_cast<float>(x) == x;
+double KeepBits(double x, int bits) {
+  const int shift = bits - 1 - std::ilogb(x);
+  return std::ldexp(std::round(std::ldexp(x, shift)), -shift);
+}
+
+// The precision of bfloat16, of a half or of a single, if the values were held
+// in one, and perhaps printed since. Otherwise 0.
+int BinaryPrecision(const std::vector<double>& values, int digits) {
+  constexpr int kSingle = std::numeric_limits<float>::digits;
+  // Shorter decimals show nothing of a binary format.
+  if (digits <= std::numeric_limits<float>::digits10) return 0;
+  for (const int bits : {8, 11, kSingle}) {
+    const auto fits = [&](double x) {
+      const double printing_error =
+          bits == kSingle ? 0.51 * std::pow(10, DecimalOf(x).last_place) : 0;
+      return std::abs(x - KeepBits(x, bits)) <= printing_error;
+    };
+    if (std::ranges::all_of(values, fits)) return bits;
+  }
+  return 0;
 }
 
 }  // namespace
@@ -106,48 +123,54 @@ Rounding::Rounding(const Sample& sample, int64_t column) {
   const bool whole = last_place >= 0;
   const double unit = std::pow(10, last_place);
   const double spacing = LatticeSpacing(probes);
-  // A few short decimals are categories, unless they are consecutive, and too
-  // long or too many for that.
-  const bool are_consecutive = !whole && spacing > 0 && spacing < 1.5 * unit &&
-                               (digits_shown_ >= kMostDigitsOfCategory ||
-                                count > kMostConsecutiveCategories);
-  const bool are_categories =
-      whole ? digits_shown_ < std::max(declared, kMostDigitsOfWholeValue + 1)
-            : digits_shown_ <= kMostDigitsOfCategory &&
-                  count < kMostCategories && !are_consecutive;
-  if (digits_shown_ > std::numeric_limits<float>::max_digits10 &&
-      std::ranges::all_of(probes, FitsFloat)) {
-    is_single_precision_ = true;
-  } else if (digits_shown_ != declared && are_categories) {
+  const bool are_consecutive = !whole && spacing > 0 && spacing < 1.5 * unit;
+  const bool are_few =
+      are_consecutive
+          ? digits_shown_ < kMostDigitsOfCategory &&
+                count <= kMostConsecutiveCategories
+          : digits_shown_ <= kMostDigitsOfCategory && count < kMostCategories;
+  const bool are_counts =
+      digits_shown_ < std::max(declared, kMostDigitsOfWholeValue + 1);
+  if (digits_shown_ != declared && (whole ? are_counts : are_few)) {
     is_discrete_ = true;
-  } else if (digits_shown_ < kDigitsOfExact) {
-    digits_ = digits_shown_;
+    if (are_consecutive && declared == 0) doubtful_step_ = unit;
+    if (declared < kDigitsOfExact) doubtful_digits_ = declared;
+    return;
   }
+  bits_ = BinaryPrecision(probes, digits_shown_);
+  if (digits_shown_ < kDigitsOfExact) digits_ = digits_shown_;
   if (digits_ > 0 && digits_ != declared &&
       (count >= kMostCategories || are_consecutive) &&
       static_cast<double>(std::ranges::count(places, last_place)) >=
           kShareAtFixedPlace * static_cast<double>(count)) {
     fixed_step_ = unit;
   }
-  // A few resampled points may be evenly spaced by chance.
-  const bool may_be_lattice =
-      sample.origin.kind != DrawsKind::kResampled || count > 4;
-  if (may_be_lattice && spacing > 1.5 * StepAt(median_)) {
-    is_discrete_ = true;
-  }
+  // A few resampled points may be evenly spaced by chance. The values of a
+  // lattice may be rounded too, as sevenths are.
+  is_discrete_ = (sample.origin.kind != DrawsKind::kResampled || count > 4) &&
+                 spacing > 1.5 * StepAt(median_);
+}
+
+Rounding Rounding::Coarsest() const {
+  // Four fewer than a double has, so that the ends of a step are doubles too.
+  constexpr int kBitsOfExact = 49;
+  Rounding coarsest = *this;
+  coarsest.fixed_step_ = std::max(fixed_step_, doubtful_step_);
+  coarsest.digits_ = std::max(digits_, doubtful_digits_);
+  if (bits_ == 0 && !is_discrete_) coarsest.bits_ = kBitsOfExact;
+  return coarsest;
 }
 
 double Rounding::StepAt(double x) const {
-  if (is_discrete_ || std::isinf(x)) return 0;
-  if (x == 0) return fixed_step_;
-  if (is_single_precision_) {
-    return std::ldexp(1,
-                      std::ilogb(x) + 1 - std::numeric_limits<float>::digits);
-  }
-  if (digits_ == 0) return 0;
-  return std::max(
-      fixed_step_,
-      std::pow(10, std::floor(std::log10(std::abs(x))) + 1 - digits_));
+  if (std::isinf(x)) return 0;
+  if (x == 0) return is_discrete_ && doubtful_step_ == 0 ? 0 : fixed_step_;
+  const double decimal =
+      digits_ == 0
+          ? 0
+          : std::pow(10, std::floor(std::log10(std::abs(x))) + 1 - digits_);
+  const double binary =
+      bits_ == 0 ? 0 : std::ldexp(1, std::ilogb(x) + 1 - bits_);
+  return std::max({fixed_step_, decimal, binary});
 }
 
 double Rounding::CellEnd(double x, Side side) const {

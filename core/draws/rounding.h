@@ -20,6 +20,10 @@ class Rounding {
   Rounding() = default;  // Exact.
   Rounding(const Sample& sample, int64_t column);
 
+  // The same, but rounded wherever the values allow that reading, and at least
+  // as a double is. An audit must not take a doubtful case for a loss.
+  Rounding Coarsest() const;
+
   // The gap between the values that could be written near x. It is 0 unless the
   // column is rounded.
   double StepAt(double x) const;
@@ -36,10 +40,13 @@ class Rounding {
 
  private:
   bool is_discrete_ = false;
-  bool is_single_precision_ = false;
   int digits_shown_ = 0;
-  int digits_ = 0;         // 0 unless rounded to decimal digits.
-  double fixed_step_ = 0;  // Where the number of decimal places is fixed.
+  // Each of these is 0 where it does not apply.
+  int digits_ = 0;
+  int bits_ = 0;
+  double fixed_step_ = 0;     // Where the number of decimal places is fixed.
+  double doubtful_step_ = 0;  // Of categories that are consecutive decimals.
+  int doubtful_digits_ = 0;   // Declared, for values that look discrete.
   double median_ = 0;
   double spread_ = 0;  // Between the quartiles of the distinct values.
 };

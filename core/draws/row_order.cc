@@ -78,7 +78,8 @@ bool RepeatsAfter(const Sample& sample, int64_t lag) {
   return true;
 }
 
-// The first lag at which some column's autocorrelation has a sharp peak, or 1.
+// The lag of the highest sharp peak in the columns' autocorrelations, or 1.
+// Slow chains that lie apart make lower peaks at other lags.
 int64_t FindStride(const Sample& sample) {
   const int64_t length = sample.chain_ends[0];
   const int64_t lags = std::min(length / 4, kMostInterleaved) + 1;
@@ -89,19 +90,34 @@ int64_t FindStride(const Sample& sample) {
       kLeastPeak * std::sqrt(1.5 / static_cast<double>(words * kWordBits));
   const int64_t width = sample.values.columns;
   const int64_t columns = std::min(width, kMostProbedColumns);
-  int64_t stride = lags;
+  std::vector<double> mean(lags);
+  std::vector<bool> is_peak(lags);
   for (int64_t i = 0; i < columns; ++i) {
     const std::vector<double> r =
         SignCorrelations(sample, i * width / columns, words, lags);
-    for (int64_t lag = 2; lag < stride && !r.empty(); ++lag) {
+    for (int64_t lag = 2; lag < lags && !r.empty(); ++lag) {
+      mean[lag] += r[lag] / static_cast<double>(columns);
       // An antithetic chain peaks at lag 2 too, but by less than it dips at 1.
       if (r[lag] - (r[lag - 1] + r[lag + 1]) / 2 > least &&
           r[lag] > std::max(0.95 * std::abs(r[1]), least / 2)) {
-        stride = lag;
+        is_peak[lag] = true;
       }
     }
   }
-  return stride == lags || RepeatsAfter(sample, stride) ? 1 : stride;
+  int64_t highest = 1;
+  for (int64_t lag = 2; lag < lags; ++lag) {
+    if (is_peak[lag] && (highest == 1 || mean[lag] > mean[highest]))
+      highest = lag;
+  }
+  if (highest == 1 || RepeatsAfter(sample, highest)) return 1;
+  // The stride's multiples are peaks too, and may be higher by chance.
+  constexpr double kNearlyAsHigh = 0.97;
+  int64_t stride = 2;
+  while (stride < highest && (highest % stride != 0 ||
+                              mean[stride] < kNearlyAsHigh * mean[highest])) {
+    ++stride;
+  }
+  return stride;
 }
 
 }  // namespace

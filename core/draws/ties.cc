@@ -50,8 +50,15 @@ bool ExceedsRounding(const Series& offsets, int64_t hit_count, int64_t returns,
   // A narrow density can put nearly all its draws on one value.
   if (within(3.5 * step) == offsets.size()) return false;
   const auto hits = static_cast<double>(hit_count);
-  const double expected = std::max(
+  double expected = std::max(
       step * density, (static_cast<double>(within(1.5 * step)) - hits) / 2);
+  // Next to a pole, the mass within r is like a power of r. Two shells of equal
+  // ratio give that power, and with it the mass of the first half step.
+  constexpr double kFewestInShell = 20;
+  const auto inner = static_cast<double>(within(2.5 * step)) - hits;
+  const auto outer = static_cast<double>(within(12.5 * step)) - hits - inner;
+  if (inner >= kFewestInShell && outer > inner / 2)
+    expected = std::max(expected, inner / std::max(outer / inner - 1, 0.1));
   // Chernoff's bound for a Poisson count. Any draw could have been picked as
   // the point, so only the later visits are evidence.
   const auto later = static_cast<double>(returns - 1);
