@@ -85,8 +85,8 @@ class BulkChange {
  private:
   bool HasSpreads() const { return of_p_.spread > 0 && of_q_.spread > 0; }
   static std::string Size(double x) {
-    return absl::StrFormat(x >= 10 && x < 1e6 ? "%.*f" : "%.*g",
-                           x >= 10 && x < 1e6 ? 0 : 2, x);
+    return x >= 10 && x < 1e6 ? absl::StrFormat("%.0f", x)
+                              : absl::StrFormat("%.2g", x);
   }
 
   AuditSide& p_;
@@ -279,8 +279,8 @@ std::string NoteOnMassIndices(AuditSide& p, AuditSide& q,
        {p.HeaviestAtoms(), p.Poles(), q.HeaviestAtoms(), q.Poles()}) {
     places.insert(places.end(), some.begin(), some.end());
   }
-  std::ranges::stable_partition(
-      places, [&](double x) { return decision.region.Holds(x); });
+  std::stable_partition(places.begin(), places.end(),
+                        [&](double x) { return decision.region.Holds(x); });
   for (const double x : places) {
     const LocalScale of_p = p.ScaleAt(x);
     const LocalScale of_q = q.ScaleAt(x);
