@@ -23,8 +23,6 @@ void ToProto(const std::vector<core::Warning>& from,
 
 namespace {
 
-using server::ToProto;
-
 v1::Basis ToProto(core::Basis basis) {
   switch (basis) {
     case core::Basis::kDerived:
