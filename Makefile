@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 export JOBS
 
 .PHONY: programs demo test install deb fuzz container-test deploy-test \
-  package-test portability-test reproduce accuracy bench clean
+  package-test portability-test samplers-test reproduce accuracy bench clean
 
 programs:
 	@cmake/install-packages build
@@ -55,6 +55,12 @@ portability-test:
 	@cmake/install-packages build test
 	libraries=$$(cmake/conda-environment libraries) && \
 	  LOCALMASS_CONDA_PREFIX=$$libraries $(MAKE) test PRESET=conda
+
+# On files that CmdStan, ArviZ, R, emcee, GetDist and JAGS write there and then.
+samplers-test: programs
+	samplers=$$(cmake/conda-environment samplers) && \
+	  PYTHON=$$samplers/bin/python micromamba run -p $$samplers \
+	  examples/python -m pytest -q -p no:cacheprovider client/io/draws/samplers
 
 # PUBLISHED_MASSES names the authors' table, as examples/uci/README.md describes.
 reproduce: programs

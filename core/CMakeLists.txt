@@ -22,6 +22,10 @@ localmass_core_layer(exec
 target_include_directories(localmass_core_exec PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
+localmass_core_layer(naming
+  SOURCES alignment.cc axis.cc indexed_name.cc
+  PUBLIC localmass::core_exec absl::flat_hash_map)
+
 # Header-only, so an installed package does not need them.
 set(boost $<BUILD_INTERFACE:Boost::headers>)
 set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
@@ -122,7 +126,7 @@ localmass_core_layer(audit
           diagnosis.cc draws_side.cc exact_search.cc findings.cc histogram.cc
           joint_findings.cc joint_regions.cc judge.cc known_side.cc matching.cc
           multiscale_scan.cc normal_scores.cc projections.cc ruling.cc survey.cc
-  PUBLIC localmass::core_front
+  PUBLIC localmass::core_front localmass::core_naming
   PRIVATE ${boost} ${eigen} absl::str_format)
 
 # What users link.
@@ -145,6 +149,8 @@ if(LOCALMASS_BUILD_TESTS)
     PRIVATE GTest::gtest nlohmann_json::nlohmann_json)
 endif()
 
+localmass_test(naming LABELS core
+  SOURCES naming/naming_test.cc DEPS localmass::core_naming)
 localmass_test(family LABELS core SOURCES family/family_test.cc DEPS core_cases)
 localmass_test(index LABELS core SOURCES index/index_test.cc DEPS core_cases)
 localmass_test(draws LABELS core

@@ -4,15 +4,17 @@ find_package(gRPC CONFIG REQUIRED)
 # Each layer may use only those that it links.
 localmass_library(server_convert
   SOURCES
-    convert/audit_response.cc convert/factor.cc convert/measure.cc convert/model.cc convert/request.cc
-    convert/response.cc convert/variables.cc
+    convert/audit_response.cc convert/comparison.cc convert/factor.cc
+    convert/measure.cc convert/model.cc convert/request.cc convert/response.cc
+    convert/variables.cc
   PUBLIC localmass::core localmass::proto absl::strings
   PRIVATE absl::str_format)
 
 localmass_library(server_admission
   SOURCES
     admission/cost.cc admission/extent.cc admission/limits.cc
-    admission/memory_budget.cc admission/scheduler.cc admission/wire_scan.cc
+    admission/memory_budget.cc admission/names_cost.cc admission/scheduler.cc
+    admission/wire_scan.cc
   PUBLIC localmass::core localmass::proto absl::strings absl::time
   PRIVATE absl::cord absl::inlined_vector absl::str_format)
 

@@ -15,6 +15,6 @@ target_include_directories(localmass PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(localmass PRIVATE localmass::cli)
 
 localmass_test(cli
-  SOURCES fit_test.cc run_test.cc saved_files_test.cc
+  SOURCES files_test.cc fit_test.cc run_test.cc saved_files_test.cc
   DEPS server_process localmass::cli localmass::io
   LABELS client)

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 
@@ -8,7 +9,17 @@
 int main(int argc, char** argv) {
   // gRPC's own log would come before, and repeat, the one line of a failure.
   setenv("GRPC_VERBOSITY", "NONE", /*overwrite=*/0);
-  return localmass::cli::Run(
+  // A closed pipe or a limit on a file's size must not end the program before
+  // it has written its files and tidied up. Once unblocked, SIGPIPE does as
+  // usual.
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t closed_pipe;
+  sigemptyset(&closed_pipe);
+  sigaddset(&closed_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &closed_pipe, nullptr);
+  const int exit_code = localmass::cli::Run(
       {argv + 1, argv + argc},
       {std::cin, std::cout, std::cerr, isatty(STDERR_FILENO) == 1});
+  if (!std::cout) pthread_sigmask(SIG_UNBLOCK, &closed_pipe, nullptr);
+  return exit_code;
 }

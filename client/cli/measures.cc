@@ -2,6 +2,7 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "client/io/curve.h"
@@ -30,7 +31,11 @@ absl::Status SetDimension(const Options& options, Message& message) {
 class Loader {
  public:
   Loader(const Options& options, std::ostream& notes)
-      : options_(options), notes_(notes) {}
+      : options_(options), draws_(options.draws), notes_(notes) {
+    draws_.history = &history_;
+  }
+  Loader(const Loader&) = delete;
+  Loader& operator=(const Loader&) = delete;
 
   absl::Status Load(const std::string& argument, v1::Measure& measure) {
     absl::StatusOr<v1::Measure> read =
@@ -43,10 +48,20 @@ class Loader {
   // Whether --select had anything to choose from.
   bool saw_names() const { return saw_names_; }
 
+  // A --rename that changed nothing is likely misspelt.
+  absl::Status CheckRenames() const {
+    for (const io::Rename& rename : draws_.renames) {
+      if (history_.renamed.contains(rename.old_name)) continue;
+      return absl::InvalidArgumentError(
+          absl::StrCat("--rename: no measure has ", io::Quoted(rename.old_name),
+                       " and lacks ", io::Quoted(rename.new_name)));
+    }
+    return absl::OkStatus();
+  }
+
  private:
   absl::StatusOr<v1::Measure> FromFile(const std::string& argument) {
-    absl::StatusOr<io::FileMeasure> file =
-        io::ReadDraws(argument, options_.draws);
+    absl::StatusOr<io::FileMeasure> file = io::ReadDraws(argument, draws_);
     if (!file.ok()) return file.status();
     notes_ << report::NoteLines(file->notes);
     saw_names_ = true;
@@ -60,12 +75,18 @@ class Loader {
           io::Quoted(argument));
     }
     absl::StatusOr<v1::Measure> measure = io::ReadMeasure(argument);
-    if (!measure.ok() || options_.draws.select.empty()) return measure;
+    if (!measure.ok()) return measure;
     saw_names_ |= !measure->variables().empty();
-    return io::SelectVariables(*std::move(measure), options_.draws.select);
+    absl::StatusOr<io::FileMeasure> selected =
+        io::SelectVariables(*std::move(measure), draws_);
+    if (!selected.ok()) return selected.status();
+    notes_ << report::NoteLines(selected->notes);
+    return std::move(selected->measure);
   }
 
   const Options& options_;
+  io::NameHistory history_;
+  io::DrawsOptions draws_;
   std::ostream& notes_;
   bool saw_names_ = false;
 };
@@ -91,6 +112,8 @@ absl::StatusOr<Measures> LoadMeasures(const Options& options,
     return absl::InvalidArgumentError(
         "--select needs a measure that names its variables");
   }
+  status = loader.CheckRenames();
+  if (!status.ok()) return status;
   if (options.pooled) {
     measures.target = Pooled(std::move(measures.target));
     if (is_pair)
@@ -99,9 +122,13 @@ absl::StatusOr<Measures> LoadMeasures(const Options& options,
   return measures;
 }
 
-absl::StatusOr<v1::MassCurve> LoadCurve(const Options& options) {
-  absl::StatusOr<v1::MassCurve> curve = io::ReadCurve(options.curve_file);
+absl::StatusOr<v1::MassCurve> LoadCurve(const Options& options,
+                                        std::ostream& notes) {
+  std::vector<std::string> on_curve;
+  absl::StatusOr<v1::MassCurve> curve =
+      io::ReadCurve(options.curve_file, on_curve);
   if (!curve.ok()) return curve;
+  notes << report::NoteLines(on_curve);
   if (curve->dimension() == 0 && !options.dimension) {
     return absl::InvalidArgumentError(absl::StrCat(
         options.curve_file,

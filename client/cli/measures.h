@@ -18,7 +18,8 @@ struct Measures {
 // reader has to say of a file goes to `notes`.
 absl::StatusOr<Measures> LoadMeasures(const Options& options,
                                       std::ostream& notes);
-absl::StatusOr<v1::MassCurve> LoadCurve(const Options& options);
+absl::StatusOr<v1::MassCurve> LoadCurve(const Options& options,
+                                        std::ostream& notes);
 
 }  // namespace localmass::cli
 

@@ -3,22 +3,26 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/flag_values.h"
 #include "client/cli/requests.h"
+#include "client/io/draws/rename.h"
 #include "client/io/numbers.h"
 #include "client/io/text.h"
 
 namespace localmass::cli {
 namespace {
 
-constexpr char kCommands[] = "mass, index, compare, audit, fit, call or health";
+constexpr char kCommands[] =
+    "mass, index, compare, audit, fit, read, call or health";
 
 constexpr char kMeasureHelp[] =
     R"(A measure is a family with its parameters, protobuf text, or a file:
@@ -28,6 +32,7 @@ constexpr char kMeasureHelp[] =
      log_likelihood: "3 * w - w^4" parameters: "w"}}}'
   posterior.json  prior.txtpb
   draws.csv  'chain_*.csv'  run.nc  'run.nc#prior'  draws.npy  draws.npz
+  'run.txt#weights=w'  'emcee.npy#draws,chains'  CODAindex.txt
   'net.safetensors#loc=*.mu,scale=softplus(*.rho)')";
 
 constexpr char kFitHelp[] = R"(Examples:
@@ -75,6 +80,7 @@ class Parser {
     AddCompare();
     AddAudit();
     AddFit();
+    AddRead();
     AddCall();
     AddCommand("health", Command::kHealth, "Whether the server is serving");
     // Last, so that help lists them last; they may stand on either side of the
@@ -188,8 +194,7 @@ class Parser {
         "The name on the server's certificate (default: the target's host)");
   }
 
-  // Returns --at.
-  CLI::Option* AddMeasureFlags(CLI::App& app) {
+  void AddReadingFlags(CLI::App& app) {
     app.footer(kMeasureHelp);
     AddSwitch(app, "--pooled", options_.pooled,
               "Use the law of a coordinate picked at random");
@@ -198,6 +203,13 @@ class Parser {
     AddParsed(app, "--dimension", "N", options_.dimension,
               ParseWholeNumber<int64_t, 1>,
               "Stretch one-value parameters to N coordinates");
+    AddList(app, "--rename", "OLD=NEW,...", renames_,
+            "Call a variable or an element by the other measure's name for it");
+  }
+
+  // Returns --at.
+  CLI::Option* AddMeasureFlags(CLI::App& app) {
+    AddReadingFlags(app);
     const auto parse_point =
         [this](const std::string& text) -> absl::StatusOr<std::vector<double>> {
       options_.at_mode = text == "mode";
@@ -247,6 +259,7 @@ class Parser {
         ->excludes(measure)
         ->excludes(center)
         ->excludes("--pooled")
+        ->excludes("--rename")
         ->excludes("--drop-missing");
   }
 
@@ -360,6 +373,16 @@ class Parser {
         ->needs(formula);
   }
 
+  void AddRead() {
+    CLI::App& app = AddCommand(
+        "read", Command::kRead,
+        "Print the measure that an argument stands for, as proto JSON");
+    app.add_option("MEASURE", options_.measure, "See below")->required();
+    AddReadingFlags(app);
+    AddSwitch(app, "--binary", options_.binary,
+              "Print it in protobuf's wire format instead");
+  }
+
   void AddCall() {
     CLI::App& app = AddCommand("call", Command::kCall,
                                "Send a request written in proto JSON");
@@ -445,6 +468,21 @@ class Parser {
       absl::StrAppend(&options_.choices, options_.choices.empty() ? "" : " ",
                       "--select ", options_.draws.select);
     }
+    for (const std::string& list : renames_) {
+      const auto renames = io::ParseRenames(list);
+      if (!renames.ok()) {
+        throw CLI::ValidationError("--rename",
+                                   std::string(renames.status().message()));
+      }
+      absl::c_copy(*renames, std::back_inserter(options_.draws.renames));
+      absl::StrAppend(&options_.choices, options_.choices.empty() ? "" : " ",
+                      "--rename ", list);
+    }
+    if (options_.command == Command::kRead &&
+        (!options_.report_file.empty() ||
+         format_.value_or(Format::kJson) != Format::kJson)) {
+      throw CLI::ValidationError("read prints only json, or --binary");
+    }
     if (!options_.report_file.empty() &&
         (options_.command == Command::kHealth || options_.rpc == "RunBatch")) {
       throw CLI::ValidationError("there is no --report of health or a batch");
@@ -469,6 +507,7 @@ class Parser {
   Options options_;
   std::optional<Format> format_;
   std::vector<std::string> selections_;
+  std::vector<std::string> renames_;
   bool use_tls_ = false;
   TlsOptions tls_;
 };

@@ -20,7 +20,16 @@ inline constexpr int kExitUsage = 2;
 inline constexpr int kExitMassChanged = 3;
 inline constexpr int kExitInconclusive = 4;
 
-enum class Command { kMass, kIndex, kCompare, kAudit, kFit, kCall, kHealth };
+enum class Command {
+  kMass,
+  kIndex,
+  kCompare,
+  kAudit,
+  kFit,
+  kRead,
+  kCall,
+  kHealth
+};
 enum class Format { kTable, kJson, kCsv };
 
 // A command line whose flags are all well formed. No file has been read yet.
@@ -54,6 +63,8 @@ struct Options {
   bool laplace_only = false;
   std::string laplace_file;
   std::string posterior_file;
+
+  bool binary = false;  // For read.
 
   std::string rpc;
   std::string request_file = "-";

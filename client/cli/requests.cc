@@ -110,7 +110,7 @@ absl::Status Fill(const Options& options, std::istream& in, std::ostream& notes,
     return absl::OkStatus();
   }
   if (!options.curve_file.empty()) {
-    absl::StatusOr<v1::MassCurve> curve = LoadCurve(options);
+    absl::StatusOr<v1::MassCurve> curve = LoadCurve(options, notes);
     if (!curve.ok()) return curve.status();
     *request.emplace<v1::EstimateMassIndexRequest>().mutable_curve() =
         *std::move(curve);

@@ -1,18 +1,23 @@
 #include "client/cli/run.h"
 
+#include <cerrno>
 #include <optional>
+#include <set>
 #include <sstream>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "client/cli/fit.h"
+#include "client/cli/measures.h"
 #include "client/cli/mode.h"
 #include "client/cli/options.h"
 #include "client/cli/progress.h"
 #include "client/cli/requests.h"
 #include "client/io/json.h"
-#include "client/io/text.h"
+#include "client/io/replace_file.h"
 #include "client/report/html/page.h"
 #include "client/report/layout.h"
 #include "client/report/report.h"
@@ -51,6 +56,17 @@ int GateCode(v1::Verdict verdict) {
   const bool changed =
       verdict == v1::VERDICT_LOST || verdict == v1::VERDICT_GAINED;
   return changed ? kExitMassChanged : kExitInconclusive;
+}
+
+bool ShareNoName(const v1::AuditCoordinatesRequest& request) {
+  std::set<absl::string_view> names;
+  for (const v1::Variable& variable : request.target().variables())
+    names.insert(variable.name());
+  const auto& others = request.approximation().variables();
+  return !names.empty() && !others.empty() &&
+         absl::c_none_of(others, [&](const v1::Variable& variable) {
+           return names.contains(variable.name());
+         });
 }
 
 report::html::Subject SubjectOf(const Options& options) {
@@ -103,6 +119,12 @@ class Exchange {
   absl::StatusOr<Output> operator()(
       const v1::AuditCoordinatesRequest& request) const {
     const auto response = client_.AuditCoordinates(request, call_);
+    if (absl::IsInvalidArgument(response.status()) &&
+        options_.command == Command::kAudit && ShareNoName(request)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(response.status().message(),
+                       ". --rename OLD=NEW joins two names of one parameter"));
+    }
     const bool ranked = !request.every_coordinate();
     absl::StatusOr<Output> output = Render(response, ranked);
     if (output.ok() && options_.gate)
@@ -181,7 +203,17 @@ absl::StatusOr<Output> Ask(const Client& client, const Options& options,
   return output;
 }
 
+absl::StatusOr<Output> PrintMeasure(const Options& options,
+                                    std::ostream& notes) {
+  const absl::StatusOr<Measures> measures = LoadMeasures(options, notes);
+  if (!measures.ok()) return measures.status();
+  if (!options.binary) return AsJson(measures->target);
+  return Output{measures->target.SerializeAsString()};
+}
+
 absl::StatusOr<Output> Answer(const Options& options, const Console& console) {
+  if (options.command == Command::kRead)
+    return PrintMeasure(options, console.err);
   std::ostringstream notes;
   absl::StatusOr<Request> request = MakeRequest(options, console.in, notes);
   console.err << notes.str();
@@ -212,13 +244,17 @@ int Run(std::vector<std::string> arguments, const Console& console) {
   const absl::StatusOr<Output> output = Answer(options, console);
   absl::Status status = output.status();
   if (output.ok()) {
-    console.err << output->remarks;
-    if (!(console.out << output->answer << std::flush)) {
-      status = absl::DataLossError("cannot write to standard output");
-    }
-    status.Update(output->saving);
+    // First, since whoever reads the standard output may stall or be gone.
+    status = output->saving;
     if (!options.report_file.empty())
-      status.Update(io::WriteTextFile(options.report_file, output->page));
+      status.Update(io::ReplaceFile(options.report_file, output->page));
+    console.err << output->remarks;
+    errno = 0;
+    if (!(console.out << output->answer << std::flush)) {
+      // A reader that has seen enough, as head has, is no fault to report.
+      if (errno == EPIPE && status.ok()) return kExitFailure;
+      status.Update(absl::DataLossError("cannot write to standard output"));
+    }
   }
   if (status.ok()) return output->exit_code;
   console.err << absl::StatusCodeToString(status.code()) << ": "

@@ -31,6 +31,7 @@ bool IsCount(absl::string_view cell) {
 }
 
 absl::StatusOr<double> ParseCell(absl::string_view cell) {
+  if (double value = 0; ParsePlainNumber(cell, value)) return value;
   absl::string_view rest = cell;
   std::string plain(absl::ConsumePrefix(&rest, kMinusSign) ? "-" : "");
   plain.append(rest.data(), rest.size());

@@ -1,6 +1,9 @@
 #ifndef LOCALMASS_CLIENT_IO_CELL_H_
 #define LOCALMASS_CLIENT_IO_CELL_H_
 
+#include <charconv>
+#include <cmath>
+
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
@@ -12,6 +15,13 @@ bool IsMissing(absl::string_view cell);
 
 // Digits alone, as in a row's number.
 bool IsCount(absl::string_view cell);
+
+// The common case of ParseCell, without the cost of a status.
+inline bool ParsePlainNumber(absl::string_view text, double& value) {
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  return error == std::errc() && stop == end && !std::isnan(value);
+}
 
 // A number with a decimal point or a decimal comma.
 absl::StatusOr<double> ParseCell(absl::string_view cell);

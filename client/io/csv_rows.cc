@@ -8,12 +8,21 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 namespace localmass::io {
 namespace {
 
 bool IsComment(absl::string_view text) {
   return text == "#" || absl::StartsWith(text, "# ");
+}
+
+// A line that starts with "#", and not with a spreadsheet's "#N/A" or "#NUM!".
+bool StartsWithMark(absl::string_view text) {
+  if (!absl::StartsWith(text, "#")) return false;
+  const absl::string_view word =
+      text.substr(0, text.find_first_of(",;\t \r\n"));
+  return word != "#N/A" && word.back() != '!' && word.back() != '?';
 }
 
 // Such as "sep=;", which some programs put first for the sake of Excel.
@@ -27,7 +36,9 @@ class Lines {
   explicit Lines(absl::string_view text) : text_(text) {}
 
   bool done() const { return start_ == text_.size(); }
+  absl::string_view Peek() const { return Lines(*this).Next(); }
   absl::string_view Next() {
+    if (done()) return {};
     if (start_ == past_feed_) {
       past_feed_ = std::min(text_.find('\n', start_), text_.size() - 1) + 1;
     }
@@ -60,12 +71,16 @@ class CsvRows::Builder {
   Builder& operator=(const Builder&) = delete;
   ~Builder() { csv_free(&parser_); }
 
-  absl::Status Add(absl::string_view line) {
+  absl::Status Add(Lines& lines) {
+    const absl::string_view line = lines.Next();
     ++line_;
     if (!in_row_) {
       first_line_ = line_;
-      const absl::string_view words = absl::StripTrailingAsciiWhitespace(line);
-      if (IsComment(words)) {
+      const absl::string_view words =
+          separator_ == kSpaces ? absl::StripAsciiWhitespace(line)
+                                : absl::StripTrailingAsciiWhitespace(line);
+      if (IsComment(words) ||
+          (StartsWithMark(words) && CannotBeARow(words, lines))) {
         AddComment(words);
         return absl::OkStatus();
       }
@@ -74,7 +89,10 @@ class CsvRows::Builder {
         return absl::OkStatus();
       }
     }
-    if (in_row_ || absl::StrContains(line, '"')) return AddQuoted(line);
+    if (in_row_ || absl::StrContains(line, '"')) {
+      if (separator_ != kSpaces) return AddQuoted(line);
+      return AddQuoted(absl::StrReplaceAll(line, {{"\t", " "}}));
+    }
     AddPlain(line);
     return absl::OkStatus();
   }
@@ -86,6 +104,30 @@ class CsvRows::Builder {
   }
 
  private:
+  // Of a line such as "#seed=1". Directly above the values it may be the
+  // header.
+  bool CannotBeARow(absl::string_view line, const Lines& lines) const {
+    if (separator_ == kSpaces) return true;
+    if (rows_.size() > 0) return false;
+    const absl::string_view next = lines.Peek();
+    return StartsWithMark(next) || (!absl::StrContains(line, separator_) &&
+                                    absl::StrContains(next, separator_));
+  }
+
+  void AddSpaced(absl::string_view line) {
+    size_t start = 0;
+    bool in_brackets = false;
+    for (size_t at = 0; at <= line.size(); ++at) {
+      if (at < line.size() && (in_brackets || !IsSpace(line[at]))) {
+        in_brackets = line[at] == '[' || (in_brackets && line[at] != ']');
+        continue;
+      }
+      if (at > start) rows_.AddCell(line.substr(start, at - start));
+      start = at + 1;
+    }
+    EndRow();
+  }
+
   absl::Status AddQuoted(absl::string_view line) {
     // A stray quote is harmless within a line, but not once it swallows others.
     csv_set_opts(&parser_, in_row_ ? CSV_STRICT : 0);
@@ -112,6 +154,7 @@ class CsvRows::Builder {
 
   // The rest of a row, with no quote in it.
   void AddPlain(absl::string_view line) {
+    if (separator_ == kSpaces) return AddSpaced(line);
     if (absl::EndsWith(line, "\n") || absl::EndsWith(line, "\r")) {
       line.remove_suffix(1);
     }
@@ -120,17 +163,15 @@ class CsvRows::Builder {
          at = line.find(separator_, at + 1)) {
       rows_.cell_starts_.push_back(start + at + 1);
     }
-    EndCell(line);
+    rows_.AddCell(line);
     EndRow();
   }
 
-  void EndCell(absl::string_view bytes) {
-    rows_.bytes_.append(bytes.data(), bytes.size()).push_back(separator_);
-    rows_.cell_starts_.push_back(rows_.bytes_.size());
-  }
-
   static void OnCell(void* bytes, size_t size, void* self) {
-    static_cast<Builder*>(self)->EndCell({static_cast<char*>(bytes), size});
+    Builder& builder = *static_cast<Builder*>(self);
+    // libcsv sees an empty cell between any two spaces.
+    if (size == 0 && builder.separator_ == kSpaces) return;
+    builder.rows_.AddCell({static_cast<char*>(bytes), size});
   }
 
   static void OnRowEnd(int /*terminator*/, void* self) {
@@ -187,12 +228,22 @@ absl::StatusOr<CsvRows> CsvRows::Split(absl::string_view text, char separator,
   if (max_rows == SIZE_MAX) rows.bytes_.reserve(text.size() + 1);
   Builder builder(separator, rows);
   for (Lines lines(text); !lines.done() && rows.size() < max_rows;) {
-    absl::Status status = builder.Add(lines.Next());
+    absl::Status status = builder.Add(lines);
     if (!status.ok()) return status;
   }
   absl::Status status = builder.Finish();
   if (!status.ok()) return status;
   return rows;
+}
+
+void CsvRows::AddCell(absl::string_view text) {
+  bytes_.append(text.data(), text.size()).push_back(',');
+  cell_starts_.push_back(bytes_.size());
+}
+
+void CsvRows::EndRow(size_t line) {
+  row_starts_.push_back(cell_starts_.size() - 1);
+  lines_.push_back(line);
 }
 
 size_t CsvRows::Width(size_t row) const {

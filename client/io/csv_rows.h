@@ -14,7 +14,11 @@ namespace localmass::io {
 // comments are set aside.
 class CsvRows {
  public:
-  // A line that starts with "# ". "#N/A" is a value, and "#,mu" a header.
+  // As a separator, any run of spaces and tabs outside quotes and brackets.
+  static constexpr char kSpaces = ' ';
+
+  // A line that starts with "# ", or with a "#" where it cannot be a row.
+  // "#N/A" is a value, and "#,mu" a header.
   struct Comment {
     size_t rows_before = 0;
     std::string text;  // Without the mark.
@@ -22,6 +26,10 @@ class CsvRows {
 
   static absl::StatusOr<CsvRows> Split(absl::string_view text, char separator,
                                        size_t max_rows = SIZE_MAX);
+
+  // For rows that are put together rather than split.
+  void AddCell(absl::string_view text);
+  void EndRow(size_t line);
 
   size_t size() const { return lines_.size(); }
   // Where the row ends in the file, from 1.

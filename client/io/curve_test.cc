@@ -19,7 +19,8 @@ absl::StatusOr<v1::MassCurve> FromBytes(const std::string& bytes) {
   std::istringstream stream(bytes);
   const absl::StatusOr<std::string> text = ReadText(stream);
   if (!text.ok()) return text.status();
-  return ParseCurveTable(*text);
+  std::vector<std::string> notes;
+  return ParseCurveTable(*text, notes);
 }
 
 TEST(CurveTable, ReadsTheSameHoweverItWasSaved) {
@@ -77,8 +78,10 @@ TEST(CurveTable, NamesWhatItCannotRead) {
 }
 
 TEST(ReadCurve, NamesAFileThatItCannotOpen) {
-  EXPECT_THAT(ReadCurve("absent.csv"), IsRefused("absent.csv: No such file"));
-  EXPECT_THAT(ReadCurve("client"), IsRefused("client: Is a directory"));
+  std::vector<std::string> notes;
+  EXPECT_THAT(ReadCurve("absent.csv", notes),
+              IsRefused("absent.csv: No such file"));
+  EXPECT_THAT(ReadCurve("client", notes), IsRefused("client: Is a directory"));
 }
 
 }  // namespace

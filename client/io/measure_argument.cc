@@ -98,8 +98,8 @@ absl::StatusOr<v1::Measure> ParseMeasure(absl::string_view text) {
   if (open == absl::string_view::npos) {
     return absl::InvalidArgumentError(
         "a measure is a family such as 'normal(0, 1)', protobuf text, a "
-        ".json or .txtpb file, or a .csv, .tsv, .nc, .npy, .npz or "
-        ".safetensors file");
+        ".json or .txtpb file, or a .csv, .tsv, .txt, .dat, .log, .p, .nc, "
+        ".npy, .npz or .safetensors file");
   }
   return ParseShortForm(absl::StripAsciiWhitespace(text.substr(0, open)),
                         text.substr(open + 1));

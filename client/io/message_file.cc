@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "client/io/json.h"
+#include "client/io/replace_file.h"
 #include "client/io/text.h"
 
 namespace localmass::io {
@@ -76,7 +77,7 @@ absl::Status WriteMessageFile(const std::string& path,
   const absl::StatusOr<std::string> text =
       IsProtoTextFile(path) ? PrintProtoText(message) : PrintJson(message);
   if (!text.ok()) return At(path, text.status());
-  return WriteTextFile(path, *text);
+  return ReplaceFile(path, *text);
 }
 
 }  // namespace localmass::io

@@ -1,7 +1,6 @@
 #include "client/io/table.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -23,14 +22,14 @@ namespace {
 class NumberReader {
  public:
   bool Read(absl::string_view cell, double& value) {
-    if (!any_comma_ && ParsePlain(cell, value)) {
+    if (!any_comma_ && ParsePlainNumber(cell, value)) {
       any_point_ = any_point_ || absl::StrContains(cell, '.');
       return true;
     }
     copy_.assign(cell.data(), cell.size());
     const size_t comma = copy_.find(',');
     if (comma != std::string::npos) copy_[comma] = '.';
-    if (!ParsePlain(copy_, value)) {
+    if (!ParsePlainNumber(copy_, value)) {
       value = ParseCell(cell).value_or(NAN);
       if (std::isnan(value)) return false;
     }
@@ -48,13 +47,6 @@ class NumberReader {
   bool commas_mark_decimals() const { return must_be_decimal_ && !any_point_; }
 
  private:
-  // The common case, without the cost of a status.
-  static bool ParsePlain(absl::string_view text, double& value) {
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value);
-    return error == std::errc() && stop == end && !std::isnan(value);
-  }
-
   std::string copy_;
   bool any_point_ = false;
   bool any_comma_ = false;
@@ -81,12 +73,55 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text) {
     table.first_row_ = *layout->header + 1;
   }
   table.ReadNames();
+  if (!table.has_header()) {
+    std::vector<std::string> names = FindHeaderInComments(
+        table.cells_.comments(), table.names_.size(), layout->separator);
+    table.names_are_in_comment_ = !names.empty();
+    if (!names.empty()) table.names_ = std::move(names);
+  }
   for (size_t row = 0; row < table.rows(); ++row) {
     if (table.cells_.Width(table.first_row_ + row) > table.names_.size()) {
       return table.WrongWidth(row);
     }
   }
   return table;
+}
+
+Table Table::Rearranged(
+    std::vector<std::string> names, size_t rows,
+    absl::FunctionRef<Source(size_t row, size_t column)> source) const {
+  Table result;
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t column = 0; column < names.size(); ++column) {
+      const Source from = source(row, column);
+      result.cells_.AddCell(from.column ? Cell(from.row, *from.column) : "");
+      result.cell_lines_.push_back(cells_.Line(first_row_ + from.row));
+    }
+    result.cells_.EndRow(result.cell_lines_.back());
+  }
+  result.names_ = std::move(names);
+  return result;
+}
+
+void Table::SetNames(std::vector<std::string> names) {
+  names_ = std::move(names);
+  names_are_in_comment_ = false;
+}
+
+bool Table::has_names() const {
+  return has_header() || (!names_.empty() && !names_[0].empty());
+}
+
+bool Table::RepeatsHeader(size_t row) const {
+  if (!has_header()) return false;
+  const size_t header = first_row_ - 1;
+  bool any_word = false;
+  for (size_t column = 0; column < names_.size(); ++column) {
+    if (Cell(row, column) != cells_.Cell(header, column)) return false;
+    any_word =
+        any_word || !(Cell(row, column).empty() || IsCount(Cell(row, column)));
+  }
+  return any_word;
 }
 
 void Table::ReadNames() {
@@ -144,6 +179,10 @@ std::vector<std::string> Table::Notes() const {
   std::vector<std::string> notes;
   if (first_row_ > 1)
     notes.emplace_back("Took the text above the header for a title.");
+  if (names_are_in_comment_) {
+    notes.push_back(absl::StrCat(
+        "Took the columns' names from a comment: ", Listed(names_), "."));
+  }
   const auto gaps = absl::c_count_if(cells_.gaps(), [&](size_t rows_before) {
     return rows_before > first_row_ && rows_before < cells_.size();
   });
@@ -154,7 +193,10 @@ std::vector<std::string> Table::Notes() const {
 
 std::string Table::Place(size_t row, size_t column) const {
   return absl::StrCat(
-      "line ", cells_.Line(first_row_ + row), ", column ",
+      "line ",
+      cell_lines_.empty() ? cells_.Line(first_row_ + row)
+                          : cell_lines_[row * names_.size() + column],
+      ", column ",
       names_[column].empty() ? absl::StrCat(column + 1) : names_[column]);
 }
 

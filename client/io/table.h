@@ -1,9 +1,11 @@
 #ifndef LOCALMASS_CLIENT_IO_TABLE_H_
 #define LOCALMASS_CLIENT_IO_TABLE_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -11,21 +13,38 @@
 
 namespace localmass::io {
 
-// A table of text, separated by commas, semicolons or tabs, as R, pandas or a
-// spreadsheet saves it. Only the cells that are asked for must be numbers.
+// A table of text, separated by commas, semicolons, tabs or spaces, as R,
+// pandas, NumPy or a spreadsheet saves it. Only the cells that are asked for
+// must be numbers.
 class Table {
  public:
   enum class Missing { kRefuse, kNan };
 
   static absl::StatusOr<Table> Parse(absl::string_view text);
 
-  // One a column, as written. Empty for row names, or if there is no header.
+  // A cell of this table. Without a column it is an empty one, on the row's
+  // line.
+  struct Source {
+    size_t row = 0;
+    std::optional<size_t> column;
+  };
+  // A table of at least one column whose cells are this one's, and keep their
+  // lines for messages. It asks for one row after another.
+  Table Rearranged(
+      std::vector<std::string> names, size_t rows,
+      absl::FunctionRef<Source(size_t row, size_t column)> source) const;
+
+  // One a column, as in the header or in a comment that serves as one. Empty
+  // for row names, and where there is neither.
   const std::vector<std::string>& names() const { return names_; }
+  void SetNames(std::vector<std::string> names);
+  bool has_names() const;
   bool has_header() const { return first_row_ > 0; }
+  bool RepeatsHeader(size_t row) const;
   // Rows count from the first below the header, here and in the comments.
   size_t rows() const { return cells_.size() - first_row_; }
   std::vector<CsvRows::Comment> Comments() const;
-  // Sentences for the user, on a title and empty rows that were passed over.
+  // Sentences for the user, on what was passed over or taken for names.
   std::vector<std::string> Notes() const;
 
   absl::string_view Cell(size_t row, size_t column) const {
@@ -54,6 +73,8 @@ class Table {
   CsvRows cells_;
   size_t first_row_ = 0;
   std::vector<std::string> names_;
+  bool names_are_in_comment_ = false;
+  std::vector<uint32_t> cell_lines_;  // Only once it is rearranged.
 };
 
 }  // namespace localmass::io

@@ -1,6 +1,8 @@
 #include "client/io/table_column.h"
 
 #include <cmath>
+#include <string_view>
+#include <unordered_set>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
@@ -19,6 +21,18 @@ constexpr size_t kRowsToTellACounter = 10;
 
 bool IsUnnamed(absl::string_view name) {
   return name.empty() || absl::StartsWith(name, "Unnamed: ") || name == "...1";
+}
+
+bool NamesRows(absl::string_view name) {
+  constexpr absl::string_view kNames[] = {"rownames",  "rowname", "row.names",
+                                          "row_names", "rowid",   "row_id"};
+  return absl::c_linear_search(kNames, absl::AsciiStrToLower(name));
+}
+
+bool MayNameRows(absl::string_view name) {
+  constexpr absl::string_view kNames[] = {"index", "id", "row", "obs"};
+  return name == "X" ||
+         absl::c_linear_search(kNames, absl::AsciiStrToLower(name));
 }
 
 bool TableColumn::HoldsLabels() const {
@@ -48,6 +62,56 @@ bool TableColumn::CountsRows() const {
     if (Number(rows_[i]) != first + static_cast<double>(i)) return false;
   }
   return true;
+}
+
+bool TableColumn::IsAllMissing() const {
+  return absl::c_all_of(
+      rows_, [&](size_t row) { return IsMissing(table_.Cell(row, column_)); });
+}
+
+size_t TableColumn::DistinctCells() const {
+  std::unordered_set<std::string_view> cells;
+  for (const size_t row : rows_) {
+    const absl::string_view cell = table_.Cell(row, column_);
+    cells.emplace(cell.data(), cell.size());
+  }
+  return cells.size();
+}
+
+bool TableColumn::RisesThroughout() const { return RisesBut(0); }
+
+bool TableColumn::Rises() const {
+  return RisesBut((rows_.size() - 1) / (2 * kRowsToTellACounter));
+}
+
+bool TableColumn::RisesBut(size_t restarts) const {
+  if (rows_.size() < kRowsToTellACounter) return false;
+  double last = -1;
+  for (const size_t row : rows_) {
+    const double number = Number(row);
+    if (!(number >= 0 && number == std::floor(number)) ||
+        (number <= last && restarts-- == 0)) {
+      return false;
+    }
+    last = number;
+  }
+  return true;
+}
+
+bool TableColumn::SeldomFalls() const {
+  size_t falls = 0;
+  for (size_t i = 1; i < rows_.size(); ++i) {
+    falls += Number(rows_[i]) < Number(rows_[i - 1]) ? 1 : 0;
+  }
+  return falls <= rows_.size() / (2 * kRowsToTellACounter);
+}
+
+bool TableColumn::NumbersEachRow() const {
+  return rows_.size() >= kRowsToTellACounter &&
+         absl::c_all_of(
+             rows_,
+             [&](size_t row) { return IsCount(table_.Cell(row, column_)); }) &&
+         DistinctCells() == rows_.size();
 }
 
 absl::Status TableColumn::CheckNumbering() const {

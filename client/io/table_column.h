@@ -11,6 +11,12 @@ namespace localmass::io {
 // No name, or the one that pandas or readr gives to a column without one.
 bool IsUnnamed(absl::string_view name);
 
+// A name such as "rownames", which nothing but row names has.
+bool NamesRows(absl::string_view name);
+
+// A name such as "index", or the "X" that R gives to row names that it reads.
+bool MayNameRows(absl::string_view name);
+
 // Tells a column that only labels the rows from one that holds values. It
 // judges by `rows`, which is not empty.
 class TableColumn {
@@ -22,7 +28,17 @@ class TableColumn {
   bool HoldsLabels() const;
   // One digit, or "inf", and it may be a column of numbers that needs repair.
   bool HoldsWords() const;
+  bool IsAllMissing() const;
+  size_t DistinctCells() const;
+  // By ones, from 0 or 1.
   bool CountsRows() const;
+  // Whole numbers, each above the last, in steps or with gaps.
+  bool RisesThroughout() const;
+  // Likewise, but they may start again now and then, as each chain does.
+  bool Rises() const;
+  bool SeldomFalls() const;
+  // Whole numbers in any order, and none twice.
+  bool NumbersEachRow() const;
   // Among numbered rows, one called "Total" or "mean" does not belong.
   absl::Status CheckNumbering() const;
   // Nor does a last row that alone is called so, among any labels.
@@ -30,6 +46,7 @@ class TableColumn {
 
  private:
   double Number(size_t row) const;
+  bool RisesBut(size_t restarts) const;
 
   const Table& table_;
   absl::Span<const size_t> rows_;

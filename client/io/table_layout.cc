@@ -1,7 +1,11 @@
 #include "client/io/table_layout.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/io/cell.h"
 #include "client/io/csv_rows.h"
@@ -99,7 +103,91 @@ bool IsOneColumn(absl::string_view text, std::optional<size_t> header) {
   return true;
 }
 
+size_t NumbersIn(const CsvRows& rows, size_t row) {
+  size_t numbers = 0;
+  for (size_t column = 0; column < rows.CellCount(row); ++column) {
+    numbers += IsNumber(rows.Cell(row, column)) ? 1 : 0;
+  }
+  return numbers;
+}
+
+// The last row with the most numbers: not a title, nor a line that was cut
+// short.
+size_t TypicalRow(const CsvRows& rows) {
+  constexpr size_t kRowsToCompare = 3;
+  size_t best = rows.size() - std::min(rows.size(), kRowsToCompare);
+  for (size_t row = best + 1; row < rows.size(); ++row) {
+    if (NumbersIn(rows, row) >= NumbersIn(rows, best)) best = row;
+  }
+  return best;
+}
+
+size_t NumbersInTypicalRow(const CsvRows& rows) {
+  return rows.size() == 0 ? 0 : NumbersIn(rows, TypicalRow(rows));
+}
+
+// Whether the separator gives several columns, and a header to suit them.
+bool MakesColumns(const CsvRows& rows) {
+  if (rows.size() == 0) return false;
+  const size_t row = TypicalRow(rows);
+  if (rows.CellCount(row) < 2) return false;
+  const std::optional<size_t> header = FindHeader(rows);
+  if (!header) return !Holds(rows, row, IsWord);
+  return rows.Width(*header) > 1 && rows.Width(*header) + 1 >= rows.Width(row);
+}
+
+// Whether spaces separate values, and do not merely follow commas.
+bool SpacesSeparate(const CsvRows& rows) {
+  return NumbersInTypicalRow(rows) > 0 && rows.Width(TypicalRow(rows)) > 1 &&
+         !Holds(rows, TypicalRow(rows), [](absl::string_view cell) {
+           return !cell.empty() && (absl::StrContains(",;", cell.front()) ||
+                                    absl::StrContains(",;", cell.back()));
+         });
+}
+
+bool CouldBeAName(absl::string_view word) {
+  const absl::string_view outside_brackets = word.substr(0, word.find('['));
+  return IsWord(word) && word.back() != ':' &&
+         outside_brackets.find_first_of(" =") == word.npos;
+}
+
+std::vector<std::string> NamesIn(absl::string_view comment, size_t columns,
+                                 char table_separator) {
+  for (const char separator : {',', ';', '\t', CsvRows::kSpaces}) {
+    // Above commas, words with spaces between them are a sentence.
+    if (separator == CsvRows::kSpaces &&
+        !absl::ascii_isspace(table_separator)) {
+      break;
+    }
+    const absl::StatusOr<CsvRows> row = CsvRows::Split(comment, separator);
+    if (!row.ok() || row->size() != 1 || row->Width(0) != columns) continue;
+    std::vector<std::string> names;
+    names.reserve(columns);
+    for (size_t i = 0; i < columns; ++i) names.emplace_back(row->Cell(0, i));
+    if (absl::c_all_of(names, CouldBeAName)) return names;
+  }
+  return {};
+}
+
 }  // namespace
+
+std::vector<std::string> FindHeaderInComments(
+    const std::vector<CsvRows::Comment>& comments, size_t columns,
+    char separator) {
+  std::vector<absl::string_view> above;
+  for (const CsvRows::Comment& comment : comments) {
+    if (comment.rows_before > 0) break;
+    if (!comment.text.empty()) above.push_back(comment.text);
+  }
+  if (above.empty()) return {};
+  std::vector<std::string> names = NamesIn(above.back(), columns, separator);
+  // Some programs put their settings below the header. One word there is
+  // likelier a title.
+  for (size_t i = 0; i < above.size() && names.empty() && columns > 1; ++i) {
+    names = NamesIn(above[i], columns, separator);
+  }
+  return names;
+}
 
 absl::StatusOr<TableLayout> FindLayout(absl::string_view text) {
   TableLayout layout;
@@ -112,6 +200,15 @@ absl::StatusOr<TableLayout> FindLayout(absl::string_view text) {
     if (split.second > 0 && (!rows.ok() || split >= SplitRows(*rows))) {
       rows = std::move(other);
       layout.separator = separator;
+    }
+  }
+  if (!rows.ok() || !MakesColumns(*rows)) {
+    auto spaced = CsvRows::Split(text, CsvRows::kSpaces, kRowsToInspect);
+    if (spaced.ok() && SpacesSeparate(*spaced) &&
+        (!rows.ok() ||
+         NumbersInTypicalRow(*spaced) >= NumbersInTypicalRow(*rows))) {
+      rows = std::move(spaced);
+      layout.separator = CsvRows::kSpaces;
     }
   }
   if (!rows.ok()) return rows.status();

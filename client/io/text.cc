@@ -52,13 +52,6 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path) {
   return ReadText(file);
 }
 
-absl::Status WriteTextFile(const std::string& path, absl::string_view text) {
-  std::ofstream file(path, std::ios::binary);
-  if (file << text << std::flush) return absl::OkStatus();
-  return absl::DataLossError(
-      absl::StrCat("cannot write ", path, ": ", std::strerror(errno)));
-}
-
 absl::Status CheckUtf8(absl::string_view name) {
   if (Utf8Length(name) == name.size()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(

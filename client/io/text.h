@@ -14,8 +14,6 @@ namespace localmass::io {
 absl::StatusOr<std::string> ReadText(std::istream& stream);
 absl::StatusOr<std::string> ReadTextFile(const std::string& path);
 
-absl::Status WriteTextFile(const std::string& path, absl::string_view text);
-
 // For a name from a file, which protobuf would refuse with no word of why.
 absl::Status CheckUtf8(absl::string_view name);
 

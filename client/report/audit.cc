@@ -120,11 +120,12 @@ std::vector<Row> VariableRows(const Response& response) {
     return draws && mass == 0 ? "none seen" : Rounded(mass, draws ? 3 : 5);
   };
   for (const v1::VariableSummary& variable : response.variables()) {
+    const std::string& name =
+        variable.label().empty() ? variable.name() : variable.label();
     rows.push_back(
-        {variable.name().empty() ? "all" : variable.name(),
-         absl::StrCat(Coordinates(variable)), absl::StrCat(variable.kept()),
-         absl::StrCat(variable.lost()), absl::StrCat(variable.gained()),
-         absl::StrCat(variable.inconclusive()),
+        {name.empty() ? "all" : name, absl::StrCat(Coordinates(variable)),
+         absl::StrCat(variable.kept()), absl::StrCat(variable.lost()),
+         absl::StrCat(variable.gained()), absl::StrCat(variable.inconclusive()),
          mean(variable.target_mean_mass()),
          mean(variable.approximation_mean_mass())});
   }
@@ -166,6 +167,8 @@ std::vector<std::string> Notes(const Response& response) {
     notes.push_back(LeftOver("target", response.target_only()));
   if (!response.approximation_only().empty())
     notes.push_back(LeftOver("approximation", response.approximation_only()));
+  if (!response.target_only().empty() && !response.approximation_only().empty())
+    notes.emplace_back("--rename OLD=NEW joins two names of one parameter.");
   if (response.has_pareto_k()) notes.push_back(WeightsNote(response));
   return notes;
 }
@@ -175,7 +178,7 @@ std::string Csv(const Response& response) {
       Joined({"coordinate", "name", "verdict", "order", "center"},
              ComparisonCsvHeader()),
       {"diagnosis", "differs", "test_log_ratio_lower", "test_log_ratio_upper",
-       "test_risk", "draws_needed", "kept_down_to"})};
+       "test_risk", "draws_needed", "kept_down_to", "label"})};
   for (const v1::Finding& finding : response.findings()) {
     const v1::RatioTest& test = finding.test();
     rows.push_back(Joined(
@@ -188,7 +191,8 @@ std::string Csv(const Response& response) {
          ExactIf(finding.has_test(), test.log_mass_ratio().upper()),
          ExactIf(finding.has_test(), test.risk()),
          finding.has_draws_needed() ? absl::StrCat(finding.draws_needed()) : "",
-         ExactIf(finding.has_kept_down_to(), finding.kept_down_to())}));
+         ExactIf(finding.has_kept_down_to(), finding.kept_down_to()),
+         CsvText(finding.label().empty() ? finding.name() : finding.label())}));
   }
   return CommaSeparated(rows);
 }

@@ -28,12 +28,15 @@ bool HasHeavyWeights(const v1::AuditCoordinatesResponse& response) {
 }
 
 std::string Name(const v1::Finding& finding) {
+  if (!finding.label().empty()) return finding.label();
   return NameOr(finding.name(), finding.coordinate());
 }
 
 std::string Name(const v1::JointFinding& finding, int index) {
   if (index >= std::min(finding.names_size(), finding.coordinates_size()))
     return "";
+  if (index < finding.labels_size() && !finding.labels(index).empty())
+    return finding.labels(index);
   return NameOr(finding.names(index), finding.coordinates(index));
 }
 

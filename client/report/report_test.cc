@@ -191,7 +191,7 @@ TEST(AuditReport, SaysWhatDiffersAndWhatWouldSettleIt) {
                        "all of them."));
   EXPECT_THAT(Csv(response), HasSubstr("tau,inconclusive,"));
   EXPECT_THAT(Csv(response),
-              EndsWith(",lost lower tail,true,-2,-0.1,2e-06,6100,\n"));
+              EndsWith(",lost lower tail,true,-2,-0.1,2e-06,6100,,tau\n"));
 }
 
 TEST(AuditReport, SaysHowFarKeptGoesAndWhatIsJointlyLost) {

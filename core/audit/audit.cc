@@ -142,12 +142,13 @@ void WarnOfLeftovers(const Matching& matching, Work& work) {
   if (matching.target_only.empty() && matching.approximation_only.empty()) {
     return;
   }
-  work.Warn("UNMATCHED_VARIABLES",
-            absl::StrCat("Variables that the other measure lacks were not "
-                         "compared: ",
-                         matching.target_only.size(), " of the target's and ",
-                         matching.approximation_only.size(),
-                         " of the approximation's."));
+  work.Warn(
+      "UNMATCHED_VARIABLES",
+      absl::StrCat(
+          "Variables or elements that the other measure lacks were not "
+          "compared: ",
+          matching.target_only.size(), " of the target's and ",
+          matching.approximation_only.size(), " of the approximation's."));
 }
 
 }  // namespace
@@ -187,7 +188,7 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
           ? matching.coordinates
           : std::min<int64_t>(options.max_findings, matching.coordinates),
       ReportWeights(p, q, audit, work)};
-  audit.method = MethodOf(plan);
+  audit.method = MethodOf(plan) + matching.ClauseOnPositions();
   if (plan.Searches()) audit.resolution = options.resolution;
   LOCALMASS_RETURN_IF_ERROR(work.Foresee(CostOfFindings(plan)));
   LOCALMASS_ASSIGN_OR_RETURN(
@@ -205,8 +206,10 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
   if (options.every_coordinate) {
     std::ranges::sort(audit.findings, {}, &Finding::coordinate);
   }
-  for (Finding& finding : audit.findings)
+  for (Finding& finding : audit.findings) {
     finding.name = matching.NameOf(finding.coordinate);
+    finding.label = matching.LabelOf(finding.coordinate);
+  }
   if (!options.radius.empty() &&
       target.dimension() == matching.target_dimension) {
     double least = 0;
@@ -217,6 +220,9 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
         WarnIfFarFromMass(target, options.center, least, work));
   }
   WarnOfLeftovers(matching, work);
+  if (const std::optional<Warning> warning = matching.WarningOfGuesses()) {
+    work.Warn(warning->code, warning->message);
+  }
   audit.target_only = std::move(matching.target_only);
   audit.approximation_only = std::move(matching.approximation_only);
   audit.warnings = work.TakeWarnings();

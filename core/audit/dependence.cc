@@ -59,8 +59,8 @@ class Examination {
       return Dependence{.method = std::move(obstacle)};
     for (const MatchedVariable& variable : plan_.matching.variables) {
       for (int64_t i = 0; i < variable.size; ++i) {
-        sides_[0].coordinates.push_back(variable.in_target + i);
-        sides_[1].coordinates.push_back(variable.in_approximation + i);
+        sides_[0].coordinates.push_back(variable[i].target);
+        sides_[1].coordinates.push_back(variable[i].approximation);
       }
     }
     LOCALMASS_ASSIGN_OR_RETURN(

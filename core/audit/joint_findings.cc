@@ -139,8 +139,11 @@ JointFinding DescribeRegion(const JointRegion& region, const Matching& matching,
   for (int64_t i = 0; i < count; ++i) {
     const int64_t coordinate = coordinates[region.projection.columns[i]];
     finding.coordinates.push_back(coordinate);
-    const std::string& name =
-        finding.names.emplace_back(matching.NameOf(coordinate));
+    finding.names.push_back(matching.NameOf(coordinate));
+    finding.labels.push_back(matching.LabelOf(coordinate));
+    const std::string& name = finding.labels.back().empty()
+                                  ? finding.names.back()
+                                  : finding.labels.back();
     names.push_back(name.empty() ? absl::StrCat("[", coordinate, "]") : name);
   }
   const std::string list = ListNames(names, has_others);

@@ -7,15 +7,10 @@
 
 #include "core/audit/region.h"
 #include "core/audit/ruling.h"
+#include "core/naming/alignment.h"
 #include "localmass/core/audit.h"
 
 namespace localmass::core {
-
-// One coordinate's place in each measure.
-struct CoordinatePair {
-  int64_t target = 0;
-  int64_t approximation = 0;
-};
 
 // The region that decides a coordinate's verdict.
 struct Decision {

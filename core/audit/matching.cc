@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/node.h"
+#include "core/naming/indexed_name.h"
 
 namespace localmass::core {
 namespace {
@@ -52,6 +55,12 @@ absl::StatusOr<Layout> LayOut(const std::string& list,
       if (length > dimension / size) return refuse_cover("too many");
       size *= length;
     }
+    if (!variable.labels.empty() && std::ssize(variable.labels) != size) {
+      return refuse(ElementName(list, i), ".labels has ",
+                    variable.labels.size(),
+                    " values; it must have none, or one for each of the ", size,
+                    " elements");
+    }
     if (!layout.try_emplace(variable.name, Run{&variable, first, size})
              .second) {
       return refuse(ElementName(list, i), ".name is \"", variable.name,
@@ -64,38 +73,38 @@ absl::StatusOr<Layout> LayOut(const std::string& list,
   return layout;
 }
 
-absl::StatusOr<Matching> ByName(const AuditOptions& options, const Layout& p,
-                                const Layout& q, int64_t target_dimension) {
-  Matching matching{.target_dimension = target_dimension};
-  for (const Variable& variable : options.target_variables) {
-    const auto other = q.find(variable.name);
-    if (other == q.end()) {
-      matching.target_only.push_back(variable.name);
-      continue;
-    }
-    if (other->second.variable->shape != variable.shape) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "approximation.variables gives \"", variable.name, "\" the shape ",
-          ShapeText(*other->second.variable),
-          "; it must have the target's, which is ", ShapeText(variable)));
-    }
-    const Run& run = p.at(variable.name);
-    matching.variables.push_back(
-        {variable, run.size, run.first, other->second.first});
-    matching.coordinates += run.size;
-  }
-  for (const Variable& variable : options.approximation_variables) {
-    if (!p.contains(variable.name)) {
-      matching.approximation_only.push_back(variable.name);
-    }
-  }
-  if (matching.variables.empty()) {
+absl::StatusOr<Matching> ByName(const AuditOptions& options,
+                                int64_t target_dimension) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Alignment alignment,
+      Align(options.target_variables, options.approximation_variables));
+  if (alignment.variables.empty()) {
+    const auto first_label = [](const std::vector<Variable>& variables) {
+      return variables[0].labels.empty() ? variables[0].name
+                                         : variables[0].labels[0];
+    };
     return absl::InvalidArgumentError(absl::StrCat(
-        "approximation.variables (\"", matching.approximation_only[0],
+        "approximation.variables (\"",
+        first_label(options.approximation_variables),
         "\" first) has no name in common with target.variables (\"",
-        matching.target_only[0], "\" first); it must have at least one"));
+        first_label(options.target_variables),
+        "\" first); it must have at least one"));
+  }
+  Matching matching{std::move(alignment), target_dimension};
+  for (const MatchedVariable& variable : matching.variables) {
+    matching.coordinates += variable.size;
   }
   return matching;
+}
+
+int64_t StartInTarget(const MatchedVariable& variable) {
+  return variable.start.target;
+}
+
+const MatchedVariable& VariableAt(const Matching& matching,
+                                  int64_t coordinate) {
+  return std::ranges::upper_bound(matching.variables, coordinate, {},
+                                  StartInTarget)[-1];
 }
 
 bool Fits(const Measure& measure, int64_t dimension) {
@@ -105,20 +114,17 @@ bool Fits(const Measure& measure, int64_t dimension) {
 
 }  // namespace
 
-std::string MatchedVariable::NameAt(int64_t offset) const {
-  if (variable.shape.empty()) return variable.name;
-  std::vector<int64_t> indices(variable.shape.size());
-  for (size_t k = indices.size(); k-- > 0;) {
-    indices[k] = offset % variable.shape[k];
-    offset /= variable.shape[k];
-  }
-  return absl::StrCat(variable.name, "[", absl::StrJoin(indices, ","), "]");
+std::string Matching::NameOf(int64_t coordinate) const {
+  const MatchedVariable& matched = VariableAt(*this, coordinate);
+  return NameAt(*matched.variable, coordinate - matched.start.target);
 }
 
-std::string Matching::NameOf(int64_t coordinate) const {
-  const MatchedVariable& variable = std::ranges::upper_bound(
-      variables, coordinate, {}, &MatchedVariable::in_target)[-1];
-  return variable.NameAt(coordinate - variable.in_target);
+std::string Matching::LabelOf(int64_t coordinate) const {
+  const MatchedVariable& matched = VariableAt(*this, coordinate);
+  if (matched.variable->labels.empty()) return "";
+  const std::string& label =
+      matched.variable->labels[coordinate - matched.start.target];
+  return label == NameOf(coordinate) ? "" : label;
 }
 
 absl::StatusOr<Matching> MatchCoordinates(const Measure& target,
@@ -132,7 +138,7 @@ absl::StatusOr<Matching> MatchCoordinates(const Measure& target,
       LayOut("approximation.variables", options.approximation_variables,
              approximation.dimension()));
   if (!p.empty() && !q.empty()) {
-    return ByName(options, p, q, target.dimension());
+    return ByName(options, target.dimension());
   }
 
   const int64_t dimension =
@@ -143,17 +149,18 @@ absl::StatusOr<Matching> MatchCoordinates(const Measure& target,
         "; it must have the target's, which is ", target.dimension(),
         ", unless both name their variables or one has one-value parameters"));
   }
-  Matching matching{.target_dimension = dimension, .coordinates = dimension};
+  Matching matching{{}, dimension, dimension};
   const Measure& named = p.empty() ? approximation : target;
   if (named.dimension() == dimension) {
     for (const auto& [name, run] : p.empty() ? q : p) {
       matching.variables.push_back(
-          {*run.variable, run.size, run.first, run.first});
+          {run.variable, run.size, {run.first, run.first}});
     }
-    std::ranges::sort(matching.variables, {}, &MatchedVariable::in_target);
+    std::ranges::sort(matching.variables, {}, StartInTarget);
   }
   if (matching.variables.empty()) {
-    matching.variables.push_back({.size = dimension});
+    static const auto* const kNameless = new Variable;
+    matching.variables.push_back({kNameless, dimension});
   }
   return matching;
 }

@@ -80,9 +80,8 @@ class Shortlist {
 absl::Status JudgeChunk(const MatchedVariable& variable, CoordinateJudge judge,
                         const Shortlist& shortlist, Chunk& chunk) {
   for (int64_t i = chunk.begin; i < chunk.end; ++i) {
-    LOCALMASS_ASSIGN_OR_RETURN(
-        const Judgement judgement,
-        judge.Judge({variable.in_target + i, variable.in_approximation + i}));
+    LOCALMASS_ASSIGN_OR_RETURN(const Judgement judgement,
+                               judge.Judge(variable[i]));
     ++CountOf(judgement.verdict, chunk.sums);
     chunk.sums.target_mean_mass += std::exp(judgement.log_p);
     chunk.sums.approximation_mean_mass += std::exp(judgement.log_q);
@@ -144,7 +143,10 @@ absl::StatusOr<Survey> SurveyCoordinates(const AuditPlan& plan, int64_t listed,
   }
   for (size_t k = 0; k < variables.size(); ++k) {
     VariableSummary& summary = survey.variables[k];
-    summary.name = variables[k].variable.name;
+    summary.name = variables[k].variable->name;
+    if (variables[k].variable->shape.empty()) {
+      summary.label = matching.LabelOf(variables[k].start.target);
+    }
     summary.target_mean_mass /= static_cast<double>(variables[k].size);
     summary.approximation_mean_mass /= static_cast<double>(variables[k].size);
   }

@@ -6,6 +6,7 @@
 #include "core/exec/status_macros.h"
 #include "localmass/core/audit.h"
 #include "server/admission/extent.h"
+#include "server/admission/names_cost.h"
 #include "server/field_path.h"
 
 namespace localmass::server {
@@ -36,7 +37,6 @@ constexpr double kHistogramBytesOnWire = 3 * 8 * 256;
 constexpr double kScatterBytesOnWire = 2 * 17 * 400;
 // The core examines no more for their dependence.
 constexpr double kMostJointCoordinates = 2048;
-constexpr double kSummaryBytesOnWire = 50;
 constexpr double kTextBytesOnWire = 200;
 
 absl::StatusOr<double> CountRadii(const v1::Balls& balls,
@@ -95,27 +95,6 @@ double MassBytes(const Extent& extent, const v1::Balls& balls) {
                           : std::min(kBytesPerLattice *
                                          (8 + extent.At(balls.center()).count),
                                      kMostLatticeBytes);
-}
-
-// The longest name of a coordinate, such as w[0,3].
-double LongestName(const v1::Measure& measure) {
-  double longest = 0;
-  for (const v1::Variable& variable : measure.variables()) {
-    auto length = static_cast<double>(variable.name().size());
-    for (const int64_t size : variable.shape()) {
-      length += 2 + std::log10(static_cast<double>(std::max<int64_t>(size, 1)));
-    }
-    longest = std::max(longest, length);
-  }
-  return longest;
-}
-
-double SummaryBytes(const v1::Measure& measure) {
-  double bytes = 0;
-  for (const v1::Variable& variable : measure.variables()) {
-    bytes += kSummaryBytesOnWire + static_cast<double>(variable.name().size());
-  }
-  return bytes;
 }
 
 // What the comparison of two measures' dependence holds: normal scores in
@@ -188,6 +167,15 @@ absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
   cost.response_bytes += kComparisonBytesOnWire * radii;
   // The core refuses this at once, and says why.
   if (p.dimension != q.dimension) return cost;
+  if (NeedsAligning(request.target(), request.approximation())) {
+    // The approximation may be made again, in the target's order.
+    const Cost copy = Preparation(q, 0);
+    cost.evaluations += copy.evaluations;
+    cost.working_bytes +=
+        AlignmentBytes(request.target(), request.approximation()) +
+        16 * q.dimension + (q.draws > 0 ? 0 : copy.working_bytes) +
+        q.DrawingBytes();
+  }
   cost.working_bytes += std::max(MassBytes(p, balls), MassBytes(q, balls));
   if (!IsNormal(both) || both.expanded.count > 2 * p.dimension) {
     cost.working_bytes += p.SamplingBytes() + q.SamplingBytes();
@@ -279,9 +267,11 @@ absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
   const double finding_bytes = kFindingBytesOnWire + kDiagnosisBytesOnWire +
                                (searches ? kSearchBytesOnWire : 0) +
                                (both.draws > 0 ? kRatioTestBytesOnWire : 0);
-  cost.response_bytes += (finding_bytes + name) * findings +
-                         SummaryBytes(request.target()) +
-                         SummaryBytes(request.approximation());
+  cost.response_bytes +=
+      (finding_bytes + name) * findings +
+      SummaryBytes(request.target(), request.approximation());
+  cost.working_bytes +=
+      AlignmentBytes(request.target(), request.approximation());
   return cost;
 }
 

@@ -51,6 +51,7 @@ void ToProto(const core::RowCounts& from, v1::RowCounts& to) {
 void ToProto(const core::JointFinding& from, v1::JointFinding& to) {
   Copy(from.coordinates, to.mutable_coordinates());
   Copy(from.names, to.mutable_names());
+  Copy(from.labels, to.mutable_labels());
   to.set_verdict(ToProto(from.verdict));
   to.set_differs(from.differs);
   to.set_diagnosis(from.diagnosis);
@@ -74,6 +75,7 @@ void ToProto(const core::Dependence& from, v1::Dependence& to) {
 void ToProto(const core::Finding& from, v1::Finding& to) {
   to.set_coordinate(from.coordinate);
   to.set_name(from.name);
+  to.set_label(from.label);
   to.set_center(from.center);
   ToProto(from.ball, *to.mutable_ball());
   to.set_order(ToProto(from.order));
@@ -92,6 +94,7 @@ void ToProto(const core::Finding& from, v1::Finding& to) {
 
 void ToProto(const core::VariableSummary& from, v1::VariableSummary& to) {
   to.set_name(from.name);
+  to.set_label(from.label);
   to.set_kept(from.kept);
   to.set_lost(from.lost);
   to.set_gained(from.gained);

@@ -4,22 +4,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "server/convert/variables.h"
 
 namespace localmass::server {
-namespace {
-
-std::vector<core::Variable> VariablesOf(const v1::Measure& measure) {
-  std::vector<core::Variable> variables;
-  variables.reserve(measure.variables_size());
-  for (const v1::Variable& variable : measure.variables()) {
-    variables.push_back(
-        {.name = variable.name(),
-         .shape = {variable.shape().begin(), variable.shape().end()}});
-  }
-  return variables;
-}
-
-}  // namespace
 
 core::Values ToCore(const google::protobuf::RepeatedField<double>& values) {
   return {values.begin(), values.end()};

@@ -51,6 +51,20 @@ absl::Status CheckVariables(const v1::Measure& measure, int64_t dimension,
       }
       size *= static_cast<double>(variable.shape(axis));
     }
+    if (!variable.labels().empty() && variable.labels_size() != size) {
+      return Invalid(place.Field("labels"),
+                     absl::StrFormat("has %d values; it must have none, or one "
+                                     "for each of the %.15g elements",
+                                     variable.labels_size(), size));
+    }
+    if (!variable.dimensions().empty() && !variable.shape().empty() &&
+        variable.dimensions_size() != variable.shape_size()) {
+      return Invalid(
+          place.Field("dimensions"),
+          absl::StrFormat("has %d values; it must have none, or one "
+                          "for each of the %d axes",
+                          variable.dimensions_size(), variable.shape_size()));
+    }
     covered += size;
   }
   if (covered == static_cast<double>(dimension)) return absl::OkStatus();
@@ -58,6 +72,19 @@ absl::Status CheckVariables(const v1::Measure& measure, int64_t dimension,
                  absl::StrFormat("cover %.15g coordinates; they must cover the "
                                  "measure's dimension, which is %d",
                                  covered, dimension));
+}
+
+std::vector<core::Variable> VariablesOf(const v1::Measure& measure) {
+  std::vector<core::Variable> variables;
+  variables.reserve(measure.variables_size());
+  for (const v1::Variable& variable : measure.variables()) {
+    variables.push_back(
+        {variable.name(),
+         {variable.shape().begin(), variable.shape().end()},
+         {variable.labels().begin(), variable.labels().end()},
+         {variable.dimensions().begin(), variable.dimensions().end()}});
+  }
+  return variables;
 }
 
 }  // namespace localmass::server

@@ -6,6 +6,7 @@
 #include "google/protobuf/arena.h"
 #include "localmass/v1/batch.pb.h"
 #include "server/admission/wire_scan.h"
+#include "server/convert/comparison.h"
 #include "server/convert/measure.h"
 #include "server/convert/model.h"
 #include "server/convert/request.h"
@@ -57,9 +58,7 @@ absl::StatusOr<core::ReKlBounds> Compute(
       ToCore(request.target(), FieldPath("target"), context));
   LOCALMASS_ASSIGN_OR_RETURN(const core::Measure approximation,
                              ToApproximation(request.approximation(), context));
-  return core::ComputeReKlBounds(target, approximation, ToCore(request.balls()),
-                                 request.has_alpha() ? request.alpha() : 0.5,
-                                 context);
+  return CompareByName(request, target, approximation, context);
 }
 
 absl::StatusOr<core::Audit> Compute(const v1::AuditCoordinatesRequest& request,

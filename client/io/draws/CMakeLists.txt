@@ -6,12 +6,14 @@ find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(LIBZIP_LIBRARY zip REQUIRED)
 
 localmass_library(draws_files
-  SOURCES arrays.cc arviz.cc bookkeeping.cc columns.cc csv.cc files.cc
-    network.cc npy.cc number_type.cc numpy.cc read.cc safetensors.cc sample.cc
-    select.cc stan.cc tensor_recipe.cc variable.cc
-  PUBLIC localmass::io
-  PRIVATE absl::cleanup nlohmann_json::nlohmann_json ${NETCDF_LIBRARY}
-    ${LIBZIP_LIBRARY})
+  SOURCES arrays.cc arviz.cc bookkeeping.cc coda.cc columns.cc csv.cc files.cc
+    getdist.cc long_table.cc netcdf_labels.cc network.cc npy.cc number_type.cc
+    numpy.cc read.cc rename.cc safetensors.cc sample.cc select.cc shards.cc
+    source.cc stan.cc table_parts.cc tensor_recipe.cc variable.cc weights.cc
+    wide_table.cc
+  PUBLIC localmass::io localmass::core_naming
+  PRIVATE absl::cleanup absl::time nlohmann_json::nlohmann_json
+    ${NETCDF_LIBRARY} ${LIBZIP_LIBRARY})
 target_include_directories(localmass_draws_files SYSTEM
   PUBLIC ${NETCDF_INCLUDE_DIR} ${LIBZIP_INCLUDE_DIR})
 
@@ -20,7 +22,7 @@ localmass_test(draws_files
   DEPS localmass::draws_files ${NETCDF_LIBRARY} ${LIBZIP_LIBRARY}
   LABELS client)
 
-foreach(format IN ITEMS csv numpy safetensors)
+foreach(format IN ITEMS coda csv numpy safetensors)
   localmass_fuzzer(${format}
     SOURCES fuzz/${format}_fuzzer.cc
     DEPS localmass::draws_files

@@ -6,6 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/io/text.h"
+#include "core/exec/status_macros.h"
+#include "core/naming/indexed_name.h"
 
 namespace localmass::io {
 namespace {
@@ -13,18 +15,21 @@ namespace {
 std::string CoordinateName(absl::Span<const Pick> picks, int64_t coordinate) {
   for (const Pick& pick : picks) {
     const int64_t size = Product(pick.variable.shape);
-    if (coordinate < size) return ElementName(pick.variable, coordinate);
+    if (coordinate < size) return core::LabelAt(pick.variable, coordinate);
     coordinate -= size;
   }
-  return "";
+  return "its weight";
 }
 
 }  // namespace
 
 absl::StatusOr<Sample> GatherDraws(absl::Span<const Variable> variables,
-                                   absl::Span<const Pick> picks, int64_t chains,
-                                   int64_t draws, bool drop_missing,
+                                   absl::Span<const Pick> picks,
+                                   const std::optional<Weights>& weights,
+                                   const DrawAxes& axes, bool drop_missing,
                                    ReadArray read) {
+  const int64_t chains = axes.chains;
+  const int64_t draws = axes.draws;
   Sample sample;
   sample.dimension = Dimension(picks);
   const int64_t rows = Product({chains, draws});
@@ -59,17 +64,22 @@ absl::StatusOr<Sample> GatherDraws(absl::Span<const Variable> variables,
       }
     }
   }
-  sample.chain_lengths.assign(chains, draws);
+  sample.chain_lengths = axes.stacked_lengths;
+  if (sample.chain_lengths.empty()) sample.chain_lengths.assign(chains, draws);
 
-  status = SettleMissing(
-      drop_missing,
-      [&](int64_t row, int64_t coordinate) {
-        const std::string name = CoordinateName(picks, coordinate);
-        return absl::StrCat(
-            chains > 1 ? absl::StrCat("chain ", row / draws, ", ") : "",
-            "draw ", row % draws, name.empty() ? "" : ", ", name);
-      },
-      sample);
+  const auto place = [&](int64_t row, int64_t coordinate) {
+    const std::string name = CoordinateName(picks, coordinate);
+    return absl::StrCat(
+        chains > 1 ? absl::StrCat("chain ", row / draws, ", ") : "", "draw ",
+        row % draws, name.empty() ? "" : ", ", name);
+  };
+  if (weights) {
+    LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> values,
+                               read(weights->source));
+    LOCALMASS_RETURN_IF_ERROR(
+        SetWeights(*weights, std::move(values), place, sample));
+  }
+  status = SettleMissing(drop_missing, place, sample);
   if (!status.ok()) return status;
   return sample;
 }

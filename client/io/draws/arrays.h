@@ -2,6 +2,7 @@
 #define LOCALMASS_CLIENT_IO_DRAWS_ARRAYS_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -9,6 +10,7 @@
 #include "absl/types/span.h"
 #include "client/io/draws/sample.h"
 #include "client/io/draws/select.h"
+#include "client/io/draws/weights.h"
 
 // Draws from files that keep an array for each variable.
 namespace localmass::io {
@@ -18,10 +20,20 @@ namespace localmass::io {
 using ReadArray =
     absl::FunctionRef<absl::StatusOr<std::vector<double>>(size_t source)>;
 
-// Reads only what `picks` needs of `variables`, once the sizes prove bearable.
+// How each of a file's arrays starts.
+struct DrawAxes {
+  int64_t chains = 1;
+  int64_t draws = 0;
+  // If given, the draws of the one chain are in fact chains of these lengths.
+  std::vector<int64_t> stacked_lengths;
+};
+
+// Reads only what `picks` and `weights` need of `variables`, once the sizes
+// prove bearable.
 absl::StatusOr<Sample> GatherDraws(absl::Span<const Variable> variables,
-                                   absl::Span<const Pick> picks, int64_t chains,
-                                   int64_t draws, bool drop_missing,
+                                   absl::Span<const Pick> picks,
+                                   const std::optional<Weights>& weights,
+                                   const DrawAxes& axes, bool drop_missing,
                                    ReadArray read);
 
 // Reorders a row-major array of this shape, so that its axis order[i] becomes

@@ -59,6 +59,21 @@ TEST(Npy, IsToldWhetherAShortFirstAxisIsTheChains) {
   EXPECT_THAT(ParseNpyDraws(file, "mu", {}), IsRefusedFor("draws or chains"));
 }
 
+TEST(Npy, TakesDrawsBeforeChainsAndNotesAnUnlikelyOrder) {
+  const std::string file = Npy("<f8", "(3, 2, 1)", Bytes(UpTo(6)));
+  const auto declared = ParseNpyDraws(file, "draws,chains", {});
+  EXPECT_EQ(Text(declared), "(1) | 1; 3; 5; 2; 4; 6 | chains 3 3");
+  EXPECT_EQ(Notes(declared), "");
+  for (const char* axes : {"", "chains"}) {
+    EXPECT_THAT(Notes(ParseNpyDraws(file, axes, {})),
+                HasSubstr("#draws,chains"));
+  }
+  EXPECT_EQ(Notes(ParseNpyDraws(file, "draws", {})), "");
+  EXPECT_THAT(Notes(ParseNpyDraws(Npy("<f8", "(2, 3)", Bytes(UpTo(6))),
+                                  "draws,chains", {})),
+              HasSubstr("write #chains"));
+}
+
 TEST(Npy, ReordersFortranArrays) {
   EXPECT_EQ(Text(ParseNpyDraws(Npy("<f8", "(2, 2, 3)", Bytes(UpTo(12)), "True"),
                                "", {})),
@@ -117,6 +132,17 @@ TEST_F(Npz, ReadsTheSelectedArraysAsVariables) {
   EXPECT_THAT(ParseNpzDraws(file, "", {}), IsRefusedFor("x has the shape (3)"));
   EXPECT_THAT(ParseNpzDraws(file, "", {.select = "y"}),
               IsRefusedFor("\"y\": its type is \"|O\""));
+}
+
+TEST_F(Npz, KeepsEachWeightWithItsDraw) {
+  const std::string file =
+      Archive({{"logwt", Npy("<f8", "(2, 2)", Bytes<double>({-1, -2, -3, -4}))},
+               {"mu", Npy("<f8", "(2, 2)", Bytes(UpTo(4)))}});
+  const auto sample = ParseNpzDraws(file, "draws,chains", {});
+  ASSERT_EQ(Text(sample), "mu | 1; 3; 2; 4 | chains 2 2");
+  EXPECT_THAT(sample->log_weights, testing::ElementsAre(-1, -3, -2, -4));
+  EXPECT_THAT(ParseNpzDraws(file, "chains", {.select = "logwt"})->log_weights,
+              testing::IsEmpty());
 }
 
 TEST_F(Npz, RefusesDamageAndForgedSizes) {
@@ -233,6 +259,54 @@ TEST_F(Arviz, RefusesWhatIsTooLargeOrNotNumbers) {
 
   std::filesystem::resize_file(Path("run.nc"), 300);
   EXPECT_THAT(Read(), IsRefusedFor("cannot be read as netCDF"));
+}
+
+TEST_F(Arviz, LabelsElementsSoThatEachLabelSelectsItsOwn) {
+  std::vector<const char*> schools = {"Choate", "a, b"};
+  nc_put_var_string(root(),
+                    Add(root(), "school", {{"school", 2}}, {}, NC_STRING),
+                    schools.data());
+  Add(root(), "k", {{"k", 2}}, {1, 2}, NC_INT64);
+  Add(root(), "year", {{"year", 2}}, {2001, 1999}, NC_INT64);
+  Add(root(), "dose", {{"dose", 2}}, {0.1, 20}, NC_FLOAT);
+  Add(root(), "twice", {{"twice", 2}}, {7, 7}, NC_INT64);
+  const std::string units = "days since 2020-02-28 00:00:00";
+  nc_put_att_text(root(), Add(root(), "day", {{"day", 2}}, {0, 2}, NC_INT64),
+                  "units", units.size(), units.data());
+  for (const auto& [name, axis] :
+       std::map<std::string, const char*>{{"a", "school"},
+                                          {"b", "k"},
+                                          {"c", "year"},
+                                          {"d", "dose"},
+                                          {"e", "twice"},
+                                          {"f", "day"}}) {
+    Add(root(), name.c_str(), {{"draw", 1}, {axis, 2}}, UpTo(2));
+  }
+  const auto all = Read();
+  ASSERT_EQ(all.status(), absl::OkStatus());
+  std::vector<std::string> labels;
+  for (const Variable& variable : all->variables) {
+    for (size_t i = 0; i < variable.labels.size(); ++i) {
+      labels.push_back(variable.labels[i]);
+      EXPECT_EQ(
+          Text(Read("", {.select = labels.back()})),
+          absl::StrCat(variable.name, "[", i, "] | ", i + 1, " | chains 1"));
+    }
+  }
+  EXPECT_EQ(absl::StrJoin(labels, " "),
+            "a[Choate] a['a, b'] b['1'] b['2'] c[2001] c[1999] d[0.1] d[20] "
+            "f[2020-02-28] f[2020-03-01]");
+  EXPECT_THAT(Notes(all), HasSubstr("labels of twice repeat"));
+  const auto by_position = Read("", {.select = "b[1]"});
+  EXPECT_EQ(Text(by_position), "b[1] | 2 | chains 1");
+  EXPECT_THAT(Notes(by_position), HasSubstr("is the element b['2']"));
+}
+
+TEST_F(Arviz, UnstacksWhatExtractStacked) {
+  Add(root(), "chain", {{"sample", 3}}, {1, 0, 0}, NC_INT64);
+  Add(root(), "draw", {{"sample", 3}}, {4, 9, 2}, NC_INT64);
+  Add(root(), "w", {{"i", 2}, {"sample", 3}}, UpTo(6));
+  EXPECT_EQ(Text(Read()), "w(2) | 3 6; 2 5; 1 4 | chains 2 1");
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -16,8 +17,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/io/draws/arrays.h"
+#include "client/io/draws/netcdf_labels.h"
 #include "client/io/draws/select.h"
 #include "client/io/text.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::io {
 namespace {
@@ -35,6 +38,7 @@ struct StoredArray {
   nc_type type = NC_NAT;
   std::vector<std::string> axes;
   std::vector<int64_t> shape;
+  std::string draw_axis = "draw";
 
   std::optional<size_t> Axis(absl::string_view axis) const {
     const auto found = absl::c_find(axes, axis);
@@ -48,7 +52,7 @@ struct StoredArray {
   // The axes with the chain and the draw first, where xarray may not have them.
   std::vector<size_t> Order() const {
     std::vector<size_t> order;
-    for (const char* axis : {"chain", "draw"}) {
+    for (const char* axis : {"chain", draw_axis.c_str()}) {
       if (const auto position = Axis(axis)) order.push_back(*position);
     }
     for (size_t i = 0; i < axes.size(); ++i) {
@@ -56,11 +60,13 @@ struct StoredArray {
     }
     return order;
   }
+  DrawAxes Leading() const { return {Extent("chain"), Extent(draw_axis)}; }
   Variable AsVariable() const {
     Variable variable{name};
     for (size_t i = 0; i < axes.size(); ++i) {
-      if (i != Axis("chain") && i != Axis("draw")) {
+      if (i != Axis("chain") && i != Axis(draw_axis)) {
         variable.shape.push_back(shape[i]);
+        variable.dimensions.push_back(axes[i]);
       }
     }
     return variable;
@@ -150,19 +156,121 @@ absl::StatusOr<std::vector<StoredArray>> ListDraws(int group) {
   int count = 0;
   const int code = nc_inq_nvars(group, &count);
   if (code != NC_NOERR) return Failure(code);
-  std::vector<StoredArray> arrays;
-  for (int id = 0; id < count; ++id) {
-    absl::StatusOr<StoredArray> array = Describe(group, id);
-    if (!array.ok()) return array.status();
-    if (array->Axis("draw") && array->name != "draw") {
-      arrays.push_back(*std::move(array));
+  // ArviZ's extract stacks the chains and draws into "sample".
+  for (const char* axis : {"draw", "sample"}) {
+    std::vector<StoredArray> arrays;
+    for (int id = 0; id < count; ++id) {
+      LOCALMASS_ASSIGN_OR_RETURN(StoredArray array, Describe(group, id));
+      array.draw_axis = axis;
+      const bool is_label =
+          array.name == axis || array.name == "draw" ||
+          (array.name == "chain" && array.draw_axis != "draw");
+      if (array.Axis(axis) && !is_label) arrays.push_back(std::move(array));
     }
+    if (!arrays.empty()) return arrays;
   }
-  if (arrays.empty()) {
-    return absl::InvalidArgumentError(
-        "it holds no draws: no variable has a dimension named draw");
+  return absl::InvalidArgumentError(
+      "it holds no draws: no variable has a dimension named draw or sample");
+}
+
+// The rows of a stacked sample, chain after chain and each in its own order.
+struct Unstacking {
+  std::vector<size_t> rows;
+  std::vector<int64_t> chain_lengths;
+};
+
+std::optional<Unstacking> FindUnstacking(int group, const StoredArray& array) {
+  if (array.draw_axis != "sample" || array.Axis("chain")) return std::nullopt;
+  std::vector<std::vector<double>> labels;
+  for (const char* name : {"chain", "draw"}) {
+    int id = 0;
+    if (nc_inq_varid(group, name, &id) != NC_NOERR) return std::nullopt;
+    const absl::StatusOr<StoredArray> label = Describe(group, id);
+    if (!label.ok() || label->axes != std::vector<std::string>{"sample"} ||
+        label->shape[0] != array.Extent("sample")) {
+      return std::nullopt;
+    }
+    absl::StatusOr<std::vector<double>> values = ReadValues(group, *label);
+    if (!values.ok() ||
+        absl::c_any_of(*values, [](double each) { return std::isnan(each); })) {
+      return std::nullopt;
+    }
+    labels.push_back(*std::move(values));
   }
-  return arrays;
+  const std::vector<double>& chains = labels[0];
+  const std::vector<double>& draws = labels[1];
+  Unstacking unstacking{std::vector<size_t>(chains.size())};
+  std::vector<size_t>& rows = unstacking.rows;
+  absl::c_iota(rows, 0);
+  absl::c_stable_sort(rows, [&](size_t a, size_t b) {
+    return std::pair(chains[a], draws[a]) < std::pair(chains[b], draws[b]);
+  });
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (i == 0 || chains[rows[i]] != chains[rows[i - 1]]) {
+      unstacking.chain_lengths.push_back(0);
+    }
+    ++unstacking.chain_lengths.back();
+  }
+  return unstacking;
+}
+
+std::vector<double> InOrder(absl::Span<const double> values,
+                            absl::Span<const size_t> rows) {
+  const size_t width = values.size() / rows.size();
+  std::vector<double> ordered;
+  ordered.reserve(values.size());
+  for (const size_t row : rows) {
+    const absl::Span<const double> draw = values.subspan(row * width, width);
+    ordered.insert(ordered.end(), draw.begin(), draw.end());
+  }
+  return ordered;
+}
+
+absl::StatusOr<Sample> ReadGroup(int group, const DrawsOptions& options) {
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<StoredArray> arrays,
+                             ListDraws(group));
+  NetcdfLabels labels(group);
+  Offer offer;
+  for (const StoredArray& array : arrays) {
+    labels.AddTo(offer.variables.emplace_back(array.AsVariable()));
+  }
+  std::vector<std::string> notes;
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const std::optional<Weights> weights,
+      FindWeights(Names::kAModels, options, offer, notes));
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Pick> picks,
+                             Select(offer, options, notes));
+  std::set<size_t> sources;
+  for (const Pick& pick : picks) sources.insert(pick.source);
+  if (weights) sources.insert(weights->source);
+  const StoredArray& first = arrays[picks.front().source];
+  const DrawAxes axes = first.Leading();
+  for (const size_t source : sources) {
+    const StoredArray& array = arrays[source];
+    if (array.Leading().chains != axes.chains ||
+        array.Leading().draws != axes.draws) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          first.name, " and ", array.name,
+          " differ in their chains or draws; --select one of them"));
+    }
+    LOCALMASS_RETURN_IF_ERROR(labels.Check(offer.variables[source], notes));
+  }
+  const std::optional<Unstacking> unstacking = FindUnstacking(group, first);
+  const auto read = [&](size_t source) -> absl::StatusOr<std::vector<double>> {
+    absl::StatusOr<std::vector<double>> values =
+        ReadValues(group, arrays[source]);
+    if (!values.ok() || !unstacking) return values;
+    return InOrder(*values, unstacking->rows);
+  };
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Sample sample,
+      GatherDraws(offer.variables, picks, weights,
+                  unstacking
+                      ? DrawAxes{1, axes.draws, unstacking->chain_lengths}
+                      : axes,
+                  options.drop_missing, read));
+  sample.notes.insert(sample.notes.begin(), notes.begin(), notes.end());
+  return sample;
 }
 
 // The sampler's statistics are optional, so their absence is no error.
@@ -205,29 +313,7 @@ absl::StatusOr<Sample> ReadArvizDraws(const std::string& path,
 
   const absl::StatusOr<int> id = FindGroup(file, group);
   if (!id.ok()) return id.status();
-  const auto arrays = ListDraws(*id);
-  if (!arrays.ok()) return arrays.status();
-  std::vector<Variable> variables;
-  for (const StoredArray& array : *arrays) {
-    variables.push_back(array.AsVariable());
-  }
-  const auto picks = Select(variables, options.select);
-  if (!picks.ok()) return picks.status();
-  const StoredArray& first = (*arrays)[picks->front().source];
-  for (const Pick& pick : *picks) {
-    const StoredArray& array = (*arrays)[pick.source];
-    if (array.Extent("chain") == first.Extent("chain") &&
-        array.Extent("draw") == first.Extent("draw")) {
-      continue;
-    }
-    return absl::InvalidArgumentError(
-        absl::StrCat(first.name, " and ", array.name,
-                     " differ in their chains or draws; --select one of them"));
-  }
-  absl::StatusOr<Sample> sample = GatherDraws(
-      variables, *picks, first.Extent("chain"), first.Extent("draw"),
-      options.drop_missing,
-      [&](size_t source) { return ReadValues(*id, (*arrays)[source]); });
+  absl::StatusOr<Sample> sample = ReadGroup(*id, options);
   if (sample.ok() && (group.empty() || group == "posterior")) {
     NoteDivergences(file, sample->notes);
   }

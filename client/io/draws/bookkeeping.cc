@@ -1,78 +1,236 @@
 #include "client/io/draws/bookkeeping.h"
 
+#include <algorithm>
+#include <cmath>
+#include <functional>
 #include <map>
+#include <set>
+#include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "client/io/cell.h"
 #include "client/io/table_column.h"
+#include "client/io/text.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::io {
 namespace {
 
+using Words = std::initializer_list<absl::string_view>;
+
+bool IsOneOf(absl::string_view name, Words words) {
+  return absl::c_any_of(words, [&](absl::string_view word) {
+    return absl::EqualsIgnoreCase(name, word);
+  });
+}
+
 // "chain" for ArviZ's chain, R's .chain and Chain, and CmdStanPy's chain__.
-std::string Stem(absl::string_view name) {
-  absl::ConsumePrefix(&name, ".");
-  absl::ConsumeSuffix(&name, "__");
-  return absl::AsciiStrToLower(name);
+absl::string_view Stem(absl::string_view name) {
+  return absl::StripSuffix(absl::StripPrefix(name, "."), "__");
+}
+
+Role RoleOfStem(absl::string_view stem) {
+  if (IsOneOf(stem, {"chain", "walker"})) return Role::kChain;
+  if (IsOneOf(stem, {"draw", "iteration", "iter"})) return Role::kDrawNumber;
+  return Role::kParameter;
+}
+
+bool IsTuringsStatistic(absl::string_view name) {
+  return IsOneOf(
+      name, {"n_steps", "is_accept", "acceptance_rate", "log_density",
+             "hamiltonian_energy", "hamiltonian_energy_error",
+             "max_hamiltonian_energy_error", "tree_depth", "numerical_error",
+             "step_size", "nom_step_size", "is_adapt"});
+}
+
+bool IsTuringsDensity(absl::string_view name) {
+  return IsOneOf(name, {"lp", "logprior", "loglikelihood", "logjoint"});
+}
+
+// Those of BEAST, RevBayes and MrBayes.
+bool IsPhylogeneticDensity(absl::string_view name) {
+  return IsOneOf(name,
+                 {"posterior", "joint", "likelihood", "prior", "LnL", "LnPr"});
+}
+
+bool IsGetDistDensity(absl::string_view name) {
+  return IsOneOf(name, {"like", "minusloglike", "-loglike", "minuslogpost",
+                        "minuslogprior", "chi2"}) ||
+         absl::StartsWithIgnoreCase(name, "minuslogprior__") ||
+         absl::StartsWithIgnoreCase(name, "chi2__");
+}
+
+// A model may use any one of these names, so a program's diagnostics are known
+// only by the company that they keep.
+void MarkDiagnostics(const std::vector<std::string>& columns,
+                     std::vector<Role>& roles) {
+  const bool from_turing = absl::c_count_if(columns, IsTuringsStatistic) >= 3 ||
+                           (absl::c_linear_search(columns, "iteration") &&
+                            absl::c_linear_search(columns, "chain") &&
+                            absl::c_any_of(columns, IsTuringsDensity));
+  const bool from_phylogenetics =
+      !columns.empty() &&
+      IsOneOf(columns[0], {"state", "sample", "gen", "iteration"}) &&
+      absl::c_count_if(columns, IsPhylogeneticDensity) >= 2;
+  const bool from_getdist = IsGetDistChain(columns);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const std::string& name = columns[i];
+    if ((from_turing && (IsTuringsStatistic(name) || IsTuringsDensity(name))) ||
+        (from_phylogenetics && (i == 0 || IsPhylogeneticDensity(name))) ||
+        (from_getdist && IsGetDistDensity(name))) {
+      if (roles[i] == Role::kParameter) roles[i] = Role::kDiagnostic;
+    }
+  }
+}
+
+// A count among Stan's columns, such as a Bernoulli variable called "draw",
+// takes few values in no order.
+bool LooksDrawn(const TableColumn& column, size_t rows) {
+  constexpr size_t kRowsPerValue = 16;
+  return !column.SeldomFalls() && column.DistinctCells() * kRowsPerValue < rows;
+}
+
+// Leaves rows as they are unless their numbers tell their order.
+void SortByNumber(const Table& table, size_t column,
+                  std::vector<size_t>& rows) {
+  std::vector<std::pair<double, size_t>> numbered;
+  numbered.reserve(rows.size());
+  for (const size_t row : rows) {
+    const absl::StatusOr<double> number = ParseCell(table.Cell(row, column));
+    if (!number.ok()) return;
+    numbered.emplace_back(*number, row);
+  }
+  if (absl::c_is_sorted(numbered)) return;
+  absl::c_sort(numbered);
+  const auto tie = absl::c_adjacent_find(
+      numbered,
+      [](const auto& a, const auto& b) { return a.first == b.first; });
+  if (tie != numbered.end()) return;
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = numbered[i].second;
 }
 
 }  // namespace
 
-absl::StatusOr<ColumnRoles> AssignRoles(const Table& table,
-                                        absl::Span<const size_t> rows,
-                                        bool leave_out_words,
-                                        std::vector<std::string>& notes) {
-  ColumnRoles roles;
-  for (size_t i = 0; i < table.names().size(); ++i) {
-    const std::string& name = table.names()[i];
-    const std::string stem = Stem(name);
+std::vector<Role> RolesByName(const std::vector<std::string>& columns,
+                              Names names) {
+  // Beside a program's .draw or draw__, a plain "draw" is the model's.
+  std::set<std::string> marked_stems;
+  for (const std::string& name : columns) {
+    if (Stem(name) != name) marked_stems.insert(std::string(Stem(name)));
+  }
+  std::vector<Role> roles;
+  roles.reserve(columns.size());
+  for (const std::string& name : columns) {
+    const bool is_the_models =
+        Stem(name) == name &&
+        (names == Names::kAModels || marked_stems.contains(name));
+    roles.push_back(is_the_models ? Role::kParameter : RoleOfStem(Stem(name)));
+  }
+  if (names == Names::kAModels) return roles;
+  const bool has_walkers = absl::c_linear_search(columns, "walker");
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (NamesRows(columns[i])) roles[i] = Role::kRowName;
+    if (has_walkers && columns[i] == "step") roles[i] = Role::kDrawNumber;
+  }
+  MarkDiagnostics(columns, roles);
+  return roles;
+}
+
+absl::StatusOr<std::vector<Role>> AssignRoles(const Table& table,
+                                              absl::Span<const size_t> rows,
+                                              Names names) {
+  const std::vector<std::string>& columns = table.names();
+  const bool has_stans_columns = absl::c_linear_search(columns, "lp__");
+  std::vector<Role> roles = RolesByName(columns, names);
+  for (size_t i = 0; i < columns.size(); ++i) {
     const TableColumn column(table, rows, i);
-    const bool named_as_label = stem == "chain" || stem == "draw" ||
-                                stem == "iteration" || stem == "iter" ||
-                                (table.has_header() && IsUnnamed(name));
-    if (name == ".log_weight") {
-      roles.log_weight = i;
-      notes.emplace_back("The draws are weighted by the column .log_weight.");
-      continue;
+    Role& role = roles[i];
+    if (role == Role::kDiagnostic) continue;
+    if (table.has_names() && IsUnnamed(columns[i])) role = Role::kRowName;
+    if (role != Role::kParameter &&
+        (!column.HoldsLabels() ||
+         (role == Role::kDrawNumber && has_stans_columns &&
+          Stem(columns[i]) == columns[i] && LooksDrawn(column, rows.size())))) {
+      role = Role::kParameter;
     }
-    if (named_as_label && column.HoldsLabels()) {
-      if (stem == "chain") roles.chain = i;
-    } else if (i == 0 && table.names().size() > 1 && column.CountsRows()) {
-      notes.emplace_back("Left out the first column, which counts the rows.");
-    } else if (leave_out_words && column.HoldsWords()) {
-      notes.push_back(absl::StrCat("Left out the column ",
-                                   name.empty() ? absl::StrCat(i + 1) : name,
-                                   ", which holds words."));
-    } else {
-      roles.draws.push_back(i);
-      continue;
+    if (role != Role::kParameter && column.IsAllMissing())
+      role = Role::kRowName;
+    if (role == Role::kParameter) {
+      if (i == 0 && columns.size() > 1 && names == Names::kAnyones &&
+          (column.Rises() ||
+           (MayNameRows(columns[0]) && column.NumbersEachRow()))) {
+        role = Role::kRowName;
+      } else if (column.HoldsWords()) {
+        role = Role::kWords;
+      } else {
+        continue;
+      }
     }
-    absl::Status status = column.CheckNumbering();
-    if (!status.ok()) return status;
+    LOCALMASS_RETURN_IF_ERROR(column.CheckNumbering());
   }
   return roles;
 }
 
-absl::StatusOr<std::vector<int64_t>> SortIntoChains(const Table& table,
-                                                    size_t chain_column,
-                                                    std::vector<size_t>& rows) {
-  std::map<absl::string_view, size_t> positions;
-  std::vector<std::vector<size_t>> chains;
-  for (const size_t row : rows) {
-    const absl::string_view label = table.Cell(row, chain_column);
-    if (IsMissing(label)) {
-      return absl::InvalidArgumentError(table.Place(row, chain_column) +
-                                        ": the chain is missing");
+std::vector<std::string> NotesOnRoles(const std::vector<std::string>& columns,
+                                      absl::Span<const Role> roles) {
+  std::vector<std::string> notes;
+  std::vector<std::string> bookkeeping;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (roles[i] == Role::kParameter) continue;
+    if (roles[i] == Role::kWords) {
+      notes.push_back(
+          absl::StrCat("Left out the column ",
+                       columns[i].empty() ? absl::StrCat(i + 1) : columns[i],
+                       ", which holds words."));
+    } else if (!columns[i].empty()) {
+      bookkeeping.push_back(columns[i]);
+    } else if (i == 0) {
+      notes.emplace_back(
+          "Left out the first column, which names or counts the rows.");
     }
-    const auto [entry, is_new] = positions.emplace(label, chains.size());
+  }
+  if (!bookkeeping.empty()) {
+    notes.push_back(absl::StrCat(
+        "Left out as bookkeeping: ", absl::StrJoin(bookkeeping, ", "),
+        ". --select brings a column back."));
+  }
+  return notes;
+}
+
+absl::StatusOr<std::vector<int64_t>> SortIntoChains(
+    const Table& table, absl::Span<const Role> roles,
+    std::vector<size_t>& rows) {
+  std::vector<size_t> chain_columns;
+  for (size_t i = 0; i < roles.size(); ++i) {
+    if (roles[i] == Role::kChain) chain_columns.push_back(i);
+  }
+  std::vector<std::vector<size_t>> chains;
+  if (chain_columns.empty()) chains.push_back(std::exchange(rows, {}));
+  std::map<std::string, size_t> positions;
+  std::string label;
+  for (const size_t row : rows) {
+    label.clear();
+    for (const size_t column : chain_columns) {
+      if (IsMissing(table.Cell(row, column))) {
+        return absl::InvalidArgumentError(table.Place(row, column) +
+                                          ": the chain is missing");
+      }
+      absl::StrAppend(&label, table.Cell(row, column), "\n");
+    }
+    const auto [entry, is_new] = positions.try_emplace(label, chains.size());
     if (is_new) chains.emplace_back();
     chains[entry->second].push_back(row);
   }
   rows.clear();
+  const size_t numbers = absl::c_find(roles, Role::kDrawNumber) - roles.begin();
   std::vector<int64_t> lengths;
-  for (const std::vector<size_t>& chain : chains) {
+  for (std::vector<size_t>& chain : chains) {
+    if (numbers < roles.size()) SortByNumber(table, numbers, chain);
     rows.insert(rows.end(), chain.begin(), chain.end());
     lengths.push_back(std::ssize(chain));
   }

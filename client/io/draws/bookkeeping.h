@@ -1,34 +1,44 @@
 #ifndef LOCALMASS_CLIENT_IO_DRAWS_BOOKKEEPING_H_
 #define LOCALMASS_CLIENT_IO_DRAWS_BOOKKEEPING_H_
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "client/io/draws/weights.h"
 #include "client/io/table.h"
 
+// A table's columns, sorted into parameters and what programs save beside them.
 namespace localmass::io {
 
-// A table's columns, sorted into draws and what programs save beside them.
-struct ColumnRoles {
-  std::vector<size_t> draws;
-  std::optional<size_t> chain;
-  std::optional<size_t> log_weight;
+enum class Role {
+  kParameter,
+  kChain,
+  kDrawNumber,
+  kRowName,
+  kDiagnostic,  // But for Stan's, which Select knows by their names.
+  kWords,
 };
 
-// Judges by the names, and by the cells in `rows`, which is not empty. Row
-// names and counters get no role, nor on request do columns of words.
-absl::StatusOr<ColumnRoles> AssignRoles(const Table& table,
-                                        absl::Span<const size_t> rows,
-                                        bool leave_out_words,
-                                        std::vector<std::string>& notes);
+// Each column's role, as far as the header tells.
+std::vector<Role> RolesByName(const std::vector<std::string>& columns,
+                              Names names);
 
-// Brings each chain's rows together, in their order, and returns the lengths.
-absl::StatusOr<std::vector<int64_t>> SortIntoChains(const Table& table,
-                                                    size_t chain_column,
-                                                    std::vector<size_t>& rows);
+// Judges also by the cells in `rows`, which is not empty.
+absl::StatusOr<std::vector<Role>> AssignRoles(const Table& table,
+                                              absl::Span<const size_t> rows,
+                                              Names names);
+
+// Sentences on the columns that are no parameters.
+std::vector<std::string> NotesOnRoles(const std::vector<std::string>& columns,
+                                      absl::Span<const Role> roles);
+
+// Brings each chain's rows together, in the order of their draws' numbers if
+// these are distinct, and returns the chains' lengths.
+absl::StatusOr<std::vector<int64_t>> SortIntoChains(
+    const Table& table, absl::Span<const Role> roles,
+    std::vector<size_t>& rows);
 
 }  // namespace localmass::io
 

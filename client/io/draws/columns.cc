@@ -8,8 +8,8 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "client/io/draws/select.h"
 #include "client/io/text.h"
+#include "core/naming/indexed_name.h"
 
 namespace localmass::io {
 namespace {
@@ -23,6 +23,7 @@ struct Family {
 
 // The shape of the array that a family fills, if it does.
 std::optional<std::vector<int64_t>> FilledShape(const Family& family) {
+  if (family.columns.empty()) return std::nullopt;
   const std::vector<int64_t>& first = family.columns.begin()->first;
   // ArviZ counts from 0, in brackets; Stan and R count from 1.
   const int64_t origin = family.brackets && first[0] == 0 ? 0 : 1;
@@ -60,6 +61,7 @@ absl::StatusOr<ColumnVariables> GroupColumns(
     absl::Span<const std::string> names, absl::Span<const size_t> columns) {
   std::set<absl::string_view> taken;
   std::map<absl::string_view, Family> families;
+  std::vector<bool> is_element(names.size());
   for (const size_t column : columns) {
     absl::Status status = CheckName(names[column], column);
     if (!status.ok()) return status;
@@ -67,11 +69,14 @@ absl::StatusOr<ColumnVariables> GroupColumns(
       return absl::InvalidArgumentError("more than one column is named " +
                                         Quoted(names[column]));
     }
-    if (std::optional<IndexedName> name = SplitIndex(names[column])) {
-      Family& family = families[name->base];
-      family.columns.emplace(std::move(name->index), column);
+    const auto name = core::ParseIndexedName(names[column]);
+    if (!name || name->array.empty()) continue;
+    is_element[column] = true;
+    Family& family = families[name->array];
+    if (auto indices = name->Numbers(); indices && !name->quoted) {
+      family.columns.emplace(*std::move(indices), column);
       ++family.members;
-      family.brackets = family.brackets && name->brackets;
+      family.brackets = family.brackets && !name->dotted;
     }
   }
 
@@ -80,16 +85,20 @@ absl::StatusOr<ColumnVariables> GroupColumns(
   std::vector<bool> in_array(names.size());
   for (const auto& [base, family] : families) {
     std::optional<std::vector<int64_t>> shape = FilledShape(family);
-    if (!shape || base.empty() || taken.contains(base)) continue;
+    if (!shape || taken.contains(base)) continue;
     auto& [variable, elements] = in_order[family.columns.begin()->second];
     variable = {std::string(base), *std::move(shape)};
     for (const auto& [index, column] : family.columns) {
       elements.push_back(column);
+      variable.labels.push_back(names[column]);
       in_array[column] = true;
     }
   }
   for (const size_t column : columns) {
-    if (!in_array[column]) in_order[column] = {{names[column]}, {column}};
+    if (in_array[column]) continue;
+    Variable variable{names[column]};
+    if (is_element[column]) variable.labels = {names[column]};
+    in_order[column] = {std::move(variable), {column}};
   }
 
   ColumnVariables grouped;

@@ -19,7 +19,8 @@ struct ColumnVariables {
 
 // Joins "w.1.2" or "w[1,2]" and their like into one variable where they fill an
 // array, in whatever order. Any other column is a variable under its own name.
-// `names` is the whole header, of which only `columns` are used.
+// Each element has its column's text for a label. `names` is the whole header,
+// of which only `columns` are used.
 absl::StatusOr<ColumnVariables> GroupColumns(
     absl::Span<const std::string> names, absl::Span<const size_t> columns);
 

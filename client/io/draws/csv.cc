@@ -1,172 +1,119 @@
 #include "client/io/draws/csv.h"
 
+#include <cmath>
+#include <optional>
 #include <utility>
+#include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "client/io/draws/bookkeeping.h"
-#include "client/io/draws/columns.h"
-#include "client/io/draws/select.h"
+#include "client/io/cell.h"
+#include "client/io/draws/long_table.h"
 #include "client/io/draws/stan.h"
+#include "client/io/draws/table_parts.h"
+#include "client/io/draws/wide_table.h"
 #include "client/io/table.h"
+#include "client/io/text.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::io {
 namespace {
 
-// numpy.savetxt writes its header as the last comment above the values.
-std::vector<std::string> NamesInComment(const Table& table) {
-  std::vector<std::string> names;
-  for (const CsvRows::Comment& comment : table.Comments()) {
-    if (comment.rows_before > 0) break;
-    names = absl::StrSplit(comment.text, absl::ByAnyChar(",;\t"));
-  }
-  for (std::string& name : names) {
-    absl::StripAsciiWhitespace(&name);
-    if (name.empty() || absl::StrContains(name, ' ')) return {};
-  }
-  if (names.size() != table.names().size()) return {};
-  return names;
-}
-
-absl::StatusOr<ColumnVariables> FindVariables(const Table& table,
-                                              const std::vector<size_t>& draws,
-                                              std::vector<std::string>& notes) {
-  for (std::string& note : table.Notes()) notes.push_back(std::move(note));
-  const std::vector<std::string> names =
-      table.has_header() ? table.names() : NamesInComment(table);
-  // pandas numbers the columns that have no names.
-  bool named = false;
-  for (size_t i = 0; i < draws.size() && !names.empty(); ++i) {
-    named = named || names[draws[i]] != absl::StrCat(i);
-  }
-  if (named) return GroupColumns(names, draws);
-  if (table.has_header()) {
-    notes.emplace_back("Took the first row for the columns' numbers.");
-  }
-  return ColumnVariables{{{"", {std::ssize(draws)}}}, {draws}};
-}
-
-// Brackets count from 0 here, and the file's names may count from 1.
-absl::Status ExplainBrackets(const Table& table, const Pick& pick,
-                             size_t column, std::vector<std::string>& notes) {
-  const std::string& asked = pick.variable.name;
-  const std::string& found = table.names()[column];
-  const std::optional<IndexedName> element = SplitIndex(found);
-  if (!element || element->index == SplitIndex(asked)->index) {
+absl::Status UseGetDistColumns(absl::Span<const std::string> columns,
+                               Table& table) {
+  if (columns.empty() || table.has_header() || table.rows() == 0) {
     return absl::OkStatus();
   }
-  if (absl::c_linear_search(table.names(), asked)) {
-    const auto dotted = [&](const std::vector<int64_t>& index) {
-      return absl::StrCat(element->base, ".", absl::StrJoin(index, "."));
-    };
+  if (columns.size() == table.names().size()) {
+    table.SetNames({columns.begin(), columns.end()});
+  } else if (!table.has_names()) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "--select ", asked,
-        " is ambiguous, since it counts from 0 and the file from 1; write ",
-        dotted(SplitIndex(asked)->index), " for the column ", asked, ", or ",
-        dotted(element->index), " for the column ", found));
+        "it has ", table.names().size(),
+        " columns, but its .paramnames file calls for ", columns.size(),
+        ": the weight, the log-likelihood and the parameters"));
   }
-  notes.push_back(absl::StrCat(asked, " is the column ", found,
-                               ", since brackets count from 0."));
   return absl::OkStatus();
 }
 
-// Fills in the sample's variables, and returns the column of each coordinate.
-absl::StatusOr<std::vector<size_t>> SelectColumns(const Table& table,
-                                                  const ColumnRoles& roles,
-                                                  absl::string_view select,
-                                                  Sample& sample) {
-  const auto offered = FindVariables(table, roles.draws, sample.notes);
-  if (!offered.ok()) return offered.status();
-  const auto picks = Select(offered->variables, select);
-  if (!picks.ok()) return picks.status();
-  std::vector<size_t> columns;
-  for (const Pick& pick : *picks) {
-    const auto first = offered->columns[pick.source].begin() + pick.offset;
-    columns.insert(columns.end(), first, first + Product(pick.variable.shape));
-    sample.variables.push_back(pick.variable);
-    if (!pick.by_brackets) continue;
-    absl::Status status = ExplainBrackets(table, pick, *first, sample.notes);
-    if (!status.ok()) return status;
+// Whether the first column holds small counts that repeat, and the second none.
+bool MayLackParamnames(const Table& table) {
+  constexpr size_t kRowsToInspect = 100;
+  if (table.has_names() || table.names().size() < 3 ||
+      table.rows() < kRowsToInspect) {
+    return false;
   }
-  sample.dimension = std::ssize(columns);
-  return columns;
+  size_t ones = 0;
+  bool any_fraction = false;
+  for (size_t row = 0; row < kRowsToInspect; ++row) {
+    const double first = ParseCell(table.Cell(row, 0)).value_or(0);
+    const double second = ParseCell(table.Cell(row, 1)).value_or(0);
+    if (first < 1 || first != std::floor(first)) return false;
+    ones += first == 1 ? 1 : 0;
+    any_fraction = any_fraction || second != std::floor(second);
+  }
+  return any_fraction && ones > 1;
 }
 
-// From one column of log weights, or from two of log densities.
-absl::StatusOr<std::vector<double>> ReadLogWeights(
-    const Table& table, const StanRun& run, absl::Span<const size_t> rows,
-    absl::Span<const size_t> columns, std::vector<std::string>& notes) {
-  auto values = table.Numbers(rows, columns, Table::Missing::kNan);
-  if (!values.ok() || columns.size() < 2) return values;
-  absl::Status digits = run.CheckDigitsOfDensities(*values, notes);
-  if (!digits.ok()) return digits;
-  std::vector<double> log_weights(rows.size());
-  for (size_t i = 0; i < rows.size(); ++i) {
-    log_weights[i] = (*values)[2 * i] - (*values)[2 * i + 1];
+absl::StatusOr<Sample> ReadPart(const Table& table, const TablePart& part,
+                                const DrawsOptions& options) {
+  if (!StanRun(table, part).method().empty()) {
+    return ReadWideTable(table, part, options);
   }
-  return log_weights;
+  std::vector<std::string> notes;
+  LOCALMASS_ASSIGN_OR_RETURN(const std::optional<PivotedTable> pivoted,
+                             PivotIfLong(table, part, notes));
+  if (!pivoted) return ReadWideTable(table, part, options);
+  LOCALMASS_ASSIGN_OR_RETURN(Sample sample, ReadWideTable(*pivoted, options));
+  sample.notes.insert(sample.notes.begin(), notes.begin(), notes.end());
+  return sample;
+}
+
+absl::StatusOr<Sample> ReadParts(const Table& table,
+                                 absl::Span<const TablePart> parts,
+                                 const DrawsOptions& options) {
+  if (parts.size() == 1) return ReadPart(table, parts[0], options);
+  Sample all;
+  std::vector<NotesOfPart> notes;
+  for (const TablePart& part : parts) {
+    const std::string name = absl::StrCat("joined file ", notes.size() + 1);
+    absl::StatusOr<Sample> sample = ReadPart(table, part, options);
+    if (!sample.ok()) return At(name, sample.status());
+    notes.push_back({name, std::move(sample->notes)});
+    if (notes.size() == 1) {
+      all = *std::move(sample);
+    } else {
+      LOCALMASS_RETURN_IF_ERROR(At(name + " is no chain of the first one's run",
+                                   AppendChains(*sample, all)));
+    }
+  }
+  all.notes = MergeNotes(notes, "each joined file");
+  all.notes.insert(
+      all.notes.begin(),
+      absl::StrCat("It is ", parts.size(),
+                   " files joined together, which are read as chains."));
+  return all;
 }
 
 }  // namespace
 
-absl::StatusOr<Sample> ParseCsvDraws(absl::string_view text,
-                                     const DrawsOptions& options) {
-  const absl::StatusOr<Table> table = Table::Parse(text);
-  if (!table.ok()) return table.status();
-  Sample sample;
-  const StanRun run(*table);
-  sample.stan_method = run.method();
-  sample.kind = run.Kind();
-  sample.significant_digits = run.SignificantDigits();
-  auto rows = run.DrawRows(
-      absl::EndsWith(text, "\n") || absl::EndsWith(text, "\r"), sample.notes);
-  if (!rows.ok()) return rows.status();
-
-  const auto roles = AssignRoles(
-      *table, *rows, /*leave_out_words=*/options.select.empty(), sample.notes);
-  if (!roles.ok()) return roles.status();
-  auto lengths = roles->chain ? SortIntoChains(*table, *roles->chain, *rows)
-                              : std::vector<int64_t>{std::ssize(*rows)};
-  if (!lengths.ok()) return lengths.status();
-  sample.chain_lengths = *std::move(lengths);
-
-  absl::StatusOr<std::vector<size_t>> weight_columns = std::vector<size_t>();
-  if (roles->log_weight) {
-    weight_columns->push_back(*roles->log_weight);
-  } else if (options.reweight) {
-    weight_columns = run.DensityColumns();
-    if (!weight_columns.ok()) return weight_columns.status();
+absl::StatusOr<Sample> ParseCsvDraws(
+    absl::string_view text, const DrawsOptions& options,
+    absl::Span<const std::string> getdist_columns) {
+  LOCALMASS_ASSIGN_OR_RETURN(Table table, Table::Parse(text));
+  LOCALMASS_RETURN_IF_ERROR(UseGetDistColumns(getdist_columns, table));
+  std::vector<TablePart> parts = SplitJoinedFiles(table);
+  parts.back().ends_within_a_line =
+      !absl::EndsWith(text, "\n") && !absl::EndsWith(text, "\r");
+  LOCALMASS_ASSIGN_OR_RETURN(Sample sample, ReadParts(table, parts, options));
+  std::vector<std::string> notes = table.Notes();
+  if (options.weights.kind == WeightsOption::Kind::kAutomatic &&
+      MayLackParamnames(table)) {
+    notes.emplace_back(
+        "Took the first column for a parameter. If this is a GetDist chain, "
+        "put "
+        "its .paramnames file beside it, or add #weights=[0] to its name.");
   }
-  auto log_weights =
-      ReadLogWeights(*table, run, *rows, *weight_columns, sample.notes);
-  if (!log_weights.ok()) return log_weights.status();
-  sample.log_weights = *std::move(log_weights);
-
-  const auto columns = SelectColumns(*table, *roles, options.select, sample);
-  if (!columns.ok()) return columns.status();
-  absl::Status status =
-      CheckSize("the table", Product({std::ssize(*rows), sample.dimension}));
-  if (!status.ok()) return status;
-  auto values = table->Numbers(*rows, *columns, Table::Missing::kNan);
-  if (!values.ok()) return values.status();
-  sample.values = *std::move(values);
-
-  status = SettleMissing(
-      options.drop_missing,
-      [&](int64_t draw, int64_t coordinate) {
-        const size_t row = (*rows)[draw];
-        if (table->IsShort(row)) {
-          return table->Place(row, table->CellCount(row));
-        }
-        return table->Place(row, coordinate < sample.dimension
-                                     ? (*columns)[coordinate]
-                                     : weight_columns->front());
-      },
-      sample);
-  if (!status.ok()) return status;
+  sample.notes.insert(sample.notes.begin(), notes.begin(), notes.end());
   return sample;
 }
 

@@ -1,16 +1,21 @@
 #ifndef LOCALMASS_CLIENT_IO_DRAWS_CSV_H_
 #define LOCALMASS_CLIENT_IO_DRAWS_CSV_H_
 
+#include <string>
+
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "client/io/draws/options.h"
 #include "client/io/draws/sample.h"
 
 namespace localmass::io {
 
-// A table with a draw in each row, from Stan or from anywhere else.
-absl::StatusOr<Sample> ParseCsvDraws(absl::string_view text,
-                                     const DrawsOptions& options);
+// A table of draws, from Stan or from anywhere else. It may be long, or several
+// files joined. `getdist_columns` names its columns if it has no header.
+absl::StatusOr<Sample> ParseCsvDraws(
+    absl::string_view text, const DrawsOptions& options,
+    absl::Span<const std::string> getdist_columns = {});
 
 }  // namespace localmass::io
 

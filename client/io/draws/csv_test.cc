@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/str_replace.h"
 #include "client/io/draws/testing.h"
 
 namespace localmass::io {
@@ -41,6 +42,23 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
            "mu,tau,.chain,.iteration,.draw\n-1.5,3,1,1,1\n2,0.25,1,2,2\n",
            "chain__,iter__,lp__,mu,tau\n1.0,1.0,-7,-1.5,3\n1.0,2.0,-8,2,.25\n",
            "# mu,tau\n-1.5e+00,3.0e+00\n2.0e+00,2.5e-01\n",
+           // Spaces, and headers and settings in comments.
+           "mu tau\n-1.5 3\n2 0.25\n",
+           "   mu    tau \r\n -1.5 \t 3 \r\n    2   0.25",
+           "mu tau\n-1,5 3\n2 0,25\n",
+           "mu tau\n-1.5\t3\n2\t0.25\n",
+           "\"mu\" \"tau\"\n\"1\" -1.5 3\n\"2\"  2 0.25\n",
+           "# seed = 1\n# mu tau\n-1.5 3\n2 0.25\n# done\n",
+           "#mu tau\n-1.5 3\n2 0.25\n",
+           "# mu,tau\n-1.5 3\n2 0.25\n",
+           "#mu,tau\n-1.5,3\n2,0.25\n",
+           "#mu,tau\n#seed=1\n-1.5,3\n2,0.25\n",
+           "#mu\ttau\n#sampler=emcee\n## END\n-1.5\t3\n2\t0.25\n#complete=1\n",
+           // BEAST and MrBayes.
+           "#<run n=\"5\">\n#</run>\nSample\tposterior\tprior\tmu\ttau\t\n"
+           "0\t-9\t-1\t-1.5\t3\t\n500\t-8\t-2\t2\t0.25\t\n",
+           "[ID: 94090]\nGen\tLnL\tLnPr\tmu\ttau\n0\t-9\t1\t-1.5\t3\n"
+           "500\t-8\t2\t2\t0.25\n",
        }) {
     EXPECT_EQ(Text(Read(text)), "mu tau | -1.5 3; 2 0.25 | chains 2") << text;
   }
@@ -87,7 +105,10 @@ TEST(Table, NamesWhatItCannotRead) {
            {"0\n1\n0\n", "column numbers or values"},
            {"mu,tau\nmetres,seconds\n1,2\n", "could both be the header"},
            {",mu\n1,0.5\n2,0.7\nmean,0.6\n", "labelled \"mean\""},
-           {"mu\n1\nmu\n2\n", "line 3, column mu: \"mu\" is not a number"},
+           {"mu\n1\nnu\n2\n", "line 3, column mu: \"nu\" is not a number"},
+           {"mu tau\n1 2\n3\n4 5\n",
+            "line 3, column tau: the value is missing"},
+           {"mu tau\n1.5 2\n3 4 5\n", "line 3 has 3 values"},
            {"mu,note\n1,\"open\n2,x\n", "line 2: a quote is never closed"},
            {"mu,note\n1,\"a\" b\n2,\"c\"\n", "line 2: a quote is never closed"},
            {"chain,mu\n1,0.5\nNA,0.5\n", "line 3, column chain"},
@@ -120,7 +141,26 @@ TEST(Table, TellsCountersFromParameters) {
   std::string text = "X,mu\n";
   for (int row = 1; row <= 10; ++row) absl::StrAppend(&text, row, ",0.5\n");
   EXPECT_THAT(Text(Read(text)), testing::StartsWith("mu | 0.5;"));
-  EXPECT_THAT(Notes(Read(text)), HasSubstr("counts the rows"));
+  EXPECT_THAT(Notes(Read(text)), HasSubstr("bookkeeping: X."));
+  EXPECT_THAT(Text(Read(text, {.select = "X"})),
+              testing::StartsWith("X | 1; 2;"));
+}
+
+TEST(Table, WithoutNamesKeepsItsColumnsNumbersBesideACounter) {
+  std::string text;
+  for (int row = 1; row <= 10; ++row)
+    absl::StrAppend(&text, 50 * row, " 0.5 7\n");
+  EXPECT_THAT(Text(Read(text)), testing::StartsWith("[1] [2] | 0.5 7;"));
+  EXPECT_THAT(Text(Read(text, {.select = "[0]"})),
+              testing::StartsWith("[0] | 50;"));
+}
+
+TEST(Table, KeepsSpacesWithinNamesAndCells) {
+  EXPECT_EQ(Text(Read("B[1, 1] B[2, 1]\n5 6\n")), "B(2, 1) | 5 6 | chains 1");
+  EXPECT_EQ(Text(Read("a b\tc\n1\t2\n")), "a b c | 1 2 | chains 1");
+  EXPECT_EQ(Text(Read("group\ty\nGroup 1\t5\n", {.select = "y"})),
+            "y | 5 | chains 1");
+  EXPECT_EQ(Text(Read("# two words\n0.5, 1.5\n")), "(2) | 0.5 1.5 | chains 1");
 }
 
 TEST(Table, SaysThatItLeavesOutWords) {
@@ -161,24 +201,30 @@ TEST(Select, TakesVariablesAndElementsInItsOwnOrder) {
     EXPECT_EQ(Text(Read(text, {.select = select})), picked + " | chains 1");
   }
   EXPECT_EQ(Notes(Read(text, {.select = "w[1,1]"})),
-            "w[1,1] is the column w.2.2, since brackets count from 0.");
+            "w[1,1] is the element w.2.2, since brackets count from 0.");
   for (const auto& [select, words] : Cases{
            {"tau", "no such variable among lp__, mu, w"},
            {"mu,", "no such variable"},
            {"w[2,0]", "no such element in the shape (2, 2)"},
            {"w.0.1", "no such element"},
            {"w[1]", "no such element"},
-           {"w,w[1,1]", "takes w[1,1] twice"},
+           {"w,w[1,1]", "takes w.2.2 twice"},
        }) {
     EXPECT_THAT(Read(text, {.select = select}), IsRefusedFor(words)) << select;
   }
 }
 
-TEST(Select, RefusesBracketsThatTheFileUsesForAnotherColumn) {
-  EXPECT_THAT(Read("b[1],b[2]\n5,6\n", {.select = "b[1]"}),
-              IsRefusedFor("write b.1 for the column b[1], or b.2"));
+TEST(Select, TakesAColumnsExactTextBeforeAPosition) {
+  const std::string text = "b[1],b[2]\n5,6\n";
+  EXPECT_EQ(Text(Read(text, {.select = "b[1]"})), "b[0] | 5 | chains 1");
+  EXPECT_EQ(Text(Read(text, {.select = "b[0],b.2"})),
+            "b[0] b[1] | 5 6 | chains 1");
   EXPECT_EQ(Text(Read("b[0],b[1]\n5,6\n", {.select = "b[1]"})),
             "b[1] | 6 | chains 1");
+  EXPECT_THAT(Read("b.1,b.2\n5,6\n", {.select = "b[2]"}),
+              IsRefusedFor("the file has b.1, b.2"));
+  EXPECT_THAT(Read("Mu,MU\n5,6\n", {.select = "mu"}),
+              IsRefusedFor("any of MU, Mu"));
 }
 
 // CmdStan's output, with the settings given as "name = value".
@@ -228,6 +274,63 @@ TEST(Stan, ReadsARunThatWasStopped) {
       Read(Stan({"method = sample", "num_warmup = 9", "save_warmup = 1"},
                 absl::StrCat(kNuts, "0,1,0,1\n"))),
       IsRefusedFor("only warm-up"));
+}
+
+TEST(Stan, SkipsTheWarmUpOfEachChainThatWasJoined) {
+  const auto chain = [](int value) {
+    return Stan({"method = sample", "num_warmup = 1", "save_warmup = 1"},
+                absl::StrCat(kNuts, "0,1,0,99\n# Adaptation terminated\n0,1,0,",
+                             value, "\n0,1,0,0\n# Elapsed Time: 1\n"));
+  };
+  EXPECT_EQ(Text(Read(chain(1) + chain(2) + chain(3))),
+            "x | 1; 0; 2; 0; 3; 0 | chains 2 2 2");
+  EXPECT_EQ(Text(Read(chain(1) + absl::StrReplaceAll(chain(2), {{kNuts, ""}}))),
+            "x | 1; 0; 2; 0 | chains 2 2");
+  EXPECT_THAT(Read(chain(1) + "0,1,0,99\n# Adaptation terminated\n0,1,0,2\n"),
+              IsRefusedFor("without their headers"));
+  EXPECT_THAT(Read(chain(1) + Stan({"method = laplace"},
+                                   absl::StrCat(kNuts, "0,1,0,2\n"))),
+              IsRefusedFor("sample and laplace"));
+  EXPECT_EQ(Text(Read("mu\n1\nmu\n2\n")), "mu | 1; 2 | chains 1 1");
+}
+
+TEST(Stan, LeavesTheModelItsOwnNames) {
+  const auto sample =
+      Read(Stan({"method = sample"}, "lp__,draw,chain,log_weight\n0,1,2,3\n"));
+  EXPECT_EQ(Text(sample), "draw chain log_weight | 1 2 3 | chains 1");
+  EXPECT_THAT(Notes(sample), HasSubstr("#log_weights=log_weight"));
+}
+
+TEST(Stan, TellsRstansMethodWithoutALineForIt) {
+  const auto rstan = [](const std::string& title, const std::string& rest) {
+    return Read(absl::StrCat("# ", title, "\n# stan_version_major=2\n", rest));
+  };
+  EXPECT_THAT(rstan("Point Estimate Generated by Stan", "lp__,x\n-1,2\n"),
+              IsRefusedFor("not draws"));
+  const auto advi = rstan("Sample generated by Stan (Variational Bayes)",
+                          "lp__,x\n0,99\n0,1\n");
+  ASSERT_EQ(Text(advi), "x | 1 | chains 1");
+  EXPECT_EQ(advi->kind, RowKind::kIndependent);
+  for (const char* warm_up : {"0,1,0,99\n", ""}) {
+    const auto nuts = rstan(
+        "Sample generated by Stan",
+        absl::StrCat("# iter=3\n# warmup=1\n# save_warmup=1\n", kNuts, warm_up,
+                     "# Adaptation terminated\n0,1,0,1\n0,1,0,2\n"));
+    EXPECT_EQ(Text(nuts), "x | 1; 2 | chains 2");
+    EXPECT_EQ(Notes(nuts), "");
+  }
+}
+
+TEST(Stan, TellsPathfindersSinglePathsFromItsResampledDraws) {
+  const auto read = [](const std::string& timing) {
+    return Read(Stan({"method = pathfinder", "num_paths = 4",
+                      "save_single_paths = true"},
+                     "lp_approx__,lp__,x\n-1,-7,5\n# 0.1 seconds " + timing),
+                {.reweight = true});
+  };
+  EXPECT_THAT(read("(Pathfinder)\n")->log_weights, ElementsAre(-6));
+  EXPECT_THAT(read("(Pathfinders)\n# 0.1 seconds (PSIS)\n"),
+              IsRefusedFor("twice"));
 }
 
 TEST(Stan, RefusesAnOptimisersIterates) {

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "client/io/draws/number_type.h"
 #include "client/io/text.h"
+#include "core/naming/indexed_name.h"
 
 namespace localmass::io {
 namespace {
@@ -36,24 +37,22 @@ absl::Status Decode(const std::string& name, const Tensor& tensor,
 
 }  // namespace
 
-absl::StatusOr<NormalWeights> NormalWeights::Open(absl::string_view file,
-                                                  absl::string_view recipe,
-                                                  absl::string_view select) {
-  const auto tensors = ParseSafetensors(file);
-  if (!tensors.ok()) return tensors.status();
+absl::StatusOr<NormalWeights> NormalWeights::Open(
+    const std::map<std::string, Tensor>& tensors, absl::string_view recipe,
+    const DrawsOptions& options) {
   if (recipe.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the file does not say how it stores the weights' means and standard "
         "deviations; add that to its name, as in #",
-        TensorRecipe::kExample, ". Its tensors: ", TensorNames(*tensors)));
+        TensorRecipe::kExample, ". Its tensors: ", TensorNames(tensors)));
   }
   absl::StatusOr<TensorRecipe> parsed = TensorRecipe::Parse(recipe);
   if (!parsed.ok()) return parsed.status();
   NormalWeights weights;
   weights.recipe_ = *std::move(parsed);
-  const auto variables = weights.PairTensors(*tensors);
+  const auto variables = weights.PairTensors(tensors);
   if (!variables.ok()) return variables.status();
-  auto picks = Select(*variables, select);
+  auto picks = Select({*variables}, options, weights.notes_);
   if (!picks.ok()) return picks.status();
   weights.picks_ = *std::move(picks);
   absl::Status size = CheckSize("the weights", 2 * weights.dimension());
@@ -122,6 +121,10 @@ std::vector<Variable> NormalWeights::Variables() const {
   return variables;
 }
 
+bool NormalWeights::Uses(absl::string_view tensor) const {
+  return MatchStars(recipe_.loc, tensor) || MatchStars(recipe_.scale, tensor);
+}
+
 absl::Status NormalWeights::Read(absl::Span<double> loc,
                                  absl::Span<double> scale) const {
   for (const Pick& pick : picks_) {
@@ -134,7 +137,7 @@ absl::Status NormalWeights::Read(absl::Span<double> loc,
     if (!status.ok()) return status;
     for (int64_t i = 0; i < size; ++i) {
       const auto element = [&](const std::string& name) {
-        return ElementName({name, layer.loc.shape}, pick.offset + i);
+        return core::NameAt({name, layer.loc.shape}, pick.offset + i);
       };
       if (!std::isfinite(loc[i])) {
         return absl::InvalidArgumentError(absl::StrCat(

@@ -2,6 +2,7 @@
 #define LOCALMASS_CLIENT_IO_DRAWS_NETWORK_H_
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,18 +15,21 @@
 
 namespace localmass::io {
 
-// A network's independent normal weights, in a safetensors file. The caller
+// A network's independent normal weights, in safetensors files. The caller
 // provides their memory, since a copy would take hundreds of megabytes.
 class NormalWeights {
  public:
-  // `file` must outlive the result.
-  static absl::StatusOr<NormalWeights> Open(absl::string_view file,
-                                            absl::string_view recipe,
-                                            absl::string_view select);
+  // The tensors' bytes must outlive the result.
+  static absl::StatusOr<NormalWeights> Open(
+      const std::map<std::string, Tensor>& tensors, absl::string_view recipe,
+      const DrawsOptions& options);
 
   std::vector<Variable> Variables() const;
   int64_t dimension() const { return Dimension(picks_); }
   const std::vector<std::string>& notes() const { return notes_; }
+
+  // Whether it is a mean or a scale.
+  bool Uses(absl::string_view tensor) const;
 
   // Each span has dimension() values.
   absl::Status Read(absl::Span<double> loc, absl::Span<double> scale) const;

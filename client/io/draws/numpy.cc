@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "client/io/draws/npy.h"
 #include "client/io/draws/select.h"
 #include "client/io/text.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::io {
 namespace {
@@ -22,52 +24,123 @@ namespace {
 // A first axis up to this long, before a longer one, may well be the chains.
 constexpr int64_t kPlausibleChains = 64;
 
+enum class Order { kUnstated, kDraws, kChainsDraws, kDrawsChains };
+
+absl::StatusOr<Order> ParseOrder(absl::string_view axes) {
+  if (axes.empty()) return Order::kUnstated;
+  if (axes == "draws") return Order::kDraws;
+  if (axes == "chains" || axes == "chains,draws") return Order::kChainsDraws;
+  if (axes == "draws,chains") return Order::kDrawsChains;
+  return absl::InvalidArgumentError(
+      absl::StrCat(Quoted(axes),
+                   " after the # must be draws or chains, or draws,chains; "
+                   "pick arrays with --select"));
+}
+
+std::string Describe(const Variable& array) {
+  return absl::StrCat(array.name.empty() ? "the array" : array.name,
+                      " has the shape ", ShapeText(array.shape));
+}
+
+absl::Status CheckLeadingAxes(const Variable& array, const Variable& first,
+                              Order order, int64_t leading) {
+  if (std::ssize(array.shape) < leading) {
+    return absl::InvalidArgumentError(
+        Describe(array) + ", with no axis of draws; --select other arrays");
+  }
+  if (!std::equal(array.shape.begin(), array.shape.begin() + leading,
+                  first.shape.begin())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(Describe(first), " and ", Describe(array),
+                     "; --select arrays of the same draws"));
+  }
+  if (order == Order::kUnstated && array.shape.size() > 1 &&
+      array.shape[0] > 0 && array.shape[0] <= kPlausibleChains &&
+      array.shape[0] < array.shape[1]) {
+    return absl::InvalidArgumentError(
+        Describe(array) +
+        ", whose first axis could be chains or draws; add #chains or #draws "
+        "to the file's name");
+  }
+  return absl::OkStatus();
+}
+
+// A run nearly always has more draws than chains.
+void NoteAnUnlikelyOrder(const std::vector<int64_t>& shape, Order order,
+                         bool all_could_be_chains,
+                         std::vector<std::string>& notes) {
+  constexpr char kOtherOrder[] =
+      "; if the draws come first and then the chains, as from emcee or "
+      "CmdStanPy, write #draws,chains after the file's name.";
+  if (order == Order::kChainsDraws && shape[0] > shape[1]) {
+    notes.push_back(absl::StrCat("Read as ", shape[0], " chains of ", shape[1],
+                                 " draws", kOtherOrder));
+  } else if (order == Order::kDrawsChains && shape[0] < shape[1]) {
+    notes.push_back(absl::StrCat(
+        "Read as ", shape[1], " chains of ", shape[0],
+        " draws; if the chains come first, write #chains after the file's "
+        "name."));
+  } else if (order == Order::kUnstated && all_could_be_chains) {
+    notes.push_back(absl::StrCat(
+        "Read as one chain of ", shape[0], " draws, each of the shape ",
+        ShapeText(absl::MakeSpan(shape).subspan(1)), kOtherOrder));
+  }
+}
+
 // `arrays` have their whole shapes, with the chains and draws.
 absl::StatusOr<Sample> ReadArrays(const std::vector<Variable>& arrays,
                                   absl::string_view axes,
                                   const DrawsOptions& options, ReadArray read) {
-  if (!axes.empty() && axes != "draws" && axes != "chains") {
-    return absl::InvalidArgumentError(
-        absl::StrCat(Quoted(axes),
-                     " after the # must be draws or chains; pick arrays with "
-                     "--select"));
-  }
-  const int64_t leading = axes == "chains" ? 2 : 1;
-  std::vector<Variable> variables = arrays;
-  for (auto& [name, shape] : variables) {
+  LOCALMASS_ASSIGN_OR_RETURN(const Order order, ParseOrder(axes));
+  const int64_t leading =
+      order == Order::kChainsDraws || order == Order::kDrawsChains ? 2 : 1;
+  Offer offer{arrays};
+  for (Variable& variable : offer.variables) {
+    std::vector<int64_t>& shape = variable.shape;
     shape.erase(shape.begin(),
                 shape.begin() + std::min(leading, std::ssize(shape)));
   }
-  const auto picks = Select(variables, options.select);
-  if (!picks.ok()) return picks.status();
+  std::vector<std::string> notes;
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const std::optional<Weights> weights,
+      FindWeights(Names::kAnyones, options, offer, notes));
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Pick> picks,
+                             Select(offer, options, notes));
 
-  const auto describe = [](const Variable& array) {
-    return absl::StrCat(array.name.empty() ? "the array" : array.name,
-                        " has the shape ", ShapeText(array.shape));
-  };
-  const Variable& first = arrays[picks->front().source];
-  for (const Pick& pick : *picks) {
+  const Variable& first = arrays[picks.front().source];
+  // An archive of vectors has no such look, unless several are of one length.
+  bool all_could_be_chains = first.shape.size() > 2 || picks.size() > 1;
+  for (const Pick& pick : picks) {
     const Variable& array = arrays[pick.source];
-    if (std::ssize(array.shape) < leading) {
-      return absl::InvalidArgumentError(
-          describe(array) + ", with no axis of draws; --select other arrays");
-    }
-    if (!std::equal(array.shape.begin(), array.shape.begin() + leading,
-                    first.shape.begin())) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(describe(first), " and ", describe(array),
-                       "; --select arrays of the same draws"));
-    }
-    if (axes.empty() && array.shape.size() > 1 && array.shape[0] > 0 &&
-        array.shape[0] <= kPlausibleChains && array.shape[0] < array.shape[1]) {
-      return absl::InvalidArgumentError(
-          describe(array) +
-          ", whose first axis could be chains or draws; add #chains or #draws "
-          "to the file's name");
-    }
+    LOCALMASS_RETURN_IF_ERROR(CheckLeadingAxes(array, first, order, leading));
+    all_could_be_chains = all_could_be_chains && array.shape.size() > 1 &&
+                          array.shape[1] == first.shape[1] &&
+                          (array.shape.size() > 2 || !array.name.empty());
   }
-  return GatherDraws(variables, *picks, leading == 2 ? first.shape[0] : 1,
-                     first.shape[leading - 1], options.drop_missing, read);
+  if (weights) {
+    LOCALMASS_RETURN_IF_ERROR(
+        CheckLeadingAxes(arrays[weights->source], first, order, leading));
+  }
+  NoteAnUnlikelyOrder(first.shape, order, all_could_be_chains, notes);
+
+  DrawAxes draw_axes{leading == 2 ? first.shape[0] : 1,
+                     first.shape[leading - 1]};
+  if (order == Order::kDrawsChains)
+    std::swap(draw_axes.chains, draw_axes.draws);
+  const auto read_chains_first =
+      [&](size_t source) -> absl::StatusOr<std::vector<double>> {
+    absl::StatusOr<std::vector<double>> values = read(source);
+    if (!values.ok() || order != Order::kDrawsChains) return values;
+    return Transpose(*std::move(values),
+                     {draw_axes.draws, draw_axes.chains,
+                      Product(offer.variables[source].shape)},
+                     {1, 0, 2});
+  };
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Sample sample, GatherDraws(offer.variables, picks, weights, draw_axes,
+                                 options.drop_missing, read_chains_first));
+  sample.notes.insert(sample.notes.begin(), notes.begin(), notes.end());
+  return sample;
 }
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;

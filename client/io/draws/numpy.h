@@ -7,7 +7,8 @@
 #include "client/io/draws/sample.h"
 
 // Draws in NumPy's files. `axes` says what an array starts with: "draws",
-// "chains" and then draws, or nothing where the shape leaves no doubt.
+// "chains" and then draws, "draws,chains", or nothing where the shape leaves no
+// doubt.
 namespace localmass::io {
 
 // One array, whose coordinates have no names.

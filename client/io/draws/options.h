@@ -1,19 +1,55 @@
 #ifndef LOCALMASS_CLIENT_IO_DRAWS_OPTIONS_H_
 #define LOCALMASS_CLIENT_IO_DRAWS_OPTIONS_H_
 
+#include <cstdint>
+#include <map>
+#include <set>
 #include <string>
+#include <vector>
+
+#include "client/io/draws/variable.h"
 
 namespace localmass::io {
 
+// A variable, an array or an element, and what to call it.
+struct Rename {
+  std::string old_name;
+  std::string new_name;
+};
+
+// What follows the # in a file's name, as far as it is about weights.
+struct WeightsOption {
+  enum class Kind { kAutomatic, kNone, kWeights, kLogWeights };
+
+  Kind kind = Kind::kAutomatic;
+  std::string name;
+};
+
+// What the names on a command line came to in the files read so far. A later
+// file then gives the same elements, however it orders or spells them.
+struct NameHistory {
+  struct Choice {
+    Variable source;
+    int64_t offset = 0;
+    Variable picked;
+  };
+
+  std::map<std::string, Choice> choices;  // By the name in `select`.
+  std::set<std::string> renamed;          // The old names that were found.
+};
+
 struct DrawsOptions {
-  // Comma-separated variables ("theta", "layer1.*") or elements ("w[0,3]", or
-  // Stan's "w.1.4"), kept in this order. Empty: every variable.
+  // Comma-separated variables ("theta", "layer1.*") or elements ("w[0,3]",
+  // "w.1.4", "theta[Choate]"), kept in this order. Empty: every variable.
   std::string select;
   // Leaves out the rows that lack a selected value, and says so in a note.
   bool drop_missing = false;
   // Gives ADVI or Laplace draws their importance weights. The result is then an
   // audit's target, and its approximation is the same without `log_weights`.
   bool reweight = false;
+  std::vector<Rename> renames;  // Applied in turn, before `select`.
+  WeightsOption weights;
+  NameHistory* history = nullptr;
 };
 
 }  // namespace localmass::io

@@ -3,103 +3,101 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/io/draws/arviz.h"
+#include "client/io/draws/coda.h"
 #include "client/io/draws/csv.h"
 #include "client/io/draws/files.h"
+#include "client/io/draws/getdist.h"
 #include "client/io/draws/network.h"
 #include "client/io/draws/numpy.h"
+#include "client/io/draws/rename.h"
 #include "client/io/draws/select.h"
+#include "client/io/draws/shards.h"
+#include "client/io/draws/source.h"
+#include "client/io/draws/weights.h"
 #include "client/io/text.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::io {
 namespace {
 
-enum class Format { kTable, kNetcdf, kNpy, kNpz, kSafetensors };
-
-struct Source {
-  Format format;
-  std::string path;
-  std::string part;  // After the #.
-};
-
-std::optional<Format> FormatOf(absl::string_view path) {
-  constexpr std::pair<absl::string_view, Format> kExtensions[] = {
-      {".csv", Format::kTable},  {".tsv", Format::kTable},
-      {".txt", Format::kTable},  {".nc", Format::kNetcdf},
-      {".nc4", Format::kNetcdf}, {".npy", Format::kNpy},
-      {".npz", Format::kNpz},    {".safetensors", Format::kSafetensors}};
-  for (const auto& [extension, format] : kExtensions) {
-    if (absl::EndsWithIgnoreCase(path, extension)) return format;
-  }
-  return std::nullopt;
-}
-
-// A # that follows no extension belongs to the path.
-std::optional<Source> ParseSource(absl::string_view argument) {
-  for (size_t end = 0; end <= argument.size(); ++end) {
-    if (end < argument.size() && argument[end] != '#') continue;
-    const absl::string_view path = argument.substr(0, end);
-    if (const std::optional<Format> format = FormatOf(path)) {
-      return Source{*format, std::string(path),
-                    std::string(absl::ClippedSubstr(argument, end + 1))};
-    }
-  }
-  return std::nullopt;
-}
-
 absl::Status NameCoordinates(const std::vector<Variable>& variables,
                              v1::Measure& measure) {
+  measure.clear_variables();
   // Without names, an audit matches coordinates by position.
   if (variables[0].name.empty()) return absl::OkStatus();
-  for (const auto& [name, shape] : variables) {
-    absl::Status status = CheckUtf8(name);
-    if (!status.ok()) return status;
+  for (const Variable& each : variables) {
+    LOCALMASS_RETURN_IF_ERROR(CheckUtf8(each.name));
     v1::Variable& variable = *measure.add_variables();
-    variable.set_name(name);
-    variable.mutable_shape()->Add(shape.begin(), shape.end());
+    variable.set_name(each.name);
+    variable.mutable_shape()->Add(each.shape.begin(), each.shape.end());
+    for (const std::string& label : each.labels) {
+      LOCALMASS_RETURN_IF_ERROR(CheckUtf8(label));
+      variable.add_labels(label);
+    }
+    for (const std::string& dimension : each.dimensions) {
+      LOCALMASS_RETURN_IF_ERROR(CheckUtf8(dimension));
+      variable.add_dimensions(dimension);
+    }
   }
   return absl::OkStatus();
 }
 
+absl::StatusOr<Sample> ReadTable(const std::string& path,
+                                 absl::string_view text,
+                                 const DrawsOptions& options) {
+  LOCALMASS_ASSIGN_OR_RETURN(const std::optional<std::string> index,
+                             FindCodaIndex(path));
+  if (index) return ParseCodaDraws(*index, text, options);
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<std::string> columns,
+                             FindGetDistColumns(path));
+  return ParseCsvDraws(text, options, columns);
+}
+
 absl::StatusOr<Sample> ReadSample(const Source& source,
                                   const DrawsOptions& options) {
-  if (source.format == Format::kNetcdf) {
+  if (source.format == FileFormat::kNetcdf) {
     return ReadArvizDraws(source.path, source.part, options);
   }
-  if (source.format == Format::kTable && !source.part.empty()) {
+  if (source.format == FileFormat::kTable && !source.part.empty()) {
     return absl::InvalidArgumentError(
-        "a table has no parts to name after a #; pick columns with --select");
+        "after a #, a table takes only weights=NAME, log_weights=NAME or "
+        "weights=none; pick columns with --select");
   }
   const absl::StatusOr<MappedFile> file = MappedFile::Open(source.path);
   if (!file.ok()) return file.status();
-  if (source.format == Format::kTable) {
-    return ParseCsvDraws(file->bytes(), options);
+  if (source.format == FileFormat::kTable) {
+    return ReadTable(source.path, file->bytes(), options);
   }
-  return source.format == Format::kNpy
+  return source.format == FileFormat::kNpy
              ? ParseNpyDraws(file->bytes(), source.part, options)
              : ParseNpzDraws(file->bytes(), source.part, options);
 }
 
-void AddNotes(const std::string& path, const std::vector<std::string>& notes,
-              FileMeasure& result) {
-  for (const std::string& note : notes) {
-    result.notes.push_back(absl::StrCat(path, ": ", note));
-  }
+absl::Status NothingToReweightBy(const Source& source) {
+  return absl::InvalidArgumentError(
+      source.path +
+      ": --reweight needs importance weights, or the log densities in a CSV "
+      "file from Stan's variational, laplace or pathfinder method");
 }
 
-absl::StatusOr<FileMeasure> ReadChains(const Source& source,
-                                       const DrawsOptions& options) {
-  const auto paths = ExpandGlob(source.path);
+absl::StatusOr<FileMeasure> ReadChains(Source source, DrawsOptions options) {
+  const absl::StatusOr<WeightsOption> weights = TakeWeightsOption(source.part);
+  if (!weights.ok()) return At(source.path, weights.status());
+  options.weights = *weights;
+  NameHistory own_history;
+  if (options.history == nullptr) options.history = &own_history;
+  auto paths = ExpandGlob(source.path);
+  if (paths.ok()) paths = WithCodaChains(*paths);
   if (!paths.ok()) return At(source.path, paths.status());
-  FileMeasure result;
   Sample all;
+  std::vector<NotesOfPart> notes;
   for (const std::string& path : *paths) {
     absl::StatusOr<Sample> sample =
         ReadSample({source.format, path, source.part}, options);
     if (!sample.ok()) return At(path, sample.status());
-    AddNotes(path, sample->notes, result);
+    notes.push_back({path, std::move(sample->notes)});
     if (all.values.empty()) {
       all = *std::move(sample);
     } else if (absl::Status status = AppendChains(*sample, all); !status.ok()) {
@@ -108,6 +106,12 @@ absl::StatusOr<FileMeasure> ReadChains(const Source& source,
                 status);
     }
   }
+  if (options.reweight &&
+      (all.log_weights.empty() || all.weights_count_repeats)) {
+    return NothingToReweightBy(source);
+  }
+  ExpandRepeats(all);
+  FileMeasure result{.notes = MergeNotes(notes, "each file of " + source.path)};
   const absl::Status status = NameCoordinates(all.variables, result.measure);
   if (!status.ok()) return At(source.path, status);
   v1::Draws& draws = *result.measure.mutable_draws();
@@ -129,14 +133,22 @@ absl::StatusOr<FileMeasure> ReadChains(const Source& source,
   return result;
 }
 
-absl::Status ReadNetwork(const Source& source, const DrawsOptions& options,
-                         FileMeasure& result) {
-  const absl::StatusOr<MappedFile> file = MappedFile::Open(source.path);
-  if (!file.ok()) return file.status();
+absl::Status ReadNetwork(const Source& source, const Shards& shards,
+                         const DrawsOptions& options, FileMeasure& result) {
   const auto weights =
-      NormalWeights::Open(file->bytes(), source.part, options.select);
+      NormalWeights::Open(shards.tensors, source.part, options);
   if (!weights.ok()) return weights.status();
-  AddNotes(source.path, weights->notes(), result);
+  for (const std::string& tensor : shards.repeated) {
+    if (!weights->Uses(tensor)) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat("several files have the tensor ", Quoted(tensor),
+                     ", so they are not shards of one network"));
+  }
+  for (const auto* notes : {&shards.notes, &weights->notes()}) {
+    for (const std::string& note : *notes) {
+      result.notes.push_back(absl::StrCat(source.path, ": ", note));
+    }
+  }
   v1::LocationScale& normal = *result.measure.mutable_normal();
   const auto dimension = static_cast<int>(weights->dimension());
   normal.mutable_loc()->Resize(dimension, 0);
@@ -158,28 +170,28 @@ absl::StatusOr<FileMeasure> ReadDraws(const std::string& argument,
                                       const DrawsOptions& options) {
   const std::optional<Source> source = ParseSource(argument);
   if (!source) {
-    return absl::InvalidArgumentError(
-        Quoted(argument) +
-        " is not a .csv, .tsv, .nc, .npy, .npz or .safetensors file");
+    return absl::InvalidArgumentError(Quoted(argument) +
+                                      " is not a table (.csv, .tsv, .txt, "
+                                      ".dat, .log or .p), nor a .nc, .npy, "
+                                      ".npz or .safetensors file");
   }
-  if (options.reweight && source->format != Format::kTable) {
-    return absl::InvalidArgumentError(
-        source->path +
-        ": --reweight needs the log densities in a CSV file from Stan's "
-        "variational, laplace or pathfinder method");
-  }
-  if (source->format != Format::kSafetensors) {
+  if (source->format != FileFormat::kSafetensors) {
     return ReadChains(*source, options);
   }
+  if (options.reweight) return NothingToReweightBy(*source);
+  LOCALMASS_ASSIGN_OR_RETURN(const Shards shards, OpenShards(source->path));
   FileMeasure result;
-  const absl::Status status = ReadNetwork(*source, options, result);
+  const absl::Status status = ReadNetwork(*source, shards, options, result);
   if (!status.ok()) return At(source->path, status);
   return result;
 }
 
-absl::StatusOr<v1::Measure> SelectVariables(v1::Measure measure,
-                                            absl::string_view select) {
-  if (select.empty() || measure.variables().empty()) return measure;
+absl::StatusOr<FileMeasure> SelectVariables(v1::Measure measure,
+                                            const DrawsOptions& options) {
+  if ((options.select.empty() && options.renames.empty()) ||
+      measure.variables().empty()) {
+    return FileMeasure{std::move(measure)};
+  }
   std::vector<Variable> variables;
   std::vector<int64_t> starts = {0};
   for (const v1::Variable& variable : measure.variables()) {
@@ -191,18 +203,32 @@ absl::StatusOr<v1::Measure> SelectVariables(v1::Measure measure,
           absl::StrCat("variables[", variables.size(),
                        "] needs a name, and extents that are positive"));
     }
-    variables.push_back({variable.name(), {shape.begin(), shape.end()}});
-    starts.push_back(starts.back() + Product(variables.back().shape));
-    absl::Status size = CheckSize("the variables", starts.back());
-    if (!size.ok()) return size;
+    const Variable& added = variables.emplace_back(
+        Variable{variable.name(),
+                 {shape.begin(), shape.end()},
+                 {variable.labels().begin(), variable.labels().end()},
+                 {variable.dimensions().begin(), variable.dimensions().end()}});
+    starts.push_back(starts.back() + Product(added.shape));
+    LOCALMASS_RETURN_IF_ERROR(CheckSize("the variables", starts.back()));
+    if (!added.labels.empty() &&
+        std::ssize(added.labels) != Product(added.shape)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("variables[", variables.size() - 1,
+                       "] needs a label for each element, or none"));
+    }
   }
-  const auto picks = Select(variables, select);
-  if (!picks.ok()) return picks.status();
-
-  v1::Measure result;
-  v1::Marginal& marginal = *result.mutable_marginal();
+  FileMeasure result;
+  if (options.select.empty()) {
+    ApplyRenames(options, variables);
+    result.measure = std::move(measure);
+    LOCALMASS_RETURN_IF_ERROR(NameCoordinates(variables, result.measure));
+    return result;
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Pick> picks,
+                             Select({variables}, options, result.notes));
+  v1::Marginal& marginal = *result.measure.mutable_marginal();
   std::vector<Variable> picked;
-  for (const Pick& pick : *picks) {
+  for (const Pick& pick : picks) {
     picked.push_back(pick.variable);
     const int64_t size = Product(pick.variable.shape);
     for (int64_t i = 0; i < size; ++i) {
@@ -210,8 +236,7 @@ absl::StatusOr<v1::Measure> SelectVariables(v1::Measure measure,
     }
   }
   *marginal.mutable_measure() = std::move(measure);
-  absl::Status status = NameCoordinates(picked, result);
-  if (!status.ok()) return status;
+  LOCALMASS_RETURN_IF_ERROR(NameCoordinates(picked, result.measure));
   return result;
 }
 

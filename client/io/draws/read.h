@@ -24,14 +24,16 @@ struct FileMeasure {
 // the extension of a format that it reads.
 bool IsDrawsArgument(absl::string_view argument);
 
-// Reads a file, or those that a glob matches as chains. Errors name the file.
+// Reads a file, or those that a glob matches as chains or shards. Errors name
+// the file.
 absl::StatusOr<FileMeasure> ReadDraws(const std::string& argument,
                                       const DrawsOptions& options = {});
 
-// Applies DrawsOptions::select to a measure from any other source, by making it
-// a marginal. A measure that names no variables is returned as it is.
-absl::StatusOr<v1::Measure> SelectVariables(v1::Measure measure,
-                                            absl::string_view select);
+// Applies the options' `renames` and `select` to a measure from any other
+// source; the latter makes it a marginal. A measure that names no variables is
+// returned as it is.
+absl::StatusOr<FileMeasure> SelectVariables(v1::Measure measure,
+                                            const DrawsOptions& options);
 
 }  // namespace localmass::io
 

@@ -44,7 +44,7 @@ TEST_F(Files, OfAGlobAreChains) {
         values {rows: 3 columns: 2 values: [1, 2, 3, 4, 5, 6]}
         chain_lengths: [2, 1]
       }
-      variables {name: "b" shape: 2})"));
+      variables {name: "b" shape: 2 labels: ["b.1", "b.2"]})"));
   EXPECT_THAT(read->notes, ElementsAre(HasSubstr("c2.csv: Left out 1 of 2")));
   EXPECT_THAT(ReadDraws(Path("c?.csv")), IsRefused("c2.csv: line 3"));
 }
@@ -67,6 +67,68 @@ TEST_F(Files, OfOtherRunsAreNoChains) {
               ElementsAre(2));
 }
 
+TEST_F(Files, OfAGlobMayOrderTheirColumnsDifferently) {
+  Write("c1.csv", "t[a],t[b],mu\n1,2,3\n");
+  Write("c2.csv", "mu,t[b],t[a]\n6,5,4\n");
+  EXPECT_THAT(MeasureOf(ReadDraws(Path("c?.csv"))).draws().values().values(),
+              ElementsAre(1, 2, 3, 4, 5, 6));
+}
+
+TEST_F(Files, OfGetDistTakeTheirNamesAndRepeatTheirRows) {
+  Write("run_1.txt", "2 0.7 1.5 9\n1 0.8 2.5 9\n");
+  Write("run_2.txt", "1 0.7 3.5 9\n0 0.8 4.5 9\n");
+  Write("run.paramnames", "h\tH_0\r\nage*  {\\rm Age}\r\n");
+  EXPECT_THAT(MeasureOf(ReadDraws(Path("run_*.txt"), {.select = "h"})),
+              IsProto(R"(
+      draws {
+        values {rows: 4 columns: 1 values: [1.5, 1.5, 2.5, 3.5]}
+        chain_lengths: [3, 1]
+      }
+      variables {name: "h"})"));
+  Write("run_2.txt", "0.5 0.7 3.5 9\n");
+  EXPECT_THAT(MeasureOf(ReadDraws(Path("run_*.txt"))).draws().log_weights(),
+              ElementsAre(std::log(2), 0, std::log(0.5)));
+  EXPECT_THAT(ReadDraws(Path("run_1.txt"), {.reweight = true}),
+              IsRefused("importance weights"));
+  Write("run.paramnames", "h\n");
+  EXPECT_THAT(ReadDraws(Path("run_1.txt")), IsRefused("calls for 3"));
+}
+
+TEST_F(Files, NameTheirWeightsAfterAMark) {
+  const std::string path = Write("run.dat", "0.5 4\n1.5 -1\n");
+  EXPECT_THAT(MeasureOf(ReadDraws(path + "#log_weights=[1]")).draws(),
+              IsProto("values {rows: 2 columns: 1 values: [0.5, 1.5]} "
+                      "log_weights: [4, -1] chain_lengths: 2"));
+  EXPECT_THAT(ReadDraws(path + "#weights=[1]"),
+              IsRefused("line 2, column 2: the weight is -1"));
+  EXPECT_THAT(ReadDraws(path + "#weights=w"), IsRefused("not among"));
+  EXPECT_THAT(ReadDraws(path + "#weights=[0],weights=[1]"),
+              IsRefused("one of"));
+}
+
+TEST_F(Files, OfJagsAreReadFromEitherOfThePair) {
+  const std::string chain = "11  1\n12  2\n11  3\n12  4\n11  5\n12  6\n";
+  Write("CODAchain1.txt", chain);
+  EXPECT_THAT(ReadDraws(Path("CODAchain1.txt")), IsRefused("is not there"));
+  Write("CODAchain2.txt", chain);
+  Write("CODAindex.txt", "draw 1 2\nb[1] 3 4\nb[2] 5 6\n");
+  for (const char* name : {"CODAindex.txt", "CODAchain*.txt", "CODA*.txt"}) {
+    EXPECT_THAT(MeasureOf(ReadDraws(Path(name))), IsProto(R"(
+        draws {
+          values {rows: 4 columns: 3 values: [1, 3, 5, 2, 4, 6, 1, 3, 5, 2, 4, 6]}
+          chain_lengths: [2, 2]
+        }
+        variables {name: "draw"}
+        variables {name: "b" shape: 2 labels: ["b[1]", "b[2]"]})"));
+  }
+  Write("CODAchain2.txt", "11 1\n12 2\n11 3\n13 4\n11 5\n12 6\n");
+  EXPECT_THAT(ReadDraws(Path("CODAchain2.txt")), IsRefused("is missing"));
+  Write("CODAindex.txt", "a 1 3\nb 4 6\n");
+  EXPECT_THAT(ReadDraws(Path("CODAindex.txt")), IsRefused("another run's"));
+  Write("CODAindex.txt", "a 1 2\n");
+  EXPECT_THAT(ReadDraws(Path("CODAindex.txt")), IsRefused("calls for 2 lines"));
+}
+
 TEST_F(Files, WithoutNamesGiveNoVariables) {
   EXPECT_THAT(MeasureOf(ReadDraws(Write("run[1].csv", "0.5,1\n"))),
               IsProto("draws {values {rows: 1 columns: 2 values: [0.5, 1]} "
@@ -81,7 +143,8 @@ TEST_F(Files, AreNamedInErrors) {
   }
   EXPECT_THAT(ReadDraws(Path("y*.csv")), IsRefused("y*.csv: no file matches"));
   EXPECT_THAT(ReadDraws(Path("x.csv#mu")), IsRefused("--select"));
-  EXPECT_THAT(ReadDraws(Path("x.nc"), {.reweight = true}), IsRefused("CSV"));
+  EXPECT_THAT(ReadDraws(Path("x.safetensors"), {.reweight = true}),
+              IsRefused("CSV"));
   EXPECT_THAT(ReadDraws(Write("x.csv", "caf\xE9\n1\n")), IsRefused("UTF-8"));
   EXPECT_THAT(ReadDraws(Write("x.csv", std::string("\xFF\xFEx\0", 4))),
               IsRefused("UTF-8"));
@@ -98,7 +161,8 @@ class Network : public FolderTest {
     std::string data;
   };
 
-  std::string Save(const std::map<std::string, Stored>& tensors) const {
+  std::string Save(const std::map<std::string, Stored>& tensors,
+                   const std::string& file = "net.safetensors") const {
     std::string header = R"({"__metadata__": {"format": "pt"})";
     std::string data;
     for (const auto& [name, tensor] : tensors) {
@@ -107,7 +171,7 @@ class Network : public FolderTest {
                       data.size(), ",", data.size() + tensor.data.size(), "]}");
       data += tensor.data;
     }
-    return Write("net.safetensors", Safetensors(header + "}  ", data));
+    return Write(file, Safetensors(header + "}  ", data));
   }
 };
 
@@ -132,6 +196,21 @@ TEST_F(Network, PairsTensorsOfAnyPrecision) {
   EXPECT_THAT(MeasureOf(ReadDraws(argument, {.select = "fc.weight[0,1]"})),
               IsProto("normal {loc: 2 scale: 4} "
                       "variables {name: 'fc.weight[0,1]'}"));
+}
+
+TEST_F(Network, PairsTensorsAcrossShards) {
+  const Stored one = {"F32", "[1]", Bytes<float>({1})};
+  const Stored two = {"F32", "[1]", Bytes<float>({2})};
+  Save({{"a.mu", two}, {"steps", one}}, "n-01-of-03.safetensors");
+  Save({{"a.sd", one}, {"steps", one}}, "n-02-of-03.safetensors");
+  const std::string argument = Path("n-*.safetensors#loc=*.mu,scale=*.sd");
+  const auto read = ReadDraws(argument);
+  EXPECT_THAT(MeasureOf(read), IsProto("normal {loc: 2 scale: 1} "
+                                       "variables {name: 'a' shape: 1}"));
+  EXPECT_THAT(read->notes,
+              testing::Contains(HasSubstr("only 2 of the network's 3")));
+  Save({{"a.mu", one}}, "n-03-of-03.safetensors");
+  EXPECT_THAT(ReadDraws(argument), IsRefused("not shards of one network"));
 }
 
 TEST_F(Network, AppliesOnlyTheTransformThatIsNamed) {
@@ -197,25 +276,31 @@ TEST_F(Network, RefusesADamagedFile) {
   }
 }
 
+absl::StatusOr<v1::Measure> Selected(const v1::Measure& measure,
+                                     const std::string& select) {
+  const auto selected = SelectVariables(measure, {.select = select});
+  if (!selected.ok()) return selected.status();
+  return selected->measure;
+}
+
 TEST(SelectVariables, MakesAMarginal) {
   const std::string text =
       "normal {} dimension: 5 variables {name: 'a'} "
       "variables {name: 'w' shape: [2, 2]}";
   const auto measure = FromText<v1::Measure>(text);
-  EXPECT_THAT(*SelectVariables(measure, "w[1,0],a"),
+  EXPECT_THAT(*Selected(measure, "w[1,0],a"),
               IsProto("marginal {measure {" + text +
                       "} coordinates: [3, 0]} "
                       "variables {name: 'w[1,0]'} variables {name: 'a'}"));
-  EXPECT_THAT(*SelectVariables(measure, ""), IsProto(text));
-  EXPECT_THAT(SelectVariables(measure, "b"), IsRefused("among a, w"));
-  EXPECT_THAT(*SelectVariables(FromText<v1::Measure>("normal {}"), "a"),
+  EXPECT_THAT(*Selected(measure, ""), IsProto(text));
+  EXPECT_THAT(Selected(measure, "b"), IsRefused("among a, w"));
+  EXPECT_THAT(*Selected(FromText<v1::Measure>("normal {}"), "a"),
               IsProto("normal {}"));
   for (const char* shape : {"[-1]", "[4294967296, 4294967296]"}) {
-    EXPECT_THAT(
-        SelectVariables(FromText<v1::Measure>(absl::StrCat(
-                            "variables {name: 'a' shape: ", shape, "}")),
-                        "a"),
-        IsRefused("variables"));
+    EXPECT_THAT(Selected(FromText<v1::Measure>(absl::StrCat(
+                             "variables {name: 'a' shape: ", shape, "}")),
+                         "a"),
+                IsRefused("variables"));
   }
 }
 

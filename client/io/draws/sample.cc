@@ -2,10 +2,44 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/status_macros.h"
+#include "core/naming/alignment.h"
 
 namespace localmass::io {
+namespace {
+
+// For each coordinate of `sample`, that of `more`.
+absl::StatusOr<std::vector<int64_t>> OrderIn(const Sample& more,
+                                             const Sample& sample) {
+  const auto alignment = core::Align(sample.variables, more.variables);
+  if (alignment.ok()) {
+    std::optional<std::vector<int64_t>> order = alignment->Permutation();
+    if (order && alignment->guesses.empty()) return *std::move(order);
+  }
+  const auto [first, second] =
+      std::mismatch(sample.variables.begin(), sample.variables.end(),
+                    more.variables.begin(), more.variables.end());
+  const auto text = [](const Sample& each, auto variable) -> std::string {
+    if (variable == each.variables.end()) return "nothing";
+    return variable->name +
+           (variable->shape.empty() ? "" : ShapeText(variable->shape));
+  };
+  if (text(sample, first) == text(more, second)) {
+    return absl::InvalidArgumentError("they label the elements of " +
+                                      first->name + " differently");
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("one has ", text(sample, first), " where the other has ",
+                   text(more, second)));
+}
+
+}  // namespace
 
 absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
                            Sample& sample) {
@@ -59,7 +93,8 @@ absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
 }
 
 absl::Status AppendChains(const Sample& more, Sample& sample) {
-  if (!more.log_weights.empty() || !sample.log_weights.empty()) {
+  if ((!more.log_weights.empty() || !sample.log_weights.empty()) &&
+      !(more.weights_count_repeats && sample.weights_count_repeats)) {
     return absl::InvalidArgumentError(
         "each file's weights have a constant of their own, so weighted draws "
         "must come from one file");
@@ -71,31 +106,49 @@ absl::Status AppendChains(const Sample& more, Sample& sample) {
     return absl::InvalidArgumentError(absl::StrCat(
         "their Stan methods are ", text(sample), " and ", text(more)));
   }
-  if (more.variables != sample.variables) {
-    const auto [first, second] =
-        std::mismatch(sample.variables.begin(), sample.variables.end(),
-                      more.variables.begin(), more.variables.end());
-    const auto text = [](const Sample& each, auto variable) -> std::string {
-      if (variable == each.variables.end()) return "nothing";
-      return variable->name +
-             (variable->shape.empty() ? "" : ShapeText(variable->shape));
-    };
-    return absl::InvalidArgumentError(
-        absl::StrCat("one has ", text(sample, first), " where the other has ",
-                     text(more, second)));
-  }
   absl::Status size = CheckSize(
       "together they", std::ssize(sample.values) + std::ssize(more.values));
   if (!size.ok()) return size;
   sample.kind = std::max(sample.kind, more.kind);
   sample.significant_digits =
       std::min(sample.significant_digits, more.significant_digits);
-  sample.values.insert(sample.values.end(), more.values.begin(),
-                       more.values.end());
+  if (more.variables == sample.variables) {
+    sample.values.insert(sample.values.end(), more.values.begin(),
+                         more.values.end());
+  } else {
+    LOCALMASS_ASSIGN_OR_RETURN(const std::vector<int64_t> order,
+                               OrderIn(more, sample));
+    for (size_t row = 0; row < more.values.size(); row += order.size()) {
+      for (const int64_t i : order)
+        sample.values.push_back(more.values[row + i]);
+    }
+  }
+  sample.log_weights.insert(sample.log_weights.end(), more.log_weights.begin(),
+                            more.log_weights.end());
   sample.chain_lengths.insert(sample.chain_lengths.end(),
                               more.chain_lengths.begin(),
                               more.chain_lengths.end());
   return absl::OkStatus();
+}
+
+std::vector<std::string> MergeNotes(absl::Span<const NotesOfPart> parts,
+                                    const std::string& all_parts) {
+  std::map<absl::string_view, std::set<const NotesOfPart*>> parts_with_note;
+  for (const NotesOfPart& part : parts) {
+    for (const std::string& note : part.notes)
+      parts_with_note[note].insert(&part);
+  }
+  std::vector<std::string> merged;
+  for (const NotesOfPart& part : parts) {
+    for (const std::string& note : part.notes) {
+      if (parts.size() == 1 || parts_with_note[note].size() < parts.size()) {
+        merged.push_back(absl::StrCat(part.part, ": ", note));
+      } else if (&part == parts.data()) {
+        merged.push_back(absl::StrCat(all_parts, ": ", note));
+      }
+    }
+  }
+  return merged;
 }
 
 std::string DivergenceNote(int64_t divergent, int64_t draws) {

@@ -21,7 +21,9 @@ struct Sample {
   std::vector<double> values;  // One draw after another.
   std::vector<int64_t> chain_lengths;
   std::vector<double> log_weights;  // None, or one a draw.
-  std::string stan_method;          // Empty unless Stan made it.
+  // As in a Cobaya chain. The weights of several files then have one scale.
+  bool weights_count_repeats = false;
+  std::string stan_method;  // Empty unless Stan made it.
   RowKind kind = RowKind::kChains;
   int significant_digits = 0;  // 0 unless the file states them.
   std::vector<std::string> notes;
@@ -37,8 +39,18 @@ using PlaceOfValue =
 absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
                            Sample& sample);
 
-// Adds the chains of another file of the same run.
+// Adds the chains of another file of the same run, whose elements may be in
+// another order.
 absl::Status AppendChains(const Sample& more, Sample& sample);
+
+// The notes on the parts of one run, each after its part's name. One that every
+// part has is given once, after `all_parts`.
+struct NotesOfPart {
+  std::string part;
+  std::vector<std::string> notes;
+};
+std::vector<std::string> MergeNotes(absl::Span<const NotesOfPart> parts,
+                                    const std::string& all_parts);
 
 // The note for a run whose sampler diverged.
 std::string DivergenceNote(int64_t divergent, int64_t draws);

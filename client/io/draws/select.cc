@@ -6,90 +6,255 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "client/io/cell.h"
+#include "client/io/draws/rename.h"
 #include "client/io/text.h"
+#include "core/exec/status_macros.h"
+#include "core/naming/alignment.h"
+#include "core/naming/indexed_name.h"
 
 namespace localmass::io {
 namespace {
 
-// Splits at the commas that are outside brackets.
-std::vector<absl::string_view> SplitNames(absl::string_view list) {
-  std::vector<absl::string_view> names;
-  size_t start = 0;
-  bool in_brackets = false;
-  for (size_t i = 0; i <= list.size(); ++i) {
-    if (i == list.size() || (list[i] == ',' && !in_brackets)) {
-      names.push_back(
-          absl::StripAsciiWhitespace(list.substr(start, i - start)));
-      start = i + 1;
-    } else if (list[i] == '[' || list[i] == ']') {
-      in_brackets = list[i] == '[';
+using Picks = std::vector<Pick>;
+
+// Finds what one name in `select` stands for. Each way of looking returns no
+// picks where it finds nothing.
+class Finder {
+ public:
+  Finder(const Offer& offer, std::vector<std::string>& notes)
+      : offer_(offer), variables_(offer.variables), notes_(notes) {}
+
+  absl::StatusOr<Picks> Find(absl::string_view name,
+                             absl::Span<const Rename> renames) {
+    std::string renamed(name);
+    for (const Rename& rename : renames) renamed = Renamed(rename, renamed);
+    // A header that is written as a comment may have its mark in front.
+    for (const absl::string_view spelling :
+         {name, absl::string_view(renamed), absl::StripPrefix(name, "#")}) {
+      absl::StatusOr<Picks> picks = AsSpelt(spelling);
+      if (!picks.ok() || !picks->empty()) return picks;
     }
+    const std::vector<std::string> others = InOtherCases(name);
+    if (others.size() == 1) {
+      absl::StatusOr<Picks> picks = AsSpelt(others[0]);
+      if (!picks.ok() || !picks->empty()) return picks;
+    }
+    return NotFound(name, others);
   }
-  return names;
-}
 
-std::optional<size_t> Find(absl::Span<const Variable> variables,
-                           absl::string_view name) {
-  for (size_t i = 0; i < variables.size(); ++i) {
-    if (variables[i].name == name) return i;
-  }
-  return std::nullopt;
-}
-
-absl::StatusOr<Pick> PickElement(const Variable& variable, size_t source,
-                                 const IndexedName& name) {
-  const int first = name.brackets ? 0 : 1;
-  if (absl::Status size = CheckSize(variable.name, Product(variable.shape));
-      !size.ok()) {
-    return size;
-  }
-  bool inside = name.index.size() == variable.shape.size();
-  int64_t offset = 0;
-  for (size_t axis = 0; inside && axis < name.index.size(); ++axis) {
-    const int64_t index = name.index[axis] - first;
-    inside = index >= 0 && index < variable.shape[axis];
-    if (inside) offset = offset * variable.shape[axis] + index;
-  }
-  if (!inside) {
+  // The element that an earlier file gave, under that file's name for it.
+  absl::StatusOr<Picks> Counterpart(const NameHistory::Choice& earlier) {
+    std::vector<Variable> candidates;
+    std::vector<size_t> sources;
+    for (size_t i = 0; i < variables_.size(); ++i) {
+      const int64_t size = Product(variables_[i].shape);
+      if (size == 0 || size > kMaxLabels) continue;
+      candidates.push_back(variables_[i]);
+      sources.push_back(i);
+    }
+    const auto alignment = core::Align({&earlier.source, 1}, candidates);
+    if (!alignment.ok() || alignment->variables.empty()) return Picks();
+    if (const auto guess = alignment->WarningOfGuesses()) {
+      notes_.push_back(guess->message);
+    }
+    const core::MatchedVariable& matched = alignment->variables[0];
+    for (int64_t i = 0; i < matched.size; ++i) {
+      if (matched[i].target != earlier.offset) continue;
+      int64_t offset = matched[i].approximation;
+      for (const size_t source : sources) {
+        const int64_t size = Product(variables_[source].shape);
+        if (offset < size) return Picks{{earlier.picked, source, offset}};
+        offset -= size;
+      }
+    }
     return absl::InvalidArgumentError(absl::StrCat(
-        "there is no such element in the shape ", ShapeText(variable.shape),
-        "; indices count from 0 in brackets, and from 1 after dots"));
+        "this file lacks the element ", core::LabelOf(earlier.picked)));
   }
-  return Pick{{ElementName(variable, offset)}, source, offset, name.brackets};
-}
 
-absl::Status AddPicks(absl::Span<const Variable> variables,
-                      absl::string_view name, std::vector<Pick>& picks) {
-  if (const std::optional<size_t> source = Find(variables, name)) {
-    picks.push_back({variables[*source], *source});
-    return absl::OkStatus();
-  }
-  if (const std::optional<IndexedName> element = SplitIndex(name)) {
-    if (const std::optional<size_t> source = Find(variables, element->base)) {
-      absl::StatusOr<Pick> pick =
-          PickElement(variables[*source], *source, *element);
-      if (!pick.ok()) return pick.status();
-      picks.push_back(*std::move(pick));
-      return absl::OkStatus();
+  template <typename Test>
+  Picks ParametersWhere(const Test& test) const {
+    Picks picks;
+    for (size_t i = 0; i < variables_.size(); ++i) {
+      if (!absl::EndsWith(variables_[i].name, "__") &&
+          !offer_.bookkeeping.contains(i) && test(variables_[i])) {
+        picks.push_back({variables_[i], i});
+      }
     }
+    return picks;
   }
-  const size_t before = picks.size();
-  for (size_t i = 0; i < variables.size(); ++i) {
-    if (!absl::EndsWith(variables[i].name, "__") &&
-        MatchStars(name, variables[i].name)) {
-      picks.push_back({variables[i], i});
+
+ private:
+  absl::StatusOr<Picks> AsSpelt(absl::string_view name) {
+    Picks picks = ByLabel([&](absl::string_view label, const Variable&) {
+      return label == name;
+    });
+    if (!picks.empty()) return picks;
+    if (const std::optional<size_t> source = Named(name)) {
+      return Picks{{variables_[*source], *source}};
     }
+    if (const auto element = core::ParseIndexedName(name)) {
+      LOCALMASS_ASSIGN_OR_RETURN(picks, ByPosition(name, *element));
+      if (picks.empty()) picks = ByKeys(*element);
+      if (!picks.empty()) return picks;
+    }
+    return ParametersWhere([&](const Variable& variable) {
+      return MatchStars(name, variable.name) ||
+             IsPartOf(core::LabelOf(variable), name);
+    });
   }
-  if (picks.size() > before) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      Find(variables, "")
-          ? "the file names no variables; pick columns as in [0],[3]"
-          : "there is no such variable among " + NameList(variables));
+
+  std::optional<size_t> Named(absl::string_view name) const {
+    for (size_t i = 0; i < variables_.size(); ++i) {
+      if (variables_[i].name == name) return i;
+    }
+    return std::nullopt;
+  }
+
+  Pick ElementAt(size_t source, int64_t offset) const {
+    const Variable& array = variables_[source];
+    if (array.shape.empty()) return {array, source};
+    Variable element{core::NameAt(array, offset)};
+    if (std::string label = core::LabelAt(array, offset);
+        label != element.name) {
+      element.labels = {std::move(label)};
+      element.dimensions = array.dimensions;
+    }
+    return {std::move(element), source, offset};
+  }
+
+  template <typename Test>
+  Picks ByLabel(const Test& test) const {
+    for (size_t i = 0; i < variables_.size(); ++i) {
+      int64_t offset = 0;
+      for (const std::string& label : variables_[i].labels) {
+        if (test(label, variables_[i])) return {ElementAt(i, offset)};
+        ++offset;
+      }
+    }
+    return {};
+  }
+
+  // Indices count from 0 in brackets, and from 1 after dots.
+  absl::StatusOr<Picks> ByPosition(absl::string_view name,
+                                   const core::IndexedName& element) {
+    const std::optional<size_t> source = Named(element.array);
+    const std::optional<std::vector<int64_t>> indices = element.Numbers();
+    if (!source || !indices || element.quoted) return Picks();
+    const Variable& array = variables_[*source];
+    LOCALMASS_RETURN_IF_ERROR(CheckSize(array.name, Product(array.shape)));
+    if (indices->size() != array.shape.size()) return Picks();
+    int64_t offset = 0;
+    for (size_t axis = 0; axis < indices->size(); ++axis) {
+      const int64_t index = (*indices)[axis] - (element.dotted ? 1 : 0);
+      if (index < 0 || index >= array.shape[axis]) return Picks();
+      offset = offset * array.shape[axis] + index;
+    }
+    if (!array.labels.empty()) {
+      const auto label = core::ParseIndexedName(array.labels[offset]);
+      if (!label || label->keys != element.keys) {
+        notes_.push_back(absl::StrCat(
+            name, " is the element ", array.labels[offset], ", since ",
+            element.dotted ? "dots count from 1." : "brackets count from 0."));
+      }
+    }
+    return Picks{ElementAt(*source, offset)};
+  }
+
+  // A label that is spelt with other spaces, quotes or dots.
+  Picks ByKeys(const core::IndexedName& element) const {
+    return ByLabel([&](absl::string_view text, const Variable& variable) {
+      if (!absl::StartsWith(text, element.array)) return false;
+      const std::optional<core::IndexedName> label =
+          core::ParseIndexedName(text);
+      // Of Stan's w.1 to w.4, w[3] is the last; w[4] must not be that as well.
+      return label && label->array == element.array &&
+             label->keys == element.keys &&
+             (variable.shape.empty() || !label->dotted || element.dotted ||
+              element.quoted);
+    });
+  }
+
+  // The file's spellings of a name that it has only in another case.
+  std::vector<std::string> InOtherCases(absl::string_view name) const {
+    const std::optional<core::IndexedName> element =
+        core::ParseIndexedName(name);
+    std::set<std::string> spellings;
+    for (const Variable& variable : variables_) {
+      const std::string start = variable.name.substr(0, name.size());
+      if (absl::EqualsIgnoreCase(start, name) &&
+          (start == variable.name || IsPartOf(variable.name, start))) {
+        spellings.insert(start);
+      }
+      const size_t before = spellings.size();
+      for (const std::string& label : variable.labels) {
+        if (absl::EqualsIgnoreCase(label, name)) spellings.insert(label);
+      }
+      if (spellings.size() == before && element &&
+          element->array != variable.name &&
+          absl::EqualsIgnoreCase(element->array, variable.name)) {
+        spellings.insert(
+            absl::StrCat(variable.name, name.substr(variable.name.size())));
+      }
+    }
+    return {spellings.begin(), spellings.end()};
+  }
+
+  absl::Status NotFound(absl::string_view name,
+                        absl::Span<const std::string> in_other_cases) const {
+    if (in_other_cases.size() > 1) {
+      return absl::InvalidArgumentError("it could be any of " +
+                                        Listed(in_other_cases));
+    }
+    const auto element = core::ParseIndexedName(name);
+    if (const auto source = element ? Named(element->array) : std::nullopt) {
+      const Variable& array = variables_[*source];
+      return absl::InvalidArgumentError(absl::StrCat(
+          "there is no such element in the shape ", ShapeText(array.shape),
+          "; indices count from 0 in brackets, and from 1 after dots",
+          array.labels.empty() ? "" : ", and the file has ",
+          Listed(array.labels)));
+    }
+    return absl::InvalidArgumentError(
+        Named("") ? "the file names no variables; pick columns as in [0],[3]"
+                  : "there is no such variable among " + NameList(variables_));
+  }
+
+  const Offer& offer_;
+  const std::vector<Variable>& variables_;
+  std::vector<std::string>& notes_;
+};
+
+// Finds a name, in step with what it stood for in earlier files.
+absl::StatusOr<Picks> FindInStep(absl::string_view name, const Offer& offer,
+                                 const DrawsOptions& options,
+                                 NameHistory& history, Finder& finder) {
+  const auto earlier = history.choices.find(std::string(name));
+  const bool is_new = earlier == history.choices.end();
+  if (!is_new && earlier->second.picked.shape.empty() &&
+      Product(earlier->second.source.shape) <= kMaxLabels) {
+    absl::StatusOr<Picks> picks = finder.Counterpart(earlier->second);
+    if (!picks.ok() || !picks->empty()) return picks;
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(Picks picks, finder.Find(name, options.renames));
+  const Variable& source = offer.variables[picks[0].source];
+  // A pattern, or an array in single columns, may find more in another file.
+  if (picks.size() > 1 || source.name.empty() || absl::StrContains(name, '*') ||
+      IsPartOf(absl::AsciiStrToLower(core::LabelOf(source)),
+               absl::AsciiStrToLower(name))) {
+    return picks;
+  }
+  Variable& picked = picks[0].variable;
+  if (is_new) {
+    history.choices[std::string(name)] = {source, picks[0].offset, picked};
+  } else if (absl::EqualsIgnoreCase(picked.name, earlier->second.picked.name)) {
+    const Rename rename = {source.name, earlier->second.source.name};
+    picked.name = Renamed(rename, picked.name);
+    for (std::string& label : picked.labels) label = Renamed(rename, label);
+  }
+  return picks;
 }
 
 absl::Status CheckDisjoint(absl::Span<const Pick> picks) {
@@ -101,8 +266,8 @@ absl::Status CheckDisjoint(absl::Span<const Pick> picks) {
   for (const auto& [place, pick] : in_order) {
     if (last != nullptr && last->source == pick->source &&
         last->offset + Product(last->variable.shape) > pick->offset) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("--select takes ", pick->variable.name, " twice"));
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--select takes ", core::LabelOf(pick->variable), " twice"));
     }
     last = pick;
   }
@@ -111,25 +276,27 @@ absl::Status CheckDisjoint(absl::Span<const Pick> picks) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Pick>> Select(absl::Span<const Variable> variables,
-                                         absl::string_view select) {
-  std::vector<Pick> picks;
+absl::StatusOr<std::vector<Pick>> Select(Offer offer,
+                                         const DrawsOptions& options,
+                                         std::vector<std::string>& notes) {
+  NameHistory no_history;
+  NameHistory& history = options.history ? *options.history : no_history;
+  ApplyRenames(options, offer.variables);
+  Finder finder(offer, notes);
+  Picks picks;
   // One unnamed coordinate can stand for a name that the other measure has.
-  const bool nothing_to_choose = variables.size() == 1 &&
-                                 variables[0].name.empty() &&
-                                 Product(variables[0].shape) == 1;
-  if (select.empty() || nothing_to_choose) {
-    for (size_t i = 0; i < variables.size(); ++i) {
-      if (absl::EndsWith(variables[i].name, "__")) continue;
-      picks.push_back({variables[i], i});
-    }
+  const bool nothing_to_choose = offer.variables.size() == 1 &&
+                                 offer.variables[0].name.empty() &&
+                                 Product(offer.variables[0].shape) == 1;
+  if (options.select.empty() || nothing_to_choose) {
+    picks = finder.ParametersWhere([](const Variable&) { return true; });
   } else {
-    for (const absl::string_view name : SplitNames(select)) {
-      const absl::Status status = AddPicks(variables, name, picks);
-      if (!status.ok()) return At("--select " + Quoted(name), status);
+    for (const absl::string_view name : core::SplitNames(options.select)) {
+      const auto found = FindInStep(name, offer, options, history, finder);
+      if (!found.ok()) return At("--select " + Quoted(name), found.status());
+      picks.insert(picks.end(), found->begin(), found->end());
     }
-    absl::Status status = CheckDisjoint(picks);
-    if (!status.ok()) return status;
+    LOCALMASS_RETURN_IF_ERROR(CheckDisjoint(picks));
   }
   std::erase_if(picks, [](const Pick& pick) {
     return Product(pick.variable.shape) == 0;
@@ -146,34 +313,6 @@ int64_t Dimension(absl::Span<const Pick> picks) {
     dimension = Product({dimension + Product(pick.variable.shape)});
   }
   return dimension;
-}
-
-std::optional<IndexedName> SplitIndex(absl::string_view name) {
-  IndexedName split;
-  std::vector<absl::string_view> indices;
-  split.brackets = absl::ConsumeSuffix(&name, "]");
-  if (split.brackets) {
-    const size_t open = name.rfind('[');
-    if (open == name.npos) return std::nullopt;
-    indices = absl::StrSplit(name.substr(open + 1), ',');
-    name = name.substr(0, open);
-  } else {
-    for (size_t dot = name.rfind('.');
-         dot != name.npos && IsCount(name.substr(dot + 1));
-         dot = name.rfind('.')) {
-      indices.push_back(name.substr(dot + 1));
-      name = name.substr(0, dot);
-    }
-    std::reverse(indices.begin(), indices.end());
-  }
-  if (indices.empty()) return std::nullopt;
-  for (const absl::string_view text : indices) {
-    int32_t index = 0;
-    if (!absl::SimpleAtoi(text, &index) || index < 0) return std::nullopt;
-    split.index.push_back(index);
-  }
-  split.base = name;
-  return split;
 }
 
 std::optional<std::vector<std::string>> MatchStars(absl::string_view pattern,

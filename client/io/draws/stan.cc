@@ -7,6 +7,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -29,10 +30,11 @@ bool FitsDigits(double value, int digits) {
 
 }  // namespace
 
-StanRun::StanRun(const Table& table) : table_(table) {
-  for (const CsvRows::Comment& comment : table.Comments()) {
+StanRun::StanRun(const Table& table, const TablePart& part)
+    : table_(table), part_(part) {
+  for (const CsvRows::Comment& comment : part.comments) {
     if (comment.text == "Adaptation terminated") {
-      rows_while_adapting_ = comment.rows_before;
+      adaptation_ends_.push_back(comment.rows_before);
     }
     auto [name, value] = std::pair<absl::string_view, absl::string_view>(
         absl::StrSplit(comment.text, absl::MaxSplits('=', 1)));
@@ -43,10 +45,35 @@ StanRun::StanRun(const Table& table) : table_(table) {
   // Another program's comments may also speak of a method.
   if (settings_.contains("stan_version_major") || Column("lp__") ||
       Column("log_p__")) {
-    method_ = settings_["method"];
+    method_ =
+        settings_.contains("method") ? settings_["method"] : MethodOfRstan();
   } else {
     settings_.clear();
   }
+}
+
+// RStan has no line for the method, but a title and each method's own settings.
+std::string StanRun::MethodOfRstan() const {
+  const auto found = settings_.find("algorithm");
+  const std::string algorithm = found == settings_.end() ? "" : found->second;
+  if (Says("Point Estimate") || algorithm == "Newton" ||
+      absl::EndsWith(algorithm, "BFGS")) {
+    return "optimize";
+  }
+  if (Says("(test_grad)")) return "diagnose";
+  if (Says("(Variational Bayes)") || algorithm == "meanfield" ||
+      algorithm == "fullrank") {
+    return "variational";
+  }
+  return settings_.contains("sampler_t") || settings_.contains("warmup")
+             ? "sample"
+             : "";
+}
+
+bool StanRun::Says(absl::string_view words) const {
+  return absl::c_any_of(part_.comments, [&](const CsvRows::Comment& comment) {
+    return absl::StrContains(comment.text, words);
+  });
 }
 
 RowKind StanRun::Kind() const {
@@ -100,7 +127,7 @@ absl::Status StanRun::CheckDigitsOfDensities(
 }
 
 absl::StatusOr<std::vector<size_t>> StanRun::DrawRows(
-    bool last_line_is_ended, std::vector<std::string>& notes) const {
+    std::vector<std::string>& notes) const {
   for (const char* other : {"optimize", "optim", "diagnose", "log_prob"}) {
     if (method_ != other) continue;
     return absl::InvalidArgumentError(absl::StrCat(
@@ -108,14 +135,20 @@ absl::StatusOr<std::vector<size_t>> StanRun::DrawRows(
         ", whose rows are not draws; use sample, variational, laplace or "
         "pathfinder"));
   }
-  const size_t first = std::min(RowsBeforeDraws(), table_.rows());
-  std::vector<size_t> rows(table_.rows() - first);
-  std::iota(rows.begin(), rows.end(), first);
+  if (adaptation_ends_.size() > 1) {
+    return absl::InvalidArgumentError(
+        "it holds several chains without their headers, so their warm-up "
+        "cannot be told from their draws; give the chains' own files, or join "
+        "them whole");
+  }
+  const size_t first = std::min(RowsBeforeDraws(), part_.rows);
+  std::vector<size_t> rows(part_.rows - first);
+  std::iota(rows.begin(), rows.end(), part_.first_row + first);
 
   const std::optional<size_t> promised = PromisedDraws();
   // A run that was stopped may end within a number, which would still parse.
-  if (!method_.empty() && !last_line_is_ended && !rows.empty() &&
-      table_.Comments().back().rows_before < table_.rows() &&
+  if (!method_.empty() && part_.ends_within_a_line && !rows.empty() &&
+      part_.comments.back().rows_before < part_.rows &&
       (rows.size() != promised || table_.IsShort(rows.back()))) {
     rows.pop_back();
     notes.emplace_back("Left out the last line, which is not complete.");
@@ -213,31 +246,46 @@ size_t StanRun::RowsBeforeDraws() const {
   if (method_ == "variational") return 1;
   // Without the comments, ADVI's mean still shows by its densities of 0.
   if (const std::optional<size_t> log_g = Column("log_g__");
-      log_g && method_.empty() && table_.rows() > 0) {
-    return ParseCell(table_.Cell(0, *log_g)).value_or(1) == 0 ? 1 : 0;
+      log_g && method_.empty() && part_.rows > 0) {
+    return ParseCell(table_.Cell(part_.first_row, *log_g)).value_or(1) == 0 ? 1
+                                                                            : 0;
   }
+  const size_t while_adapting =
+      adaptation_ends_.empty() ? 0 : adaptation_ends_[0];
   // The fixed_param sampler, which has no step size, does no warm-up.
   if (!Flag("save_warmup", false) || !Column("stepsize__")) {
-    return rows_while_adapting_;
+    return while_adapting;
   }
-  // The second spelling is RStan's.
-  const size_t warmup =
-      Count("num_warmup").value_or(Count("warmup").value_or(0));
-  return std::max(rows_while_adapting_, Thinned(warmup));
+  if (const std::optional<size_t> warmup = Count("num_warmup")) {
+    return std::max(while_adapting, Thinned(*warmup));
+  }
+  // Some versions of RStan write save_warmup=1 whether or not they save it.
+  return adaptation_ends_.empty() ? Thinned(Count("warmup").value_or(0))
+                                  : while_adapting;
 }
 
 std::optional<size_t> StanRun::PromisedDraws() const {
   if (method_ == "variational") return Count("output_samples");
   if (method_ == "laplace") return Count("draws");
   if (IsResampled()) return Count("num_psis_draws");
-  const std::optional<size_t> iterations = Count("num_samples");
-  if (method_ != "sample" || !iterations) return std::nullopt;
-  return Thinned(*iterations);
+  if (method_ != "sample") return std::nullopt;
+  if (const std::optional<size_t> iterations = Count("num_samples")) {
+    return Thinned(*iterations);
+  }
+  // RStan counts the warm-up among its iterations.
+  const std::optional<size_t> all = Count("iter");
+  const std::optional<size_t> warmup = Count("warmup");
+  if (!all || !warmup || *all < *warmup) return std::nullopt;
+  return Thinned(*all - *warmup);
 }
 
 bool StanRun::IsResampled() const {
+  // A single path's file has the whole run's settings, but its own timing.
+  const bool is_single_path = Flag("save_single_paths", false) &&
+                              Says("(Pathfinder)") && !Says("(PSIS)");
   return method_ == "pathfinder" && Count("num_paths") != 1 &&
-         Flag("psis_resample", true) && Flag("calculate_lp", true);
+         !is_single_path && Flag("psis_resample", true) &&
+         Flag("calculate_lp", true);
 }
 
 }  // namespace localmass::io

@@ -9,15 +9,16 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "client/io/draws/sample.h"
+#include "client/io/draws/table_parts.h"
 #include "client/io/table.h"
 
 namespace localmass::io {
 
-// What Stan's comments and columns say about a table. A table that has neither
-// is left as it is.
+// What Stan's comments and columns say about one part of a table. A part that
+// has neither is left as it is.
 class StanRun {
  public:
-  explicit StanRun(const Table& table);
+  StanRun(const Table& table, const TablePart& part);
 
   // "sample", "variational" and so on, or empty.
   const std::string& method() const { return method_; }
@@ -28,7 +29,7 @@ class StanRun {
 
   // The rows that are draws: not warm-up, ADVI's mean, or half written.
   absl::StatusOr<std::vector<size_t>> DrawRows(
-      bool last_line_is_ended, std::vector<std::string>& notes) const;
+      std::vector<std::string>& notes) const;
 
   // The columns whose difference is a draw's log weight: the log densities of
   // the model and of the approximation.
@@ -47,11 +48,15 @@ class StanRun {
   size_t RowsBeforeDraws() const;
   std::optional<size_t> PromisedDraws() const;
   bool IsResampled() const;
+  bool Says(absl::string_view words) const;
+  std::string MethodOfRstan() const;
 
   const Table& table_;
+  const TablePart& part_;
   std::map<std::string, std::string> settings_;
   std::string method_;
-  size_t rows_while_adapting_ = 0;
+  // The rows before each end of warm-up. One chain has at most one.
+  std::vector<size_t> adaptation_ends_;
 };
 
 }  // namespace localmass::io

@@ -4,9 +4,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <string>
 #include <vector>
 
@@ -15,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/io/draws/sample.h"
+#include "client/testing/folder.h"
 
 namespace localmass::io {
 
@@ -22,8 +20,9 @@ namespace localmass::io {
 inline std::string Text(const absl::StatusOr<Sample>& sample) {
   if (!sample.ok()) return sample.status().ToString();
   std::string text;
-  for (const auto& [name, shape] : sample->variables) {
-    absl::StrAppend(&text, name, shape.empty() ? "" : ShapeText(shape), " ");
+  for (const Variable& each : sample->variables) {
+    absl::StrAppend(&text, each.name,
+                    each.shape.empty() ? "" : ShapeText(each.shape), " ");
   }
   for (int64_t i = 0; i < std::ssize(sample->values); ++i) {
     const char* separator = i % sample->dimension == 0 ? "; " : " ";
@@ -57,23 +56,7 @@ inline std::string Safetensors(const std::string& header,
   return Bytes<uint64_t>({header.size()}) + header + data;
 }
 
-// A test with a folder of its own.
-class FolderTest : public testing::Test {
- protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
-  void TearDown() override { std::filesystem::remove_all(folder_); }
-
-  std::string Path(const std::string& name) const {
-    return folder_ + "/" + name;
-  }
-  std::string Write(const std::string& name, const std::string& bytes) const {
-    std::ofstream(Path(name), std::ios::binary) << bytes;
-    return Path(name);
-  }
-
- private:
-  std::string folder_ = testing::TempDir() + "draws-XXXXXX";
-};
+using client_testing::FolderTest;
 
 }  // namespace localmass::io
 

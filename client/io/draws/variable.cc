@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "client/io/text.h"
 
 namespace localmass::io {
@@ -26,14 +29,16 @@ absl::Status CheckSize(absl::string_view what, int64_t values) {
                    " numbers; use fewer draws, or --select fewer variables"));
 }
 
-std::string ElementName(const Variable& variable, int64_t offset) {
-  if (variable.shape.empty()) return variable.name;
-  std::vector<int64_t> index(variable.shape.size());
-  for (size_t axis = index.size(); axis-- > 0;) {
-    index[axis] = offset % variable.shape[axis];
-    offset /= variable.shape[axis];
+bool IsPartOf(absl::string_view name, absl::string_view whole) {
+  if (whole.empty() || !absl::ConsumePrefix(&name, whole) || name.empty()) {
+    return false;
   }
-  return absl::StrCat(variable.name, "[", absl::StrJoin(index, ","), "]");
+  if (name.front() == '[') return name.back() == ']';
+  if (name.front() != '.' && name.front() != ':') return false;
+  const bool is_complex = absl::ConsumeSuffix(&name, ".real") ||
+                          absl::ConsumeSuffix(&name, ".imag");
+  return name.find_first_not_of(".:0123456789") == name.npos &&
+         (is_complex || absl::c_any_of(name, absl::ascii_isdigit));
 }
 
 std::string ShapeText(absl::Span<const int64_t> shape) {

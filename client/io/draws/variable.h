@@ -8,19 +8,19 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "localmass/core/variable.h"
 
 namespace localmass::io {
 
 // The most numbers that are read from a variable, and from all of them.
 inline constexpr int64_t kMaxValues = 100'000'000;
 
-// A v1::Variable, for the readers, which do without protobuf.
-struct Variable {
-  std::string name;  // Empty for the one variable of a file without names.
-  std::vector<int64_t> shape;
+// The most elements of one variable that are given labels.
+inline constexpr int64_t kMaxLabels = 2'000'000;
 
-  bool operator==(const Variable&) const = default;
-};
+// The readers do without protobuf. The one variable of a file without names has
+// an empty name.
+using Variable = core::Variable;
 
 // The product of extents that are not negative. It stops short of overflow, at
 // a value that CheckSize refuses.
@@ -29,8 +29,10 @@ int64_t Product(absl::Span<const int64_t> extents);
 // Refuses more than kMaxValues.
 absl::Status CheckSize(absl::string_view what, int64_t values);
 
-// "w[0,3]", for the element at `offset` in row-major order.
-std::string ElementName(const Variable& variable, int64_t offset);
+// Whether `name` is an element of `whole`, as "r[308,Intercept]" is of "r", or
+// a part of a complex number or of one of Stan's tuples, as "z.real" and "t:1"
+// are.
+bool IsPartOf(absl::string_view name, absl::string_view whole);
 
 // "(4, 500)"
 std::string ShapeText(absl::Span<const int64_t> shape);

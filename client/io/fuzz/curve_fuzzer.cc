@@ -6,7 +6,8 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const absl::string_view text(reinterpret_cast<const char*>(data), size);
-  const auto curve = localmass::io::ParseCurveTable(text);
+  std::vector<std::string> notes;
+  const auto curve = localmass::io::ParseCurveTable(text, notes);
   if (curve.ok() && curve->log_radii_size() != curve->log_masses_size())
     std::abort();
   return 0;

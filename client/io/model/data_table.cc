@@ -21,7 +21,7 @@ absl::StatusOr<DataTable> DataTable::Parse(absl::string_view text) {
   if (!table.ok()) return table.status();
   if (table->rows() == 0)
     return absl::InvalidArgumentError("it holds no rows of data");
-  if (!table->has_header()) {
+  if (!table->has_names()) {
     return absl::InvalidArgumentError(
         "it needs a header that names the columns, and in which no name is a "
         "number");
@@ -73,9 +73,7 @@ absl::StatusOr<std::vector<std::string>> DataTable::Predictors(
           absl::StrCat("Left out column ", i + 1, ", which has no name."));
       continue;
     }
-    // In a table of x and y alone, x may well run from 1.
-    const bool counts = i == 0 && names().size() > 2 &&
-                        TableColumn(table_, rows_, i).CountsRows();
+    const bool counts = NumbersTheRows(i);
     if (counts || NamesEachRow(i)) {
       notes_.push_back(
           absl::StrCat("Left out the column ", names()[i], ", which ",
@@ -199,16 +197,33 @@ absl::StatusOr<std::vector<DataTable::Field>> DataTable::Find(
   return fields;
 }
 
+bool DataTable::NumbersTheRows(size_t column) const {
+  const TableColumn cells(table_, rows_, column);
+  const std::string& name = names()[column];
+  if (NamesRows(name)) return cells.DistinctCells() == rows_.size();
+  // In a table of x and y alone, x may well run from 1.
+  if (column > 0 || names().size() <= 2) return false;
+  // A predictor may be called X too, and is then seldom in order.
+  return cells.CountsRows() || (MayNameRows(name) && cells.NumbersEachRow() &&
+                                (name != "X" || cells.RisesThroughout()));
+}
+
 // One stray word or unit must not turn a column of numbers into categories.
 absl::StatusOr<bool> DataTable::HoldsCategories(size_t column) const {
   std::optional<size_t> first_word;
+  LevelCounts cells;
   for (const size_t row : rows_) {
     const absl::string_view cell = table_.Cell(row, column);
     if (table_.IsShort(row) || IsMissing(cell)) continue;
-    if (!first_word && ParseCell(cell).ok()) return false;
+    if (ParseCell(cell).ok()) {
+      if (!first_word) return false;
+      return NotANumber(*first_word, column);
+    }
     first_word = first_word.value_or(row);
-    if (LooksLikeANumber(cell)) return NotANumber(*first_word, column);
+    ++cells[cell];
   }
+  if (first_word && AreMeasurements(cells))
+    return NotANumber(*first_word, column);
   return first_word.has_value();
 }
 

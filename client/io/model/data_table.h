@@ -63,6 +63,7 @@ class DataTable {
   absl::StatusOr<std::vector<Field>> Find(
       absl::Span<const Coding> codings) const;
   absl::StatusOr<bool> HoldsCategories(size_t column) const;
+  bool NumbersTheRows(size_t column) const;
   bool NamesEachRow(size_t column) const;
   const Field* FirstMissing(size_t row, absl::Span<const Field> fields) const;
   std::string MissingPlace(size_t row, absl::Span<const Field> fields) const;

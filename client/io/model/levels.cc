@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -12,11 +13,67 @@
 #include "client/io/text.h"
 
 namespace localmass::io {
+namespace {
 
-bool LooksLikeANumber(absl::string_view cell) {
-  const auto* first =
-      std::find_if(cell.begin(), cell.end(), absl::ascii_isalnum);
-  return first != cell.end() && absl::ascii_isdigit(*first);
+enum class Form {
+  kWord,      // "B2"
+  kLevel,     // "1st", "25-34", "<1l", "65+"
+  kWithUnit,  // "5mg"
+  kQuantity,  // "$5", "12%", "1 200", a date or a time
+};
+
+Form FormOf(absl::string_view cell) {
+  const size_t start =
+      std::find_if(cell.begin(), cell.end(), absl::ascii_isalnum) -
+      cell.begin();
+  if (start == cell.size() || !absl::ascii_isdigit(cell[start])) {
+    return Form::kWord;
+  }
+  const absl::string_view rest = cell.substr(start);
+  const size_t end =
+      std::find_if(rest.begin(), rest.end(), absl::ascii_isalpha) -
+      rest.begin();
+  const absl::string_view digits = rest.substr(0, end);
+  const std::string unit = absl::AsciiStrToLower(rest.substr(end));
+  const auto has = [&](absl::string_view text) {
+    return absl::StrContains(cell, text);
+  };
+  if (absl::c_count(rest, '-') > 1 || absl::c_count(rest, '/') > 1 ||
+      has(":")) {
+    return Form::kQuantity;
+  }
+  const bool is_month = digits.size() == 7 && digits[4] == '-';
+  const bool is_range = (absl::StrContains(digits, '-') && !is_month) ||
+                        has("\u2013") || has(" to ") || has("<") || has(">") ||
+                        has("\u2264") || has("\u2265") ||
+                        absl::StrContains(digits, '+') || has("]");
+  constexpr absl::string_view kOrdinals[] = {"st", "nd", "rd", "th"};
+  if (is_range || absl::c_linear_search(kOrdinals, unit.substr(0, 2))) {
+    return Form::kLevel;
+  }
+  return unit.empty() ? Form::kQuantity : Form::kWithUnit;
+}
+
+}  // namespace
+
+bool AreMeasurements(const LevelCounts& cells) {
+  // More levels than this with a unit are likelier values that were measured.
+  constexpr size_t kMostDoses = 8;
+  std::map<Form, size_t> levels;
+  size_t rows = 0;
+  for (const auto& [cell, count] : cells) {
+    ++levels[FormOf(cell)];
+    rows += count;
+  }
+  const size_t quantities = levels[Form::kQuantity];
+  const size_t with_unit = levels[Form::kWithUnit];
+  // A few values below a limit of detection, "<5%", make no levels of the rest.
+  const bool few_that_repeat =
+      quantities + with_unit <= kMostDoses && rows >= 2 * cells.size();
+  if (levels[Form::kLevel] > 0) {
+    return quantities + with_unit > levels[Form::kLevel] && !few_that_repeat;
+  }
+  return quantities > 0 || (with_unit > 0 && !few_that_repeat);
 }
 
 bool IsMissingLevel(absl::string_view cell) {

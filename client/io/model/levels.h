@@ -21,14 +21,16 @@ struct Coding {
   std::vector<std::string> levels;  // In order, the reference level first.
 };
 
-// As "$5", "12%", "1 200" and dates do, and "B2" does not.
-bool LooksLikeANumber(absl::string_view cell);
-
 // Among words, "None" is one more.
 bool IsMissingLevel(absl::string_view cell);
 
 // How many rows hold each text.
 using LevelCounts = std::map<absl::string_view, size_t>;
+
+// Whether text that is not numbers is still quantities or dates, as "$5",
+// "12%", "1 200" and many different "7.5 kg" are. "B2", "1st", "25-34" and
+// "<1l" are levels, and so are a few doses that repeat.
+bool AreMeasurements(const LevelCounts& cells);
 
 // Numbers by value, then words by the alphabet. Unless `as_written`, words that
 // differ only in case are refused as a likely slip.

@@ -114,6 +114,50 @@ TEST(Regression, LeavesOutColumnsThatOnlyLabelTheRows) {
               ElementsAre("intercept", "x"));
 }
 
+TEST(Regression, LeavesOutRowNamesWithGapsButNoPredictorInSteps) {
+  const auto parameters = [](const std::string& first) {
+    std::string text = first + ",x,y\n";
+    for (int i = 1; i <= 10; ++i)
+      absl::StrAppend(&text, 2000 + i * i, ",", i % 3, ",", i % 2, "\n");
+    return absl::StrJoin(Made(text, Logistic("y")).request.parameters(), " ");
+  };
+  for (const char* name : {"rownames", "X", "index", "ID"})
+    EXPECT_EQ(parameters(name), "intercept x") << name;
+  EXPECT_EQ(parameters("year"), "intercept year x");
+}
+
+TEST(Regression, TellsLevelsWithDigitsFromMeasurements) {
+  const auto make = [](const std::string& a, const std::string& b) {
+    return Make(
+        absl::StrCat("g;y\n", a, ";0\n", b, ";1\n", a, ";1\n", b, ";0\n"),
+        Logistic("y"));
+  };
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+  for (const auto& [a, b] : Pairs{{"1st", "2nd"},
+                                  {"25-34", "35-44"},
+                                  {"1-2l", "<1l"},
+                                  {"18 to 64", "65+"},
+                                  {"10mg", "5mg"},
+                                  {"(0,5]", "(5,9]"},
+                                  {"3rd", "Crew"},
+                                  {"2WD", "4WD"}}) {
+    const auto model = make(a, b);
+    ASSERT_EQ(model.status(), absl::OkStatus());
+    EXPECT_THAT(model->request.parameters(),
+                ElementsAre("intercept", "g[" + b + "]"));
+  }
+  for (const auto& [a, b] : Pairs{{"12%", "15%"},
+                                  {"$5", "$7"},
+                                  {"<5", "7"},
+                                  {"2020-01-02", "2020-01-03"},
+                                  {"1 200", "1 100"},
+                                  {"10:30", "11:00"}}) {
+    EXPECT_THAT(make(a, b), IsRefused("--categorical")) << a;
+  }
+  EXPECT_THAT(Make("g,y\n1.5 kg,0\n2 kg,1\n3 kg,1\n", Logistic("y")),
+              IsRefused("--categorical"));
+}
+
 TEST(Regression, PointsOutALevelThatMayBeMisspeltAndARowInAComment) {
   EXPECT_THAT(
       Made("g,y\nZürich,0\nZürich,1\n# 1,0\nZürich.,1\n", Logistic("y")).notes,

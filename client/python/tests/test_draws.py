@@ -34,6 +34,10 @@ def names(measure):
     return [variable.name for variable in measure.variables]
 
 
+def without_labels(measure):
+    return lm.with_variables(measure, {v.name: v.shape for v in measure.variables})
+
+
 def test_an_arrays_axes_are_chains_draws_and_parameters():
     for shape, columns, chains in [
         ((6,), 1, [6]),
@@ -51,6 +55,9 @@ def test_an_arrays_axes_are_chains_draws_and_parameters():
         dataset(),
         dataset().transpose("i", "draw", "j", "chain"),
         dataset().stack(sample=("chain", "draw")),
+        dataset().stack(sample=("chain", "draw")).isel(sample=[4, 1, 0, 5, 3, 2]),
+        dataset().to_dataframe(["chain", "draw", "i", "j"]),
+        dataset().to_dataframe(["chain", "draw", "i", "j"]).reset_index(),
         stan_frame(),
         stan_frame("w.{}.{}"),
         stan_frame().iloc[[0, 3, 1, 4, 2, 5]],
@@ -59,7 +66,7 @@ def test_an_arrays_axes_are_chains_draws_and_parameters():
     ],
 )
 def test_every_form_of_one_sample_gives_one_measure(data):
-    assert lm.draws(data) == NAMED
+    assert without_labels(lm.draws(data)) == NAMED
 
 
 def test_arviz_data_gives_the_group_asked_for():
@@ -69,7 +76,7 @@ def test_arviz_data_gives_the_group_asked_for():
         data = arviz.InferenceData(**groups)
     else:
         data = xr.DataTree.from_dict(groups)
-    assert lm.draws(data) == lm.draws(data.posterior) == NAMED
+    assert lm.draws(data) == lm.draws(data.posterior) == lm.draws(dataset())
     assert names(lm.draws(data, group="prior")) == ["mu"]
     with pytest.raises(ValueError, match=r"no group 'warmup'.*posterior"):
         lm.draws(data, group="warmup")
@@ -100,7 +107,7 @@ def test_missing_values_are_refused_or_dropped_with_their_weights():
 @pytest.mark.parametrize(
     ("data", "options", "words"),
     [
-        (pd.DataFrame({"a": [1], "kind": ["x"]}), {}, "kind is not numbers"),
+        (pd.DataFrame({"a": [1], "kind": ["x2"]}), {}, "kind is not numbers"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), {}, "two columns"),
         ({"a": [1, 2], "b": [1]}, {}, "same number of draws"),
         ({"a": [1]}, {"select": "b"}, r"no variable 'b', only \['a'\]"),
@@ -115,6 +122,51 @@ def test_missing_values_are_refused_or_dropped_with_their_weights():
 def test_bad_data_is_named(data, options, words):
     with pytest.raises(ValueError, match=words):
         lm.draws(data, **options)
+
+
+def test_a_likelier_order_of_axes_is_named_but_not_taken():
+    with pytest.warns(lm.ReadWarning, match="1000 chains of 4 draws"):
+        assert len(lm.draws(np.zeros((1000, 4, 2))).draws.chain_lengths) == 1000
+
+
+def test_labels_travel_with_a_dataset():
+    days = np.array(["2020-02-28", "2020-03-01T10:00"], "datetime64[ns]")
+    for keys, labels in [
+        (["Choate", "a, b"], ["t[Choate]", "t['a, b']"]),
+        ([1, 2], ["t['1']", "t['2']"]),
+        ([2001, 1999], ["t[2001]", "t[1999]"]),
+        ([0.1, 20.0], ["t[0.1]", "t[20]"]),
+        (days, ["t[2020-02-28]", "t[2020-03-01 10:00:00]"]),
+        ([0, 1], []),
+    ]:
+        data = xr.Dataset({"t": (("draw", "k"), [[5.0, 6.0]])}, coords={"k": keys})
+        variable = lm.draws(data).variables[0]
+        assert (variable.labels, variable.dimensions) == (labels, ["k"])
+        for label, value in zip(labels, [5, 6], strict=False):
+            assert lm.draws(data, select=label).draws.values.values == [value]
+
+
+def test_an_audit_and_a_comparison_go_by_labels(client):
+    random = np.random.default_rng(1)
+    values = random.normal(10 * np.arange(6).reshape(3, 2), size=(2, 400, 3, 2))
+    first = xr.Dataset(
+        {"t": (("chain", "draw", "county", "term"), values)},
+        coords={"county": ["b", "c", "a"], "term": ["x", "y"]},
+    )
+    second = first.sortby("county").transpose("term", ...)
+    audit = client.audit(first, second, every_coordinate=True)
+    assert audit.verdict == "kept"
+    assert audit.findings.name[:2] == ["t[0,0]", "t[0,1]"]
+    assert audit.findings.label[:2] == ["t[b,x]", "t[b,y]"]
+    with pytest.warns(lm.ServiceWarning, match="lacks"):
+        assert client.audit(first, second.isel(county=[0, 1])).target_only == [
+            "t[c,x]",
+            "t[c,y]",
+        ]
+    center = 10 * np.arange(6)
+    bounds = client.re_kl_bounds(first, second, [2.5], center=center)
+    inside = np.linalg.norm(values.reshape(-1, 6) - center, axis=1) < 2.5
+    assert bounds.approximation.mass == pytest.approx([inside.mean()])
 
 
 def test_a_files_name_is_not_taken_for_draws():

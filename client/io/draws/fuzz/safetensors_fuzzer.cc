@@ -17,7 +17,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::string file(reinterpret_cast<const char*>(&length), sizeof(length));
   file.append(input.data(), input.size());
 
-  const auto weights = io::NormalWeights::Open(file, recipe, select);
+  const auto tensors = io::ParseSafetensors(file);
+  if (!tensors.ok()) return 0;
+  const auto weights = io::NormalWeights::Open(*tensors, recipe,
+                                               {.select = std::string(select)});
   if (!weights.ok()) return 0;
   std::vector<double> loc(weights->dimension());
   std::vector<double> scale(loc.size());

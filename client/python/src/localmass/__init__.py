@@ -34,6 +34,7 @@ from localmass._posteriors import (
     power_log,
     regression,
 )
+from localmass._read import read
 from localmass._results import (
     Audit,
     BallMasses,
@@ -50,6 +51,7 @@ from localmass._results import (
     ServiceWarning,
     VariableSummary,
 )
+from localmass._sample import ReadWarning
 from localmass._server import LocalServer
 from localmass.v1.measure_pb2 import Factor, Measure
 
@@ -74,6 +76,7 @@ __all__ = [
     "PlugInLosses",
     "RatioTest",
     "ReKlBounds",
+    "ReadWarning",
     "ServiceWarning",
     "Tls",
     "VariableSummary",
@@ -98,6 +101,7 @@ __all__ = [
     "power_log",
     "product",
     "radial",
+    "read",
     "regression",
     "spike_and_slab",
     "student_t",

@@ -1,39 +1,35 @@
-"""Makes a measure of draws from arrays, data frames, xarray and ArviZ data.
+"""Makes a measure of draws from arrays, data frames, xarray, ArviZ and CmdStanPy.
 
 Each is known by its attributes, so that none of their packages is needed.
 """
 
-import itertools
 import math
 import os
-import re
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from localmass._datasets import from_dataset
+from localmass._fits import from_fit, is_fit
+from localmass._frames import from_frame
 from localmass._measures import as_list, as_matrix
 from localmass._results import Array
+from localmass._sample import Kind, ReadWarning, Sample, Variable, as_numbers
+from localmass._select import select_variables
+from localmass._weights import find_weights
 from localmass.v1 import measure_pb2 as schema
 from localmass.v1.measure_pb2 import Measure
 
-_CHAIN_COLUMNS = ("chain", ".chain", "chain__")
-_COUNTER_COLUMNS = ("draw", ".draw", ".iteration", "Unnamed: 0")
 _KINDS = {
     "chains": schema.Draws.KIND_UNSPECIFIED,
     "independent": schema.Draws.KIND_INDEPENDENT,
     "resampled": schema.Draws.KIND_RESAMPLED,
 }
-# w[1,2] or Stan's w.1.2
-_ELEMENT = re.compile(r"(.+?)(?:\[(\d+(?:, ?\d+)*)\]|((?:\.\d+)+))")
-
-
-@dataclass
-class _Sample:
-    variables: dict[str, Any]  # Arrays with a first axis that counts the draws.
-    chains: Any = None  # Each draw's chain, where there may be several.
+# Keeps an expanded chain, and a second one, within a server's default limit.
+_MOST_EXPANDED_VALUES = 3e6
 
 
 def draws(
@@ -41,191 +37,149 @@ def draws(
     *,
     select: str | Sequence[str] | None = None,
     group: str = "posterior",
-    log_weights: ArrayLike | None = None,
+    log_weights: ArrayLike | str | None = None,
+    weights: str | None = None,
     drop_missing: bool = False,
-    kind: Literal["chains", "independent", "resampled"] = "chains",
+    kind: Kind | None = None,
     significant_digits: int | None = None,
 ) -> Measure:
     """A sample from an unknown measure.
 
     `data` is an array of shape (draws,), (draws, parameters) or (chains, draws,
-    parameters); a data frame; a dict of arrays whose first axis counts the draws;
-    an xarray Dataset or DataArray; or ArviZ data, of which `group` is used.
-    `select` keeps the variables of those names. `log_weights` has one for each
-    draw, in the data's own order. `kind` is "independent" for ADVI or Laplace draws
-    and "resampled" for Pathfinder's; only the order of chains matters.
-    `significant_digits` are those that the values were once written with.
+    parameters); a data frame, wide or long; a dict of arrays whose first axis counts
+    the draws; an xarray Dataset or DataArray; ArviZ data, of which `group` is used;
+    or a fit from CmdStanPy. `select` keeps the variables or elements of those names.
+
+    `log_weights` has one for each draw, in the data's own order. It or `weights` may
+    instead name a column; weights="none" takes no column for weights by its name.
+    `kind` is "independent" for ADVI or Laplace draws and "resampled" for
+    Pathfinder's; only the order of chains matters. `significant_digits` are those
+    that the values were once written with. Both default to what the data shows.
     """
-    if kind not in _KINDS:
+    if kind is not None and kind not in _KINDS:
         raise ValueError(f"kind is {kind!r}; it must be one of {list(_KINDS)}")
     sample = _read(data, group)
-    variables = {
-        name: _numbers(name, values)
-        for name, values in _selected(sample.variables, select).items()
-    }
-    lengths = {name: len(values) for name, values in variables.items()}
+    names = [select] if isinstance(select, str) else select
+    logarithms, count_repeats = _log_weights(sample, names or (), weights, log_weights)
+    variables = select_variables(sample.variables, names, sample.notes)
+    arrays = {each.name: as_numbers(each.name, each.values) for each in variables}
+    lengths = {name: len(values) for name, values in arrays.items()}
     if len(set(lengths.values())) != 1:
         raise ValueError(f"each variable needs the same number of draws: {lengths}")
     count = max(lengths.values())
+    if logarithms is not None and len(logarithms) != count:
+        raise ValueError(f"there are {len(logarithms)} log_weights for {count} draws")
 
-    # Chain after chain, each in its own order.
-    labels = np.zeros(count) if sample.chains is None else np.asarray(sample.chains)
-    rows = np.flatnonzero(_complete_rows(variables, count, drop_missing))
-    rows = rows[np.argsort(labels[rows], kind="stable")]
-    columns = [v.reshape(count, math.prod(v.shape[1:])) for v in variables.values()]
-    measure = Measure(
+    weighted = {} if logarithms is None else {"the weight": logarithms}
+    complete = _complete_rows(arrays | weighted, count, drop_missing)
+    complete[: sample.first_draw] = False
+    chains = np.zeros(count) if sample.chains is None else np.asarray(sample.chains)
+    rows = _in_order(np.flatnonzero(complete), chains, sample.draw_numbers)
+    values = np.hstack(
+        [each.reshape(count, math.prod(each.shape[1:])) for each in arrays.values()]
+    )
+    if logarithms is not None and count_repeats:
+        repeats = _repeats(logarithms[rows], values.shape[1])
+        if repeats is not None:
+            rows, logarithms = rows.repeat(repeats), None
+
+    for note in sample.notes:
+        warnings.warn(note, ReadWarning, stacklevel=2)
+    return Measure(
         draws=schema.Draws(
-            values=as_matrix("data", np.hstack(columns)[rows]),
-            chain_lengths=np.unique(labels[rows], return_counts=True)[1].tolist(),
-            kind=_KINDS[kind],
-            significant_digits=significant_digits,
+            values=as_matrix("data", values[rows]),
+            log_weights=[] if logarithms is None else logarithms[rows].tolist(),
+            chain_lengths=np.unique(chains[rows], return_counts=True)[1].tolist(),
+            kind=_KINDS[kind or sample.kind],
+            significant_digits=sample.significant_digits
+            if significant_digits is None
+            else significant_digits,
         ),
         variables=[
-            schema.Variable(name=name, shape=values.shape[1:])
-            for name, values in variables.items()
-            if name
+            schema.Variable(
+                name=each.name,
+                shape=each.shape,
+                labels=each.labels,
+                dimensions=each.dimensions,
+            )
+            for each in variables
+            if each.name
         ],
     )
-    if log_weights is not None:
-        weights = np.asarray(log_weights).ravel()
-        if len(weights) != count:
-            raise ValueError(f"there are {len(weights)} log_weights for {count} draws")
-        measure.draws.log_weights.extend(as_list("log_weights", weights[rows]))
-    return measure
 
 
 def as_measure(data: Any) -> Measure:
     return data if isinstance(data, Measure) else draws(data)
 
 
-def _read(data: Any, group: str) -> _Sample:
+def _read(data: Any, group: str) -> Sample:
     if isinstance(data, str | os.PathLike):
         raise TypeError(
             f"{data!r} is text or a path; give a measure such as "
-            "localmass.normal(0, 1), or read the file first"
+            "localmass.normal(0, 1), or read the file first with localmass.read"
         )
+    if is_fit(data):
+        return from_fit(data)
     if hasattr(data, "columns"):
-        return _from_frame(data)
+        return from_frame(data)
     if hasattr(data, "groups"):  # An InferenceData, or ArviZ 1's DataTree.
         if group in data:
-            return _from_dataset(data[group])
+            return from_dataset(data[group])
         if not getattr(data, "data_vars", None):
             raise ValueError(f"there is no group {group!r}, only {list(data)}")
     if hasattr(data, "data_vars"):
-        return _from_dataset(data)
+        return from_dataset(data)
     if hasattr(data, "to_dataset"):
-        return _from_dataset(data.to_dataset(name=data.name or ""))
+        return from_dataset(data.to_dataset(name=data.name or ""))
     if hasattr(data, "to_frame"):
-        return _from_frame(data.to_frame(name=data.name or ""))
+        return from_frame(data.to_frame(name=data.name or ""))
     if isinstance(data, Mapping):
-        return _Sample({str(name): values for name, values in data.items()})
-    array = _numbers("", data)
+        return Sample([Variable(str(name), values) for name, values in data.items()])
+    return _from_array(as_numbers("", data))
+
+
+def _from_array(array: Array) -> Sample:
     if array.ndim > 3:
         raise ValueError(f"data has shape {array.shape}; give at most three axes")
     if array.ndim < 3:
-        return _Sample({"": array})
+        return Sample([Variable("", array)])
     chains, length, parameters = array.shape
-    return _Sample(
-        {"": array.reshape(chains * length, parameters)},
+    sample = Sample(
+        [Variable("", array.reshape(chains * length, parameters))],
         np.arange(chains).repeat(length),
     )
-
-
-def _from_dataset(dataset: Any) -> _Sample:
-    axes = [axis for axis in ("chain", "draw", "sample") if axis in dataset.sizes]
-    if axes not in (["chain", "draw"], ["draw"], ["sample"]):
-        raise ValueError(
-            f"the data has the dimensions {list(dataset.sizes)}; draws need "
-            "chain and draw, or draw alone, or sample"
+    if chains > length:
+        sample.notes.append(
+            f"Read as {chains} chains of {length} draws. If the draws come first, as "
+            "from emcee or CmdStanPy, give data.swapaxes(0, 1), or the fit itself."
         )
-    count = math.prod(dataset.sizes[axis] for axis in axes)
-    sample = _Sample({})
-    for name, variable in dataset.data_vars.items():
-        if set(axes) <= set(variable.dims):
-            values = variable.transpose(*axes, ...).values
-            shape = values.shape[len(axes) :]
-            sample.variables[str(name)] = values.reshape(count, *shape)
-    if axes[0] == "chain":
-        sample.chains = np.arange(dataset.sizes["chain"]).repeat(dataset.sizes["draw"])
-    elif "chain" in dataset.coords and dataset["chain"].ndim == 1:
-        sample.chains = dataset["chain"].values
     return sample
 
 
-def _from_frame(frame: Any) -> _Sample:
-    chains = None
-    if "chain" in getattr(getattr(frame, "index", None), "names", ()):
-        chains = frame.index.get_level_values("chain")
-    columns = {}
-    for label in frame.columns:
-        name = str(label)
-        if name in columns:
-            raise ValueError(f"two columns are named {name!r}")
-        if name in _CHAIN_COLUMNS:
-            chains = frame[label]
-        elif name not in _COUNTER_COLUMNS and not name.endswith("__"):
-            columns[name] = frame[label]
-    if list(frame.columns) == list(range(len(columns))):  # pandas' way of no names.
-        return _Sample({"": frame}, chains)
-    return _Sample(_gathered(columns), chains)
+def _log_weights(
+    sample: Sample,
+    selected: Sequence[str],
+    weights: str | None,
+    log_weights: ArrayLike | str | None,
+) -> tuple[Array | None, bool]:
+    """The logarithms of the weights, and whether the weights count repeats."""
+    if weights is not None and not isinstance(weights, str):
+        raise TypeError("weights names a column; give numbers as log_weights")
+    if weights not in (None, "none") and log_weights is not None:
+        raise ValueError("give weights or log_weights, and not both")
+    if isinstance(log_weights, str):
+        found = find_weights(sample, selected, log_weights, are_logarithms=True)
+    elif log_weights is None:
+        found = find_weights(sample, selected, weights, are_logarithms=False)
+    else:
+        find_weights(sample, selected, "none", are_logarithms=False)
+        return np.array(as_list("log_weights", np.ravel(log_weights))), False
+    return (None, False) if found is None else (found.logarithms(), found.count_repeats)
 
 
-def _gathered(columns: dict[str, Any]) -> dict[str, Any]:
-    """Joins the columns w[1,1], w[2,1], ... into w, if they make a whole array."""
-    families: dict[str, dict[tuple[int, ...], str]] = {}
-    for name in columns:
-        match = _ELEMENT.fullmatch(name)
-        if match and match[1] not in columns:
-            index = tuple(map(int, re.findall(r"\d+", match[2] or match[3])))
-            if families.setdefault(match[1], {}).setdefault(index, name) == name:
-                continue
-        families[name] = {(): name}
-    variables = {}
-    for family, names in families.items():
-        indices = sorted(names)
-        first = indices[0]
-        shape = [last - first[0] + 1 for last in indices[-1]] if first else []
-        if (
-            set(first) in ({0}, {1})
-            and math.prod(shape) == len(indices)
-            and indices
-            == list(itertools.product(*(range(first[0], first[0] + n) for n in shape)))
-        ):
-            elements = [_numbers(names[i], columns[names[i]]) for i in indices]
-            variables[family] = np.stack(elements, axis=1).reshape(-1, *shape)
-        else:
-            variables |= {name: columns[name] for name in names.values()}
-    return variables
-
-
-def _selected(
-    variables: dict[str, Any], select: str | Sequence[str] | None
-) -> dict[str, Any]:
-    if select is not None:
-        names = [select] if isinstance(select, str) else select
-        for name in names:
-            if name not in variables:
-                known = [known for known in variables if known]
-                raise ValueError(f"there is no variable {name!r}, only {known}")
-        variables = {name: variables[name] for name in names}
-    if not variables:
-        raise ValueError("the data has no variables")
-    return variables
-
-
-def _numbers(name: str, values: Any) -> Array:
-    try:
-        if hasattr(values, "isna"):  # pandas' own NA does not convert.
-            values = values.to_numpy(dtype=np.float64, na_value=np.nan)
-        masked = np.ma.asarray(values, dtype=np.float64)  # type: ignore[no-untyped-call, unused-ignore]
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name or 'data'} is not numbers: {error}") from None
-    if masked.ndim == 0:
-        raise ValueError(f"{name or 'data'} is one value; draws need an array")
-    return np.asarray(masked.filled(np.nan))
-
-
-def _complete_rows(variables: dict[str, Array], count: int, drop_missing: bool) -> Any:
+def _complete_rows(
+    variables: dict[str, Array], count: int, drop_missing: bool
+) -> NDArray[np.bool_]:
     complete = np.ones(count, dtype=bool)
     for name, values in variables.items():
         missing = np.isnan(values).any(axis=tuple(range(1, values.ndim)))
@@ -236,3 +190,26 @@ def _complete_rows(variables: dict[str, Array], count: int, drop_missing: bool) 
             )
         complete &= ~missing
     return complete
+
+
+def _in_order(
+    rows: NDArray[np.intp], chains: NDArray[Any], draw_numbers: Any
+) -> NDArray[np.intp]:
+    """Chain after chain, each by its draws' numbers if these are distinct."""
+    if draw_numbers is not None:
+        numbers = np.asarray(draw_numbers, dtype=np.float64)
+        ordered = rows[np.lexsort((numbers[rows], chains[rows]))]
+        new_chain = chains[ordered][1:] != chains[ordered][:-1]
+        if (new_chain | (np.diff(numbers[ordered]) > 0)).all():
+            return ordered
+    return rows[np.argsort(chains[rows], kind="stable")]
+
+
+def _repeats(log_weights: Array, dimension: int) -> NDArray[np.intp] | None:
+    """Fractions, and counts that would make a very large chain, stay weights."""
+    weights = np.exp(log_weights)
+    counts = np.round(weights)
+    fits = 0 < counts.sum() * dimension <= _MOST_EXPANDED_VALUES
+    if not fits or not np.allclose(weights, counts, rtol=1e-12, atol=0):
+        return None
+    return counts.astype(np.intp)

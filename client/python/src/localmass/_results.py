@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from dataclasses import field as with_default
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -148,6 +149,8 @@ class Findings(Comparisons):
     draws_needed: Array = with_default(default_factory=lambda: np.zeros(0))
     kept_down_to: Array = with_default(default_factory=lambda: np.zeros(0))
     mass_index_note: list[str] = with_default(default_factory=list)
+    # As the data names each one, or else its `name`.
+    label: list[str] = with_default(default_factory=list)
 
 
 class JointFinding(NamedTuple):
@@ -162,6 +165,7 @@ class JointFinding(NamedTuple):
     target_log_mass: Estimate | None
     approximation_log_mass: Estimate | None
     test: RatioTest | None
+    labels: list[str]
 
 
 class Dependence(NamedTuple):
@@ -326,6 +330,10 @@ def _dependence(message: audit_pb2.Dependence) -> Dependence:
                 target_log_mass=estimate(finding, "target_log_mass"),
                 approximation_log_mass=estimate(finding, "approximation_log_mass"),
                 test=_ratio_test(finding),
+                labels=[
+                    label or name
+                    for name, label in zip_longest(finding.names, finding.labels)
+                ],
             )
             for finding in message.findings
         ],
@@ -351,6 +359,7 @@ def audit(response: audit_pb2.AuditCoordinatesResponse) -> Audit:
             draws_needed=np.array([optional(f, "draws_needed") for f in found], float),
             kept_down_to=np.array([optional(f, "kept_down_to") for f in found], float),
             mass_index_note=[finding.mass_index_note for finding in found],
+            label=[finding.label or finding.name for finding in found],
         ),
         variables=[
             VariableSummary(*(getattr(row, name) for name in VariableSummary._fields))

@@ -11,14 +11,9 @@
 #include "localmass/core/context.h"
 #include "localmass/core/measure.h"
 #include "localmass/core/re_kl.h"
+#include "localmass/core/variable.h"
 
 namespace localmass::core {
-
-// A named run of coordinates, in row-major order. No shape: one coordinate.
-struct Variable {
-  std::string name;
-  std::vector<int64_t> shape;
-};
 
 struct AuditOptions {
   // Each is empty or covers its measure. With both, coordinates are matched by
@@ -77,6 +72,8 @@ struct Finding {
   std::optional<double> kept_down_to;   // In pooled mass.
   std::string mass_index_note;
   Histogram histogram;
+  std::string
+      label;  // As the user's file names it; empty where that is `name`.
 };
 
 // Points of one measure in the plane of two coordinates.
@@ -99,6 +96,7 @@ struct JointFinding {
   std::optional<RatioTest> test;
   Scatter target_points;
   Scatter approximation_points;
+  std::vector<std::string> labels;
 };
 
 struct Dependence {
@@ -122,6 +120,7 @@ struct VariableSummary {
   // Over the coordinates, each at the ball of its finding.
   double target_mean_mass = 0;
   double approximation_mean_mass = 0;
+  std::string label;
 };
 
 struct Audit {
@@ -129,7 +128,7 @@ struct Audit {
   Verdict verdict = Verdict::kInconclusive;
   std::vector<Finding> findings;  // The strongest evidence first.
   std::vector<VariableSummary> variables;
-  // Variables that the other measure lacks.
+  // Variables and elements that the other measure lacks.
   std::vector<std::string> target_only;
   std::vector<std::string> approximation_only;
   std::optional<double> pareto_k;  // Of importance weights.

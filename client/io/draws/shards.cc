@@ -1,0 +1,53 @@
+#include "client/io/draws/shards.h"
+
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "client/io/text.h"
+#include "core/exec/status_macros.h"
+
+namespace localmass::io {
+namespace {
+
+absl::Status AddShard(const std::string& path, Shards& shards) {
+  LOCALMASS_ASSIGN_OR_RETURN(MappedFile file, MappedFile::Open(path));
+  LOCALMASS_ASSIGN_OR_RETURN(auto tensors, ParseSafetensors(file.bytes()));
+  shards.files.push_back(std::move(file));
+  shards.tensors.merge(tensors);
+  for (const auto& [name, tensor] : tensors) shards.repeated.push_back(name);
+  return absl::OkStatus();
+}
+
+// The 3 of "model-00001-of-00003.safetensors", or 0.
+size_t PromisedShards(absl::string_view path) {
+  constexpr absl::string_view kOf = "-of-";
+  path = absl::StripSuffix(path, ".safetensors");
+  const size_t mark = path.rfind(kOf);
+  size_t count = 0;
+  return mark != path.npos &&
+                 absl::SimpleAtoi(path.substr(mark + kOf.size()), &count)
+             ? count
+             : 0;
+}
+
+}  // namespace
+
+absl::StatusOr<Shards> OpenShards(const std::string& pattern) {
+  const auto paths = ExpandGlob(pattern);
+  if (!paths.ok()) return At(pattern, paths.status());
+  Shards shards;
+  for (const std::string& path : *paths) {
+    LOCALMASS_RETURN_IF_ERROR(At(path, AddShard(path, shards)));
+  }
+  if (const size_t promised = PromisedShards(paths->front());
+      promised > paths->size()) {
+    shards.notes.push_back(
+        absl::StrCat("Read only ", paths->size(), " of the network's ",
+                     promised, " shards; a glob in quotes reads several."));
+  }
+  return shards;
+}
+
+}  // namespace localmass::io

@@ -1,0 +1,221 @@
+#include "client/io/draws/wide_table.h"
+
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "client/io/cell.h"
+#include "client/io/draws/bookkeeping.h"
+#include "client/io/draws/columns.h"
+#include "client/io/draws/select.h"
+#include "client/io/draws/stan.h"
+#include "client/io/table_column.h"
+#include "core/exec/status_macros.h"
+
+namespace localmass::io {
+namespace {
+
+using Dimensions = std::map<size_t, std::vector<std::string>>;
+
+class WideTableReader {
+ public:
+  WideTableReader(const Table& table, const TablePart& part,
+                  const DrawsOptions& options)
+      : table_(table), run_(table, part), options_(options) {}
+
+  absl::StatusOr<Sample> Read(Names names, const Dimensions& dimensions) && {
+    sample_.stan_method = run_.method();
+    sample_.kind = run_.Kind();
+    sample_.significant_digits = run_.SignificantDigits();
+    if (!run_.method().empty()) names = Names::kAModels;
+    LOCALMASS_ASSIGN_OR_RETURN(rows_, run_.DrawRows(sample_.notes));
+    LOCALMASS_ASSIGN_OR_RETURN(roles_, AssignRoles(table_, rows_, names));
+    LOCALMASS_ASSIGN_OR_RETURN(sample_.chain_lengths,
+                               SortIntoChains(table_, roles_, rows_));
+    NoteTuringsDivergences();
+    LOCALMASS_RETURN_IF_ERROR(MakeOffer(dimensions));
+    // Others may add counters to Stan's columns, but seldom weights.
+    if (absl::c_linear_search(table_.names(), "lp__")) names = Names::kAModels;
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const std::optional<Weights> weights,
+        FindWeights(names, options_, offer_, sample_.notes));
+    LOCALMASS_RETURN_IF_ERROR(ReadValues());
+    const auto place = [&](int64_t draw, int64_t coordinate) {
+      const size_t row = rows_[draw];
+      if (table_.IsShort(row)) return table_.Place(row, table_.CellCount(row));
+      return table_.Place(row, coordinate < sample_.dimension
+                                   ? selected_columns_[coordinate]
+                                   : weight_columns_.front());
+    };
+    if (weights) {
+      weight_columns_ = columns_[weights->source];
+      LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> values,
+                                 Numbers(weight_columns_));
+      LOCALMASS_RETURN_IF_ERROR(
+          SetWeights(*weights, std::move(values), place, sample_));
+    } else if (options_.reweight) {
+      LOCALMASS_RETURN_IF_ERROR(WeighByDensities());
+    }
+    LOCALMASS_RETURN_IF_ERROR(
+        SettleMissing(options_.drop_missing, place, sample_));
+    return std::move(sample_);
+  }
+
+ private:
+  absl::StatusOr<std::vector<double>> Numbers(
+      absl::Span<const size_t> columns) const {
+    return table_.Numbers(rows_, columns, Table::Missing::kNan);
+  }
+
+  std::vector<size_t> ParameterColumns() const {
+    std::vector<size_t> columns;
+    for (size_t i = 0; i < roles_.size(); ++i) {
+      if (roles_[i] == Role::kParameter) columns.push_back(i);
+    }
+    return columns;
+  }
+
+  // pandas numbers the columns that have no names.
+  bool NamesItsColumns() const {
+    size_t number = 0;
+    for (const std::string& name : table_.names()) {
+      if (!IsUnnamed(name) && name != absl::StrCat(number++)) return true;
+    }
+    return false;
+  }
+
+  absl::Status MakeOffer(const Dimensions& dimensions) {
+    std::vector<std::string> names = table_.names();
+    if (!NamesItsColumns() && !NameByPosition(names)) {
+      columns_ = {ParameterColumns()};
+      offer_.variables = {{"", {std::ssize(columns_[0])}}};
+      AddNotesOnRoles(std::vector<std::string>(names.size()));
+      return absl::OkStatus();
+    }
+    if (!names.empty() && names[0].size() > 1) {
+      names[0] = std::string(absl::StripPrefix(names[0], "#"));
+    }
+    LOCALMASS_ASSIGN_OR_RETURN(ColumnVariables grouped,
+                               GroupColumns(names, ParameterColumns()));
+    offer_.variables = std::move(grouped.variables);
+    columns_ = std::move(grouped.columns);
+    std::set<std::string> taken = {""};
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      taken.insert(offer_.variables[i].name);
+      const auto found = dimensions.find(columns_[i][0]);
+      if (found != dimensions.end())
+        offer_.variables[i].dimensions = found->second;
+    }
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (roles_[i] == Role::kParameter || !taken.insert(names[i]).second) {
+        continue;
+      }
+      offer_.bookkeeping.insert(offer_.variables.size());
+      offer_.variables.push_back({names[i]});
+      columns_.push_back({i});
+    }
+    AddNotesOnRoles(names);
+    return absl::OkStatus();
+  }
+
+  // Columns without names are selected as [0], [1] and so on, which count all
+  // but row names and words. If another one is left out, the rest keep their
+  // numbers by taking them for names. Returns whether they did.
+  bool NameByPosition(std::vector<std::string>& names) {
+    if (table_.has_header()) {
+      sample_.notes.emplace_back(
+          "Took the first row for the columns' numbers.");
+    }
+    const bool counts_in_steps =
+        !roles_.empty() && roles_[0] == Role::kRowName &&
+        !(table_.has_header() && IsUnnamed(names[0])) &&
+        !TableColumn(table_, rows_, 0).CountsRows();
+    if (!counts_in_steps && options_.weights.name.empty()) return false;
+    size_t number = 0;
+    for (size_t i = 0; i < names.size(); ++i) {
+      const bool is_counted =
+          roles_[i] == Role::kParameter || (i == 0 && counts_in_steps);
+      names[i] = is_counted ? absl::StrCat("[", number++, "]") : "";
+    }
+    return true;
+  }
+
+  void AddNotesOnRoles(const std::vector<std::string>& names) {
+    if (!options_.select.empty()) return;
+    for (std::string& note : NotesOnRoles(names, roles_)) {
+      sample_.notes.push_back(std::move(note));
+    }
+  }
+
+  void NoteTuringsDivergences() {
+    const size_t column = absl::c_find(table_.names(), "numerical_error") -
+                          table_.names().begin();
+    if (column == roles_.size() || roles_[column] != Role::kDiagnostic) return;
+    const auto divergent = absl::c_count_if(rows_, [&](size_t row) {
+      const absl::string_view cell = table_.Cell(row, column);
+      return cell == "true" || ParseCell(cell).value_or(0) != 0;
+    });
+    if (divergent > 0) {
+      sample_.notes.push_back(DivergenceNote(divergent, std::ssize(rows_)));
+    }
+  }
+
+  absl::Status ReadValues() {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        std::vector<Pick> picks,
+        Select(std::move(offer_), options_, sample_.notes));
+    for (Pick& pick : picks) {
+      const auto first = columns_[pick.source].begin() + pick.offset;
+      selected_columns_.insert(selected_columns_.end(), first,
+                               first + Product(pick.variable.shape));
+      sample_.variables.push_back(std::move(pick.variable));
+    }
+    sample_.dimension = std::ssize(selected_columns_);
+    LOCALMASS_RETURN_IF_ERROR(CheckSize(
+        "the table", Product({std::ssize(rows_), sample_.dimension})));
+    LOCALMASS_ASSIGN_OR_RETURN(sample_.values, Numbers(selected_columns_));
+    return absl::OkStatus();
+  }
+
+  absl::Status WeighByDensities() {
+    LOCALMASS_ASSIGN_OR_RETURN(weight_columns_, run_.DensityColumns());
+    LOCALMASS_ASSIGN_OR_RETURN(const std::vector<double> densities,
+                               Numbers(weight_columns_));
+    LOCALMASS_RETURN_IF_ERROR(
+        run_.CheckDigitsOfDensities(densities, sample_.notes));
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      sample_.log_weights.push_back(densities[2 * i] - densities[2 * i + 1]);
+    }
+    return absl::OkStatus();
+  }
+
+  const Table& table_;
+  const StanRun run_;
+  const DrawsOptions& options_;
+  std::vector<size_t> rows_;
+  std::vector<Role> roles_;
+  Offer offer_;
+  std::vector<std::vector<size_t>> columns_;  // Of each variable offered.
+  std::vector<size_t> selected_columns_;
+  std::vector<size_t> weight_columns_;
+  Sample sample_;
+};
+
+}  // namespace
+
+absl::StatusOr<Sample> ReadWideTable(const Table& table, const TablePart& part,
+                                     const DrawsOptions& options) {
+  return WideTableReader(table, part, options).Read(Names::kAnyones, {});
+}
+
+absl::StatusOr<Sample> ReadWideTable(const PivotedTable& pivoted,
+                                     const DrawsOptions& options) {
+  const TablePart whole{.rows = pivoted.table.rows()};
+  return WideTableReader(pivoted.table, whole, options)
+      .Read(pivoted.names, pivoted.dimensions);
+}
+
+}  // namespace localmass::io
