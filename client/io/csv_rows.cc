@@ -108,7 +108,10 @@ class CsvRows::Builder {
   // header.
   bool CannotBeARow(absl::string_view line, const Lines& lines) const {
     if (separator_ == kSpaces) return true;
-    if (rows_.size() > 0) return false;
+    if (rows_.size() > 0) {
+      return !absl::StrContains(line, separator_) &&
+             absl::StrContains(line, '=');
+    }
     const absl::string_view next = lines.Peek();
     return StartsWithMark(next) || (!absl::StrContains(line, separator_) &&
                                     absl::StrContains(next, separator_));

@@ -25,7 +25,7 @@ class Variable:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return np.shape(self.values)[1:]
+        return tuple(np.shape(self.values)[1:])
 
 
 @dataclass

@@ -65,7 +65,7 @@ def _element_at(array: Variable, offset: int) -> Variable:
     index = np.unravel_index(offset, array.shape)
     element = Variable(
         f"{array.name}[{','.join(map(str, index))}]",
-        as_numbers(array.name, array.values)[(..., *index)],
+        as_numbers(array.name, array.values).reshape(len(array.values), -1)[:, offset],
     )
     if array.labels and array.labels[offset] != element.name:
         element.labels = [array.labels[offset]]
