@@ -127,6 +127,12 @@ TEST_F(Files, ACurveOfDrawsHasNoHoleWhereNoDrawReached) {
                                                 "--dimension", "1"})
         .regime();
   };
+  EXPECT_THAT(Localmass({"index", "--dimension", "1", "--curve",
+                         Write("decades.csv",
+                               "radius,mass\n1e-4,0\n0.001,0.00025\n"
+                               "0.01,0.00875\n0.1,0.082\n1,0.67525\n")})
+                  .out,
+              HasSubstr("undetermined"));
   using Index = v1::EstimateMassIndexResponse;
   for (const bool only_masses : {false, true}) {
     EXPECT_THAT(

@@ -69,10 +69,10 @@ absl::StatusOr<std::vector<double>> Logarithms(const Table& table,
 // The count behind each mass, if the masses are all small multiples of one
 // draw's share. Exact masses are not, unless they are a few round numbers.
 std::optional<std::vector<double>> InferCounts(const v1::MassCurve& curve) {
-  constexpr size_t kFewestDistinctMasses = 6;
+  constexpr size_t kFewestDistinctMasses = 3;
   constexpr double kFewestDraws = 200;
   // Beyond this count, six digits cannot show that it is a whole number.
-  constexpr double kMostCheckedCount = 2000;
+  constexpr double kMostCheckedCount = 10000;
   std::set<double> masses;
   for (const double log_mass : curve.log_masses()) {
     if (log_mass > -700 && log_mass < 0) masses.insert(std::exp(log_mass));
@@ -89,7 +89,7 @@ std::optional<std::vector<double>> InferCounts(const v1::MassCurve& curve) {
       not_round += count > 10 && std::lround(count) % 5 != 0 ? 1 : 0;
       return std::abs(count - std::round(count)) < 1e-5 * count;
     });
-    if (!are_whole || checked < kFewestDistinctMasses || not_round < 2)
+    if (!are_whole || checked < kFewestDistinctMasses || not_round == 0)
       continue;
     std::vector<double> counts;
     for (const double log_mass : curve.log_masses()) {
@@ -181,6 +181,10 @@ absl::StatusOr<v1::MassCurve> ParseCurveTable(absl::string_view text,
   if (const std::optional<std::vector<double>>& known = *counts) {
     absl::Status status = LeaveOutSparseBalls(*known, curve, notes);
     if (!status.ok()) return status;
+  } else if (absl::c_linear_search(*log_masses, -INFINITY)) {
+    notes.emplace_back(
+        "A mass of 0 is taken as exact. If it only means that no draw reached "
+        "the ball, add a column draws_inside.");
   }
   return curve;
 }

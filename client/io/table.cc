@@ -79,6 +79,17 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text) {
     table.names_are_in_comment_ = !names.empty();
     if (!names.empty()) table.names_ = std::move(names);
   }
+  for (const CsvRows::Comment& comment : table.cells_.comments()) {
+    if (!table.names_are_in_comment_ || comment.rows_before == 0) continue;
+    const std::vector<std::string> again = FindHeaderInComments(
+        {{0, comment.text}}, table.names_.size(), layout->separator);
+    if (again != table.names_ && absl::c_is_permutation(again, table.names_)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the comment ", Quoted(comment.text),
+          " starts a file whose columns are in another order; give the files "
+          "apart, as a glob in quotes"));
+    }
+  }
   for (size_t row = 0; row < table.rows(); ++row) {
     if (table.cells_.Width(table.first_row_ + row) > table.names_.size()) {
       return table.WrongWidth(row);
@@ -182,6 +193,11 @@ std::vector<std::string> Table::Notes() const {
   if (names_are_in_comment_) {
     notes.push_back(absl::StrCat(
         "Took the columns' names from a comment: ", Listed(names_), "."));
+  }
+  if (!has_names() && !cells_.comments().empty()) {
+    notes.push_back(
+        absl::StrCat("No comment has exactly one name for each of the ",
+                     names_.size(), " columns, so they have none."));
   }
   const auto gaps = absl::c_count_if(cells_.gaps(), [&](size_t rows_before) {
     return rows_before > first_row_ && rows_before < cells_.size();

@@ -145,26 +145,43 @@ bool SpacesSeparate(const CsvRows& rows) {
          });
 }
 
-bool CouldBeAName(absl::string_view word) {
-  const absl::string_view outside_brackets = word.substr(0, word.find('['));
-  return IsWord(word) && word.back() != ':' &&
-         outside_brackets.find_first_of(" =") == word.npos;
+bool CouldBeAName(absl::string_view word, char separator) {
+  const absl::string_view start = word.substr(0, word.find('['));
+  return IsWord(word) && word.back() != ':' && !absl::StrContains(start, '=') &&
+         (separator == '\t' || !absl::StrContains(start, ' '));
+}
+
+// As in "made by emcee" or "MCMC samples".
+bool IsWordOfASentence(absl::string_view word) {
+  constexpr absl::string_view kWords[] = {
+      "and", "by", "for",  "from",  "in",      "is",    "of",    "on",
+      "the", "to", "with", "using", "samples", "draws", "output"};
+  return absl::c_linear_search(kWords, absl::AsciiStrToLower(word));
 }
 
 std::vector<std::string> NamesIn(absl::string_view comment, size_t columns,
                                  char table_separator) {
+  if (absl::StartsWithIgnoreCase(comment, "columns:")) {
+    comment.remove_prefix(comment.find(':') + 1);
+  }
+  // Above commas, words with spaces between them are seldom a header.
+  const bool may_have_spaces = absl::ascii_isspace(table_separator) ||
+                               absl::StrContains(comment, "weight") ||
+                               absl::StrContains(comment, "logwt");
   for (const char separator : {',', ';', '\t', CsvRows::kSpaces}) {
-    // Above commas, words with spaces between them are a sentence.
-    if (separator == CsvRows::kSpaces &&
-        !absl::ascii_isspace(table_separator)) {
-      break;
-    }
     const absl::StatusOr<CsvRows> row = CsvRows::Split(comment, separator);
     if (!row.ok() || row->size() != 1 || row->Width(0) != columns) continue;
     std::vector<std::string> names;
-    names.reserve(columns);
-    for (size_t i = 0; i < columns; ++i) names.emplace_back(row->Cell(0, i));
-    if (absl::c_all_of(names, CouldBeAName)) return names;
+    for (size_t i = 0; i < columns; ++i) {
+      if (CouldBeAName(row->Cell(0, i), columns > 1 ? separator : ',')) {
+        names.emplace_back(row->Cell(0, i));
+      }
+    }
+    if (names.size() == columns &&
+        (separator != CsvRows::kSpaces ||
+         (may_have_spaces && absl::c_none_of(names, IsWordOfASentence)))) {
+      return names;
+    }
   }
   return {};
 }

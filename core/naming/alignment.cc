@@ -120,10 +120,12 @@ class Side {
   std::vector<VariableMatch> matches_;
 };
 
-void Join(Side& first, Element in_first, Side& second, Element in_second) {
-  if (!first.IsFree(in_first) || !second.IsFree(in_second)) return;
+// Returns whether both were still free.
+bool Join(Side& first, Element in_first, Side& second, Element in_second) {
+  if (!first.IsFree(in_first) || !second.IsFree(in_second)) return false;
   first.Match(in_first, second.Coordinate(in_second));
   second.Match(in_second, first.Coordinate(in_first));
+  return true;
 }
 
 absl::Status ShapesDiffer(const Variable& target,
@@ -187,21 +189,27 @@ std::optional<IndexedName> ParseLabel(absl::string_view label,
   return name;
 }
 
+std::string InBrackets(absl::string_view label) {
+  const std::optional<IndexedName> name = ParseIndexedName(label);
+  return name ? FormatIndexedName(name->array, name->keys) : std::string(label);
+}
+
 // A label that names no element of its own array stands for the other
-// measure's coordinate of exactly that label.
+// measure's coordinate of that label, in brackets or after dots.
 void MatchRenamedElements(Side& renamed, Side& other) {
-  absl::flat_hash_map<absl::string_view, Element> wanted;
+  absl::flat_hash_map<std::string, Element> wanted;
   for (size_t i = 0; i < renamed.size(); ++i) {
     if (renamed.IsMatchedWhole(i)) continue;
     const std::optional<ArrayId> array = ArrayOf(renamed[i]);
     int64_t offset = 0;
     for (const std::string& label : renamed[i].labels) {
-      if (!ParseLabel(label, array)) wanted.emplace(label, Element{i, offset});
+      if (!ParseLabel(label, array))
+        wanted.emplace(InBrackets(label), Element{i, offset});
       ++offset;
     }
   }
   const auto offer = [&](absl::string_view label, Element at) {
-    const auto found = wanted.find(label);
+    const auto found = wanted.find(InBrackets(label));
     if (found != wanted.end()) Join(renamed, found->second, other, at);
   };
   for (size_t j = 0; j < other.size() && !wanted.empty(); ++j) {
@@ -283,7 +291,8 @@ bool LookTransposed(const ArrayElements& p, const ArrayElements& q,
 absl::Status MatchArray(absl::string_view name, Side& p,
                         const ArrayElements& in_p, Side& q,
                         const ArrayElements& in_q, Alignment& alignment) {
-  const std::vector<size_t> axis_in_q = PairAxes(in_p.axes, in_q.axes);
+  const AxisPairing pairing = PairAxes(in_p.axes, in_q.axes);
+  const std::vector<size_t>& axis_in_q = pairing.partners;
   std::vector<KeyMatch> matches;
   for (size_t k = 0; k < axis_in_q.size(); ++k) {
     std::optional<KeyMatch> match =
@@ -307,8 +316,8 @@ absl::Status MatchArray(absl::string_view name, Side& p,
     }
     const auto found = with_keys.find(absl::MakeConstSpan(keys));
     if (found == with_keys.end()) continue;
-    Join(p, in_p.elements[i], q, found->second);
-    if (!example.empty()) continue;
+    if (!Join(p, in_p.elements[i], q, found->second) || !example.empty())
+      continue;
     example = absl::StrCat("the target's ", p.Label(in_p.elements[i]),
                            " for the approximation's ", q.Label(found->second));
   }
@@ -316,7 +325,8 @@ absl::Status MatchArray(absl::string_view name, Side& p,
   if (absl::c_any_of(matches, std::mem_fn(&KeyMatch::by_position))) {
     alignment.by_position.emplace_back(name);
   }
-  if (absl::c_any_of(matches, std::mem_fn(&KeyMatch::is_a_guess))) {
+  if (pairing.is_a_guess ||
+      absl::c_any_of(matches, std::mem_fn(&KeyMatch::is_a_guess))) {
     alignment.guesses.push_back(std::move(example));
   }
   return absl::OkStatus();
@@ -352,10 +362,12 @@ std::optional<Warning> Alignment::WarningOfGuesses() const {
   if (guesses.empty()) return std::nullopt;
   return Warning{
       "INDICES_ASSUMED",
-      absl::StrCat("The names do not show whether the indices of ",
-                   guesses.size(), guesses.size() == 1 ? " array" : " arrays",
-                   " count from 0 or from 1. The matching takes ", guesses[0],
-                   "; if that is wrong, so is the answer.")};
+      absl::StrCat(
+          "The elements of ", guesses.size(),
+          guesses.size() == 1 ? " array" : " arrays",
+          " could be paired in more than one way, as where indices may "
+          "count from 0 or from 1. The matching takes ",
+          guesses[0], "; if that is wrong, so is the answer.")};
 }
 
 std::string Alignment::ClauseOnPositions() const {

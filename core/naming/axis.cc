@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "core/naming/indexed_name.h"
 
 namespace localmass::core {
@@ -14,6 +15,8 @@ struct Counting {
   int64_t origin = 0;
   // Brackets without a 0 may be a part of an array that counts from 0.
   bool is_presumed = false;
+  // Coordinates such as 3, 1, 2 may be indices that were reordered, or labels.
+  bool is_shuffled = false;
 };
 
 std::optional<Counting> CountingOf(const Axis& axis) {
@@ -33,7 +36,13 @@ std::optional<Counting> CountingOf(const Axis& axis) {
   if (!axis.dimension.empty() && most - origin + 1 != axis.extent) {
     return std::nullopt;
   }
-  return Counting{origin, origin == 1 && !axis.dotted};
+  const bool is_shuffled =
+      !axis.dimension.empty() &&
+      !absl::c_is_sorted(axis.keys,
+                         [](const std::string& a, const std::string& b) {
+                           return KeyNumber(a) < KeyNumber(b);
+                         });
+  return Counting{origin, origin == 1 && !axis.dotted, is_shuffled};
 }
 
 std::optional<int32_t> Find(const Axis& axis, const std::string& key) {
@@ -77,10 +86,46 @@ KeyMatch ByPosition(absl::Span<const std::optional<int64_t>> target,
   return match;
 }
 
-bool ShareAWord(const Axis& first, const Axis& second) {
-  return absl::c_any_of(first.keys, [&](const std::string& key) {
-    return !KeyNumber(key) && second.place_of_key.contains(key);
-  });
+bool ShareALabel(const Axis& first, const Axis& second) {
+  const auto has_labels = [](const Axis& axis) { return !CountingOf(axis); };
+  return has_labels(first) && has_labels(second) &&
+         absl::c_any_of(first.keys, [&](const std::string& key) {
+           return second.place_of_key.contains(key);
+         });
+}
+
+// ArviZ calls the axes that a model does not name theta_dim_0 and so on.
+bool HasOwnName(const Axis& axis) {
+  return !axis.dimension.empty() && !absl::StrContains(axis.dimension, "_dim_");
+}
+
+// For two axes of indices, whose keys are not the same.
+KeyMatch MatchIndices(const Axis& target, const Counting& p,
+                      const Axis& approximation, const Counting& q) {
+  const bool equally_many = target.keys.size() == approximation.keys.size();
+  const bool both_are_coordinates =
+      !target.dimension.empty() && !approximation.dimension.empty();
+  const bool both_are_loose_brackets =
+      !target.extent && !approximation.extent &&
+      p.is_presumed != q.is_presumed && target.positions[0] == std::nullopt &&
+      approximation.positions[0] == std::nullopt;
+  if (p.origin != q.origin &&
+      ((both_are_coordinates && !equally_many) || both_are_loose_brackets)) {
+    return ByText(target, approximation);
+  }
+  if (p.origin != q.origin && (p.is_shuffled || q.is_shuffled) &&
+      equally_many && target.extent && approximation.extent) {
+    KeyMatch match = ByPosition(target.positions, approximation.positions);
+    match.is_a_guess = true;
+    return match;
+  }
+  KeyMatch match =
+      ByPosition(PositionsOf(target, p), PositionsOf(approximation, q));
+  const bool all_are_paired =
+      equally_many && !absl::c_linear_search(match.partners, std::nullopt);
+  match.is_a_guess = p.origin != q.origin && (p.is_presumed || q.is_presumed) &&
+                     (both_are_coordinates || !all_are_paired);
+  return match;
 }
 
 }  // namespace
@@ -95,8 +140,8 @@ int32_t Axis::Add(const std::string& key, std::optional<int64_t> position) {
   return entry->second;
 }
 
-std::vector<size_t> PairAxes(absl::Span<const Axis> target,
-                             absl::Span<const Axis> approximation) {
+AxisPairing PairAxes(absl::Span<const Axis> target,
+                     absl::Span<const Axis> approximation) {
   const size_t rank = target.size();
   std::vector<size_t> partners(rank, rank);
   const auto pair_where = [&](auto belong_together) {
@@ -112,9 +157,17 @@ std::vector<size_t> PairAxes(absl::Span<const Axis> target,
   pair_where([](const Axis& first, const Axis& second) {
     return !first.dimension.empty() && first.dimension == second.dimension;
   });
-  pair_where(ShareAWord);
-  pair_where([](const Axis&, const Axis&) { return true; });
-  return partners;
+  pair_where([](const Axis& first, const Axis& second) {
+    return !first.dimension.empty() &&
+           absl::EqualsIgnoreCase(first.dimension, second.dimension);
+  });
+  pair_where(ShareALabel);
+  int named_otherwise = 0;
+  pair_where([&](const Axis& first, const Axis& second) {
+    named_otherwise += HasOwnName(first) && HasOwnName(second) ? 1 : 0;
+    return true;
+  });
+  return {std::move(partners), named_otherwise > 1};
 }
 
 std::optional<KeyMatch> MatchKeys(const Axis& target,
@@ -126,22 +179,16 @@ std::optional<KeyMatch> MatchKeys(const Axis& target,
   const bool equally_many = target.keys.size() == approximation.keys.size();
   const std::optional<Counting> p = CountingOf(target);
   const std::optional<Counting> q = CountingOf(approximation);
-  if ((equally_many && shared == fewer) || (!p && !q)) return by_text;
-
   const bool both_are_coordinates =
       !target.dimension.empty() && !approximation.dimension.empty();
-  KeyMatch by_position =
-      ByPosition(PositionsOf(target, p), PositionsOf(approximation, q));
-  if (p && q) {
-    if (p->origin == q->origin) return by_position;
-    if (both_are_coordinates && !equally_many) return by_text;
-    const bool all_are_paired =
-        equally_many &&
-        !absl::c_linear_search(by_position.partners, std::nullopt);
-    by_position.is_a_guess = (p->is_presumed || q->is_presumed) &&
-                             (both_are_coordinates || !all_are_paired);
-    return by_position;
+  if (equally_many && shared == fewer) {
+    // Stan's theta.1 is the first in the array, whatever that is labelled.
+    by_text.is_a_guess =
+        p && q && !both_are_coordinates && (p->is_shuffled || q->is_shuffled);
+    return by_text;
   }
+  if (!p && !q) return by_text;
+  if (p && q) return MatchIndices(target, *p, approximation, *q);
 
   const Axis& counted = p ? target : approximation;
   const Axis& labelled = p ? approximation : target;
@@ -158,6 +205,8 @@ std::optional<KeyMatch> MatchKeys(const Axis& target,
   if (counted.extent && labelled.extent && counted.extent != labelled.extent) {
     return std::nullopt;
   }
+  KeyMatch by_position =
+      ByPosition(PositionsOf(target, p), PositionsOf(approximation, q));
   by_position.by_position = true;
   return by_position;
 }

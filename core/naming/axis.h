@@ -25,10 +25,15 @@ struct Axis {
   absl::flat_hash_map<std::string, int32_t> place_of_key;
 };
 
-// For each of the target's axes, the approximation's: the one of the same
-// dimension, or else one with a word in common, or else the next in order.
-std::vector<size_t> PairAxes(absl::Span<const Axis> target,
-                             absl::Span<const Axis> approximation);
+struct AxisPairing {
+  std::vector<size_t> partners;  // For each of the target's axes.
+  bool is_a_guess = false;  // Several have other names in the two measures.
+};
+
+// An axis goes with the one of the same dimension, or else one with a label in
+// common, or else the next in order.
+AxisPairing PairAxes(absl::Span<const Axis> target,
+                     absl::Span<const Axis> approximation);
 
 struct KeyMatch {
   // For each of the target's keys, the place of the approximation's.

@@ -122,7 +122,11 @@ TEST(Alignment, AllowsForWhereIndicesStart) {
   EXPECT_EQ(Text(from_zero, Columns("t[2]")), "1=0 p:t[0] p:t[2] guess");
   EXPECT_EQ(Text(from_zero, Columns("t[0] t[2]")), "0=0 2=1 p:t[1]");
   EXPECT_EQ(Text({Array("t.1 t.2")}, {Array("t['2'] t['1']", {"i"})}),
-            "0=1 1=0");
+            "0=1 1=0 guess");
+  EXPECT_EQ(Text({{"t", {2}}}, {Array("t['2'] t['1']", {"i"})}),
+            "0=0 1=1 guess");
+  EXPECT_EQ(Text(Columns("t[0] t[2]"), Columns("t[1] t[2]")),
+            "1=1 p:t[0] q:t[1]");
   // The release saved such columns without labels.
   EXPECT_EQ(Text({{"t", {3}}}, {{"t[2]"}}), "p:t q:t[2]");
 }
@@ -137,6 +141,16 @@ TEST(Alignment, GoesByPositionWhereOnlyOneSideHasLabels) {
   EXPECT_EQ(Text(stan, Columns("t[a]")), "p:t q:t[a]");
 }
 
+TEST(Alignment, PairsAxesOfOtherNamesByTheirLabelsOrSaysThatItGuessed) {
+  const Variables square = {{"w", {2, 2}, {}, {"i", "j"}}};
+  EXPECT_EQ(Text(square, {{"w", {2, 2}, {}, {"J", "I"}}}), "0=0 1=2 2=1 3=3");
+  EXPECT_EQ(Text(square, {{"w", {2, 2}, {}, {"k", "l"}}}),
+            "0=0 1=1 2=2 3=3 guess");
+  EXPECT_EQ(Text({{"w", {2, 1}, {"w[2001,30]", "w[2002,30]"}, {"year", "age"}}},
+                 {{"w", {1, 2}, {"w[30,2002]", "w[30,2001]"}, {"a", "y"}}}),
+            "0=1 1=0");
+}
+
 TEST(Alignment, RefusesShapesThatMayBeTransposed) {
   EXPECT_THAT(Text({{"w", {2, 1}, {"w.1.1", "w.2.1"}}},
                    {{"w", {1, 2}, {"w[1,1]", "w[1,2]"}}}),
@@ -144,9 +158,10 @@ TEST(Alignment, RefusesShapesThatMayBeTransposed) {
   EXPECT_THAT(Text({{"t", {3}}}, {Array("t.1 t.2")}), HasSubstr("shape [2]"));
 }
 
-TEST(Alignment, JoinsARenamedElementToExactlyThatLabel) {
+TEST(Alignment, JoinsARenamedElementToThatLabel) {
   EXPECT_EQ(Text({Array("t[0] t[1]")}, {{"alpha", {}, {"t[1]"}}}),
             "1=0 p:t[0]");
+  EXPECT_EQ(Text({Array("t.1 t.2")}, {{"alpha", {}, {"t[1]"}}}), "0=0 p:t.2");
   EXPECT_EQ(Text({Array("alpha t[1]")}, {Array("t.1 t.2"), {"alpha"}}),
             "0=2 1=1 q:t.1");
 }

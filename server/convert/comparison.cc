@@ -20,22 +20,45 @@ struct Reordering {
   std::string clause;  // For the answer's method.
 };
 
-Reordering FindReordering(const v1::ComputeReKlBoundsRequest& request) {
+// Coordinates without a partner take the ones that are left, in order.
+std::vector<int64_t> OrderOf(const core::Alignment& alignment,
+                             int64_t dimension) {
+  std::vector<int64_t> order(dimension, -1);
+  std::vector<bool> taken(dimension);
+  for (const core::MatchedVariable& variable : alignment.variables) {
+    for (int64_t i = 0; i < variable.size; ++i) {
+      order[variable[i].target] = variable[i].approximation;
+      taken[variable[i].approximation] = true;
+    }
+  }
+  int64_t next = 0;
+  for (int64_t& partner : order) {
+    if (partner >= 0) continue;
+    while (taken[next]) ++next;
+    partner = next++;
+  }
+  return order;
+}
+
+Reordering FindReordering(const v1::ComputeReKlBoundsRequest& request,
+                          int64_t dimension) {
   const std::vector<core::Variable> p = VariablesOf(request.target());
   const std::vector<core::Variable> q = VariablesOf(request.approximation());
   if (p.empty() || q.empty() || p == q) return {};
   const absl::StatusOr<core::Alignment> alignment = core::Align(p, q);
-  std::optional<std::vector<int64_t>> order =
-      alignment.ok() ? alignment->Permutation() : std::nullopt;
-  if (!order) {
-    return {.warning = core::Warning{
-                "UNMATCHED_VARIABLES",
-                "The two measures do not name the same coordinates, so these "
-                "were compared in the order in which they stand."}};
+  Reordering reordering;
+  if (alignment.ok()) {
+    reordering = {OrderOf(*alignment, dimension), alignment->WarningOfGuesses(),
+                  alignment->ClauseOnPositions()};
   }
-  if (absl::c_is_sorted(*order)) order->clear();
-  return {*std::move(order), alignment->WarningOfGuesses(),
-          alignment->ClauseOnPositions()};
+  if (!alignment.ok() || !alignment->target_only.empty()) {
+    reordering.warning = {
+        "UNMATCHED_VARIABLES",
+        "Coordinates whose names the other measure lacks were paired in the "
+        "order in which they stand."};
+  }
+  if (absl::c_is_sorted(reordering.order)) reordering.order.clear();
+  return reordering;
 }
 
 }  // namespace
@@ -46,7 +69,7 @@ absl::StatusOr<core::ReKlBounds> CompareByName(
   Reordering reordering;
   if (target.dimension() > 1 &&
       target.dimension() == approximation.dimension()) {
-    reordering = FindReordering(request);
+    reordering = FindReordering(request, target.dimension());
   }
   if (!reordering.order.empty()) {
     // Two posteriors must not share their random numbers.

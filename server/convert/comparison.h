@@ -11,7 +11,7 @@ namespace localmass::server {
 
 // Compares the request's two measures, which have been converted. The core
 // goes by position, so this first puts the approximation's coordinates in the
-// order of the target's names, or warns that it cannot.
+// order of the target's names, and warns of those that it cannot place.
 absl::StatusOr<core::ReKlBounds> CompareByName(
     const v1::ComputeReKlBoundsRequest& request, const core::Measure& target,
     core::Measure approximation, const core::Context& context);

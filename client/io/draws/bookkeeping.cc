@@ -36,7 +36,8 @@ absl::string_view Stem(absl::string_view name) {
 
 Role RoleOfStem(absl::string_view stem) {
   if (IsOneOf(stem, {"chain", "walker"})) return Role::kChain;
-  if (IsOneOf(stem, {"draw", "iteration", "iter"})) return Role::kDrawNumber;
+  if (IsOneOf(stem, {"draw", "iteration", "iter", "sample"}))
+    return Role::kDrawNumber;
   return Role::kParameter;
 }
 
@@ -65,6 +66,13 @@ bool IsGetDistDensity(absl::string_view name) {
          absl::StartsWithIgnoreCase(name, "chi2__");
 }
 
+// The first column, unless pandas or R has put row names before it.
+size_t FirstOwnColumn(const std::vector<std::string>& columns) {
+  return columns.size() > 1 && IsUnnamed(columns[0]) && !IsUnnamed(columns[1])
+             ? 1
+             : 0;
+}
+
 // A model may use any one of these names, so a program's diagnostics are known
 // only by the company that they keep.
 void MarkDiagnostics(const std::vector<std::string>& columns,
@@ -73,15 +81,16 @@ void MarkDiagnostics(const std::vector<std::string>& columns,
                            (absl::c_linear_search(columns, "iteration") &&
                             absl::c_linear_search(columns, "chain") &&
                             absl::c_any_of(columns, IsTuringsDensity));
+  const size_t first = FirstOwnColumn(columns);
   const bool from_phylogenetics =
       !columns.empty() &&
-      IsOneOf(columns[0], {"state", "sample", "gen", "iteration"}) &&
+      IsOneOf(columns[first], {"state", "sample", "gen", "iteration"}) &&
       absl::c_count_if(columns, IsPhylogeneticDensity) >= 2;
   const bool from_getdist = IsGetDistChain(columns);
   for (size_t i = 0; i < columns.size(); ++i) {
     const std::string& name = columns[i];
     if ((from_turing && (IsTuringsStatistic(name) || IsTuringsDensity(name))) ||
-        (from_phylogenetics && (i == 0 || IsPhylogeneticDensity(name))) ||
+        (from_phylogenetics && (i == first || IsPhylogeneticDensity(name))) ||
         (from_getdist && IsGetDistDensity(name))) {
       if (roles[i] == Role::kParameter) roles[i] = Role::kDiagnostic;
     }
@@ -161,9 +170,10 @@ absl::StatusOr<std::vector<Role>> AssignRoles(const Table& table,
     if (role != Role::kParameter && column.IsAllMissing())
       role = Role::kRowName;
     if (role == Role::kParameter) {
-      if (i == 0 && columns.size() > 1 && names == Names::kAnyones &&
+      if (i == FirstOwnColumn(columns) && i + 1 < columns.size() &&
+          names == Names::kAnyones &&
           (column.Rises() ||
-           (MayNameRows(columns[0]) && column.NumbersEachRow()))) {
+           (MayNameRows(columns[i]) && column.NumbersEachRow()))) {
         role = Role::kRowName;
       } else if (column.HoldsWords()) {
         role = Role::kWords;

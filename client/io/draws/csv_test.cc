@@ -49,6 +49,8 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
            "mu tau\n-1.5\t3\n2\t0.25\n",
            "\"mu\" \"tau\"\n\"1\" -1.5 3\n\"2\"  2 0.25\n",
            "# seed = 1\n# mu tau\n-1.5 3\n2 0.25\n# done\n",
+           "# columns: mu tau\n-1.5 3\n2 0.25\n",
+           "# mu tau\n# by emcee\n-1.5 3\n2 0.25\n",
            "#mu tau\n-1.5 3\n2 0.25\n",
            "# mu,tau\n-1.5 3\n2 0.25\n",
            "#mu,tau\n-1.5,3\n2,0.25\n",
@@ -108,6 +110,7 @@ TEST(Table, NamesWhatItCannotRead) {
            {"mu\n1\nnu\n2\n", "line 3, column mu: \"nu\" is not a number"},
            {"mu tau\n1 2\n3\n4 5\n",
             "line 3, column tau: the value is missing"},
+           {"# a b\n1 2\n# b a\n3 4\n", "in another order"},
            {"mu tau\n1.5 2\n3 4 5\n", "line 3 has 3 values"},
            {"mu,note\n1,\"open\n2,x\n", "line 2: a quote is never closed"},
            {"mu,note\n1,\"a\" b\n2,\"c\"\n", "line 2: a quote is never closed"},
@@ -174,6 +177,22 @@ TEST(Table, TakesWeightsFromPosteriorsColumn) {
   const auto sample = Read("x,.log_weight\n1,-2\n2,-Inf\n");
   ASSERT_EQ(Text(sample), "x | 1; 2 | chains 2");
   EXPECT_THAT(sample->log_weights, ElementsAre(-2, -INFINITY));
+}
+
+TEST(Table, FindsItsWeightsHoweverSavetxtWasCalled) {
+  for (const char* text :
+       {"# x log_weight\n1,-2\n", "# x\tlog weight\n1\t-2\n"}) {
+    EXPECT_THAT(Read(text)->log_weights, ElementsAre(-2)) << text;
+  }
+  EXPECT_THAT(Notes(Read("# x and log_weight\n1 -2\n")),
+              HasSubstr("No comment has"));
+}
+
+TEST(LongTable, TakesNaForALabelWhereAVariableHasOthers) {
+  EXPECT_EQ(
+      Text(Read(".draw,k,.variable,.value\n1,NA,t,1\n1,EU,t,2\n1,NA,mu,3\n"
+                "2,NA,t,4\n2,EU,t,5\n2,NA,mu,6\n")),
+      "t[NA] t[EU] mu | 1 2 3; 4 5 6 | chains 2");
 }
 
 TEST(Columns, FormArraysOnlyWhereTheyFillOne) {

@@ -80,14 +80,22 @@ class Pivot {
     FindNamesAndValues();
     if (!FindDraws()) return std::nullopt;
     FindIndices();
+    if (counts_occurrences_ && others_.size() > id_columns_ + 1) {
+      // Without the draws' numbers, an index cannot be told from a variable.
+      if (slots_.size() == 1) return std::nullopt;
+      return absl::InvalidArgumentError(
+          "it looks like a long table, but no column numbers its draws; call "
+          "that column draw");
+    }
     if (indices_.empty() || OnlyChainsDiffer()) return std::nullopt;
     LOCALMASS_RETURN_IF_ERROR(FillGrid());
     std::vector<std::string> indices;
     indices.reserve(indices_.size());
     for (const size_t column : indices_) indices.push_back(names_[column]);
-    notes.push_back(absl::StrCat("Read as a long table of ", draws_.size(),
-                                 " draws, whose rows are told apart by ",
-                                 Listed(indices), "."));
+    notes.push_back(absl::StrCat(
+        "Read as a long table of ", draws_.size(),
+        " draws, whose rows are told apart by ", Listed(indices),
+        name_column_ ? "." : ". If that tells chains apart, call it chain."));
     if (!descriptions_.empty()) {
       notes.push_back(absl::StrCat("Left out what is the same in every draw: ",
                                    Listed(descriptions_), "."));
@@ -137,6 +145,7 @@ class Pivot {
     if (!name_column_) return draws_.size() < rows_.size();
     if (are_numbered && draws_.size() < rows_.size()) return true;
     // Otherwise a variable's rows are its draws, one after another.
+    counts_occurrences_ = !are_numbered;
     const Grouping series = chains.SplitBy(Cells(*name_column_));
     std::vector<size_t> seen(series.size());
     draws_ = chains.SplitBy(
@@ -155,16 +164,19 @@ class Pivot {
     return false;
   }
 
-  bool IsAlikeInMostDraws(size_t column) const {
+  // Whether it has several values in a draw, and the same ones in nearly all.
+  bool IsLikeAnIndex(size_t column) const {
     std::vector<size_t> sums(draws_.size());
     for (size_t item = 0; item < rows_.size(); ++item) {
       sums[draws_.group_of[item]] +=
           absl::Hash<absl::string_view>()(Cells(column)(item));
     }
+    const size_t draws = draws_.size();
+    const size_t enough = std::max<size_t>(draws - (draws + 9) / 10, 2);
     absl::flat_hash_map<size_t, size_t> counts;
-    return draws_.size() > 1 && absl::c_any_of(sums, [&](size_t sum) {
-             return 2 * ++counts[sum] > draws_.size();
-           });
+    return absl::c_any_of(
+               sums, [&](size_t sum) { return ++counts[sum] >= enough; }) &&
+           2 * draws_.SplitBy(Cells(column)).size() > 3 * draws;
   }
 
   bool SlotsTellRowsApart() const {
@@ -185,10 +197,11 @@ class Pivot {
       }
       if (roles_[i] == Role::kChain || roles_[i] == Role::kDrawNumber) {
         others_.push_back(i);
+        ++id_columns_;
         continue;
       }
       if (i == 0 && TableColumn(table_, rows_, 0).RisesThroughout()) continue;
-      if (i == value_column_ || !IsAlikeInMostDraws(i)) {
+      if (i == value_column_ || !IsLikeAnIndex(i)) {
         others_.push_back(i);
         continue;
       }
@@ -198,8 +211,7 @@ class Pivot {
         indices_.push_back(i);
         slots_ = std::move(split);
         has_all_indices = SlotsTellRowsApart();
-      } else if (tells_more ||
-                 TableColumn(table_, rows_, i).DistinctCells() == 1) {
+      } else if (tells_more) {
         others_.push_back(i);
       } else {
         descriptions_.push_back(names_[i]);
@@ -212,7 +224,8 @@ class Pivot {
     const std::string name = absl::AsciiStrToLower(names_[indices_[0]]);
     return !name_column_ && indices_.size() == 1 &&
            (absl::StrContains(name, "chain") ||
-            IsNamed(name, {"run", "seed", "rep", "replicate", "replica"}));
+            IsNamed(name, {"run", "seed", "rep", "replicate", "replica", "file",
+                           "source"}));
   }
 
   absl::Status FillGrid() {
@@ -297,6 +310,14 @@ class Pivot {
     const bool has_dimensions = absl::c_linear_search(names_, "draw");
     std::vector<WideColumn> columns;
     std::set<std::string> orders;
+    // An index that a variable lacks is NA throughout. Once, NA is a label.
+    std::set<std::pair<std::string, size_t>> used;
+    for (size_t slot = 0; name_column_ && slot < slots_.size(); ++slot) {
+      for (const size_t index : indices_) {
+        if (!IsMissing(Key(index, slot)))
+          used.emplace(Key(*name_column_, slot), index);
+      }
+    }
     for (const size_t column : others_) {
       const std::vector<size_t> indices = IndicesOf(column);
       if (indices.empty()) {
@@ -311,12 +332,13 @@ class Pivot {
           std::string key = Key(index, slot);
           if (column == value_column_ && index == name_column_) {
             name = std::move(key);
-          } else if (!name_column_ || !IsMissing(key)) {
+          } else if (!name_column_ ||
+                     used.contains({Key(*name_column_, slot), index})) {
             keys.push_back(std::move(key));
             dimensions.push_back(names_[index]);
           }
         }
-        if (keys.size() > 1 && !has_dimensions) {
+        if (keys.size() > 1) {
           orders.insert(core::FormatIndexedName(name, dimensions));
         }
         if (!keys.empty()) {
@@ -328,8 +350,8 @@ class Pivot {
         columns.push_back({std::move(name), slot, column});
       }
     }
-    // tidybayes puts j first for "theta[j], B[i, j]", and B's own order is
-    // lost.
+    // tidybayes and xarray put j first for "theta[j], B[i, j]", and B's own
+    // order is lost.
     if (!orders.empty()) {
       notes.push_back(absl::StrCat(
           "Took indices in the order of their columns: ",
@@ -358,6 +380,8 @@ class Pivot {
   Grouping slots_;
   std::optional<size_t> name_column_;  // Such as .variable, with .value.
   std::optional<size_t> value_column_;
+  bool counts_occurrences_ = false;  // In place of the draws' numbers.
+  size_t id_columns_ = 0;            // Those of the chain and the draw.
   std::vector<size_t> indices_;
   std::vector<size_t> others_;             // The columns that are kept.
   std::vector<std::string> descriptions_;  // They follow from the indices.

@@ -4,11 +4,14 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <optional>
 #include <set>
+#include <type_traits>
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -41,28 +44,51 @@ std::string TextAttribute(int group, int id, const char* name) {
   return text;
 }
 
+// The shortest text that reads back as the number, in Python's style.
+template <typename Number>
+std::string NumberText(Number number) {
+  if constexpr (std::is_integral_v<Number>) {
+    return absl::StrCat(number);
+  } else {
+    std::array<char, 64> text;
+    const Number size = std::abs(number);
+    const bool is_plain =
+        size == 0 || (size >= static_cast<Number>(1e-4) && size < 1e16);
+    return {text.data(), std::to_chars(text.begin(), text.end(), number,
+                                       is_plain ? std::chars_format::fixed
+                                                : std::chars_format::scientific)
+                             .ptr};
+  }
+}
+
+std::optional<absl::Duration> TickOf(absl::string_view unit) {
+  const std::map<absl::string_view, absl::Duration> ticks = {
+      {"days", absl::Hours(24)},
+      {"hours", absl::Hours(1)},
+      {"minutes", absl::Minutes(1)},
+      {"seconds", absl::Seconds(1)},
+      {"milliseconds", absl::Milliseconds(1)},
+      {"microseconds", absl::Microseconds(1)},
+      {"nanoseconds", absl::Nanoseconds(1)}};
+  const auto found = ticks.find(unit);
+  return found == ticks.end() ? std::nullopt : std::optional(found->second);
+}
+
 // xarray stores dates as "days since" the first, so the same date has another
 // number in a file that is ordered differently.
 struct Clock {
   static std::optional<Clock> Parse(absl::string_view units) {
     const std::pair<absl::string_view, absl::string_view> words =
         absl::StrSplit(units, absl::MaxSplits(" since ", 1));
-    const std::map<absl::string_view, absl::Duration> ticks = {
-        {"days", absl::Hours(24)},
-        {"hours", absl::Hours(1)},
-        {"minutes", absl::Minutes(1)},
-        {"seconds", absl::Seconds(1)},
-        {"milliseconds", absl::Milliseconds(1)},
-        {"microseconds", absl::Microseconds(1)},
-        {"nanoseconds", absl::Nanoseconds(1)}};
+    const std::optional<absl::Duration> tick = TickOf(words.first);
     const std::string start = absl::StrReplaceAll(words.second, {{"T", " "}});
     absl::Time origin;
-    if (!ticks.contains(words.first) ||
+    if (!tick ||
         !(absl::ParseTime("%Y-%m-%d %H:%M:%E*S", start, &origin, nullptr) ||
           absl::ParseTime("%Y-%m-%d", start, &origin, nullptr))) {
       return std::nullopt;
     }
-    return Clock{origin, ticks.at(words.first)};
+    return Clock{origin, *tick};
   }
 
   template <typename Number>
@@ -81,14 +107,22 @@ std::optional<Keys> ReadNumbers(int group, int id, size_t count,
                                 int (*get)(int, int, Number*)) {
   std::vector<Number> numbers(count);
   if (get(group, id, numbers.data()) != NC_NOERR) return std::nullopt;
-  const std::optional<Clock> clock =
-      Clock::Parse(TextAttribute(group, id, "units"));
+  const std::string units = TextAttribute(group, id, "units");
+  const std::string type = TextAttribute(group, id, "dtype");
+  const std::optional<Clock> clock = Clock::Parse(units);
+  const std::optional<absl::Duration> tick =
+      absl::StartsWith(type, "timedelta") ? TickOf(units) : std::nullopt;
   Keys keys;
   for (const Number number : numbers) {
-    // The shortest text that reads back as the number.
-    std::array<char, 32> text;
-    char* end = std::to_chars(text.begin(), text.end(), number).ptr;
-    keys.push_back(clock ? clock->Text(number) : std::string(text.data(), end));
+    if (clock) {
+      keys.push_back(clock->Text(number));
+    } else if (tick) {
+      keys.push_back(NumberText(absl::ToDoubleSeconds(number * *tick)) + "s");
+    } else if (type == "bool") {
+      keys.emplace_back(number != 0 ? "True" : "False");
+    } else {
+      keys.push_back(NumberText(number));
+    }
   }
   return keys;
 }
@@ -154,6 +188,32 @@ std::optional<Keys> ReadKeys(int group, int id, size_t count) {
   }
 }
 
+// A dimension's coordinate, or else the only list of words along it, such as
+// the counties of a dimension that is called group.
+std::optional<int> FindLabelsOf(int group, const std::string& dimension) {
+  int id = 0;
+  if (nc_inq_varid(group, dimension.c_str(), &id) == NC_NOERR) return id;
+  int wanted = 0;
+  int count = 0;
+  if (nc_inq_dimid(group, dimension.c_str(), &wanted) != NC_NOERR ||
+      nc_inq_nvars(group, &count) != NC_NOERR) {
+    return std::nullopt;
+  }
+  std::vector<int> found;
+  for (id = 0; id < count; ++id) {
+    nc_type type = NC_NAT;
+    int rank = 0;
+    int along = 0;
+    if (nc_inq_var(group, id, nullptr, &type, &rank, nullptr, nullptr) ==
+            NC_NOERR &&
+        type == NC_STRING && rank == 1 &&
+        nc_inq_vardimid(group, id, &along) == NC_NOERR && along == wanted) {
+      found.push_back(id);
+    }
+  }
+  return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+}
+
 bool ArePositions(const Keys& keys) {
   size_t position = 0;
   return absl::c_all_of(keys, [&](const std::string& key) {
@@ -181,13 +241,11 @@ NetcdfLabels::Dimension& NetcdfLabels::Find(const std::string& name,
   const auto [entry, is_new] =
       dimensions_.try_emplace(absl::StrCat(extent, " ", name));
   Dimension& dimension = entry->second;
-  int id = 0;
-  if (!is_new || extent == 0 ||
-      nc_inq_varid(group_, name.c_str(), &id) != NC_NOERR) {
-    return dimension;
-  }
+  if (!is_new || extent == 0) return dimension;
+  const std::optional<int> id = FindLabelsOf(group_, name);
+  if (!id) return dimension;
   std::optional<Keys> keys =
-      extent <= kMaxLabels ? ReadKeys(group_, id, extent) : std::nullopt;
+      extent <= kMaxLabels ? ReadKeys(group_, *id, extent) : std::nullopt;
   if (!keys) {
     dimension.problem = "cannot be read";
   } else if (std::set<absl::string_view>(keys->begin(), keys->end()).size() <

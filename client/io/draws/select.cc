@@ -218,7 +218,8 @@ class Finder {
           Listed(array.labels)));
     }
     return absl::InvalidArgumentError(
-        Named("") ? "the file names no variables, in a header or in a comment with one name for each column; pick columns as in [0],[3]"
+        Named("") ? "the file names no variables, in a header or in a comment "
+                    "with one name for each column; pick columns as in [0],[3]"
                   : "there is no such variable among " + NameList(variables_));
   }
 

@@ -43,6 +43,10 @@ bool CouldNameWeights(absl::string_view name) {
                         "sample_weight", "multiplicity"});
 }
 
+bool HasOneValue(const Variable& variable) {
+  return variable.labels.empty() && Product(variable.shape) == 1;
+}
+
 absl::StatusOr<size_t> FindNamed(const std::string& name, const Offer& offer) {
   std::vector<size_t> found;
   for (size_t i = 0; i < offer.variables.size(); ++i) {
@@ -58,7 +62,7 @@ absl::StatusOr<size_t> FindNamed(const std::string& name, const Offer& offer) {
                                                    " are not among ",
                                                    NameList(offer.variables)));
   }
-  if (!offer.variables[found[0]].shape.empty()) {
+  if (Product(offer.variables[found[0]].shape) != 1) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the weights ", Quoted(name), " must have one value for each draw"));
   }
@@ -81,7 +85,7 @@ std::vector<Weights> Recognise(Names names, const DrawsOptions& options,
     const bool is_log =
         name == kReservedName ||
         (names == Names::kAnyones && !is_chain && NamesLogWeights(name));
-    if ((counts || is_log) && offer.variables[i].shape.empty() &&
+    if ((counts || is_log) && HasOneValue(offer.variables[i]) &&
         absl::c_none_of(selected, [&](absl::string_view each) {
           return absl::EqualsIgnoreCase(each, name);
         })) {
@@ -94,7 +98,7 @@ std::vector<Weights> Recognise(Names names, const DrawsOptions& options,
 void OfferWeights(const DrawsOptions& options, const Offer& offer,
                   std::vector<std::string>& notes) {
   for (const Variable& variable : offer.variables) {
-    if (!variable.shape.empty() || !CouldNameWeights(variable.name) ||
+    if (!HasOneValue(variable) || !CouldNameWeights(variable.name) ||
         absl::c_linear_search(core::SplitNames(options.select),
                               variable.name)) {
       continue;

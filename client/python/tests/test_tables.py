@@ -74,6 +74,8 @@ TABLES = [
     table(numbered("n,x", [i * i for i in range(40)]), ["x"], XS),
     table(numbered("n,x", [*range(20), *range(20)]), ["x"], XS),
     table(numbered("X,x", [7 * i % 40 for i in range(40)]), ["x"], XS),
+    table(numbered(",n,x", [f"{i},{9 * i}" for i in range(40)]), ["x"], XS),
+    table("x,diverging\n5,False\n", ["x"], [5], says="diverging"),
     table("rownames,x\n9,5\n4,6\n", ["x"], [5, 6]),
     table("x,model\n5,centred\n", ["x"], [5], says="model"),
     table("lp__,log_p__,log_g__,x\n0,0,0,9\n0,-7,-1,5\n", ["x"], [5]),
@@ -115,8 +117,12 @@ TABLES = [
         [1, 2, 3, 4, 5, 6, 7, 8],
         says="B[j,i]",
     ),
+    table(
+        "sample,school,t\n0,A,1\n0,B,2\n1,A,3\n1,B,4\n", ["t[A]", "t[B]"], [1, 2, 3, 4]
+    ),
     # Chains that were stacked are no long table.
     table("draw,x\n0,1\n1,2\n0,3\n1,4\n", ["x"], [1, 2, 3, 4]),
+    table("draw,k\n0,0\n1,0\n2,1\n0,0\n1,0\n2,0\n", ["k"], [0, 0, 1, 0, 0, 0]),
 ]
 
 
@@ -164,6 +170,7 @@ def test_both_clients_read_it_as_stated(text, options, expected, says, tmp_path)
         ("x,log_weight\n1,2\n3,\n", {}, "missing"),
         ("Mu,MU\n1,2\n", {"select": "mu"}, "could be any of"),
         ("chain,x\n1,5\nNA,6\n", {}, "column chain|chain lacks"),
+        ("variable,i,value\na,1,5\nb,1,6\n", {}, "numbers its draws"),
         (GATHERED + "NA,2,1,2,mu,7\n", {}, "column for the chain"),
         (".draw,.variable,.value\n1,a,1\n1,b,2\n2,a,3\n", {}, "missing"),
     ],

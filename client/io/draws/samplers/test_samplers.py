@@ -174,6 +174,25 @@ def test_dates_match_though_each_file_counts_from_its_own_first(client):
         assert_same_draws(client, data, lm.read(other), elements=3)
 
 
+@pytest.mark.parametrize(
+    "coordinates",
+    [
+        {"k": [1e-4, 1e5, 2.5e-7]},
+        {"k": np.array([0.1, 1e-4, 3], np.float32)},
+        {"k": pd.to_timedelta([1, 2, 48], unit="h")},
+        {"k": ["a, b", "Zürich", "x[1"]},
+        {"county": ("k", ["c", "a", "b"])},
+    ],
+)
+def test_both_clients_spell_a_label_alike(client, coordinates):
+    values = np.random.default_rng(1).normal([0, 10, 20], size=(1, 500, 3))
+    data = xr.Dataset({"t": (("chain", "draw", "k"), values)}, coords=coordinates)
+    data.to_netcdf("a.nc")
+    data.isel(k=[2, 0, 1]).to_netcdf("b.nc")
+    assert lm.read("a.nc") == lm.draws(data)
+    assert_same_draws(client, data, lm.read("b.nc"), elements=3)
+
+
 def test_rs_tables(client, nuts):
     frame = nuts.draws_pd(["chain__", "iter__", *PARAMETERS])
     frame.rename(columns={"chain__": ".chain", "iter__": ".iteration"}).to_csv(

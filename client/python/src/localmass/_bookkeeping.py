@@ -58,6 +58,7 @@ _ROLE_OF_STEM = {
     "draw": Role.DRAW_NUMBER,
     "iteration": Role.DRAW_NUMBER,
     "iter": Role.DRAW_NUMBER,
+    "sample": Role.DRAW_NUMBER,
 }
 
 
@@ -89,6 +90,11 @@ def roles_by_name(names: Sequence[str], are_a_models: bool = False) -> dict[str,
     return roles
 
 
+def _first_own_column(names: Sequence[str]) -> int:
+    """The first, unless pandas or R has put row names before it."""
+    return int(len(names) > 1 and is_unnamed(names[0]) and not is_unnamed(names[1]))
+
+
 def _diagnostics(names: Sequence[str]) -> list[str]:
     """A model may use any one of these names, so they count only in company."""
     lower = {name.lower() for name in names}
@@ -97,7 +103,7 @@ def _diagnostics(names: Sequence[str]) -> list[str]:
         {"iteration", "chain"} <= set(names) and lower & _TURING_DENSITIES
     ):
         found |= _TURING_STATISTICS | _TURING_DENSITIES
-    first = names[0].lower() if names else ""
+    first = names[_first_own_column(names)].lower() if names else ""
     if (
         first in ("state", "sample", "gen", "iteration")
         and len(lower & _PHYLOGENETIC_DENSITIES) >= 2
@@ -111,6 +117,7 @@ def _diagnostics(names: Sequence[str]) -> list[str]:
 def assign_roles(columns: dict[str, Any], are_a_models: bool) -> dict[str, Role]:
     """Judges by the names, and by the values."""
     roles = roles_by_name(list(columns), are_a_models)
+    first = _first_own_column(list(columns))
     for position, (name, values) in enumerate(columns.items()):
         role = Role.ROW_NAME if name and is_unnamed(name) else roles[name]
         if role is Role.DIAGNOSTIC:
@@ -124,10 +131,12 @@ def assign_roles(columns: dict[str, Any], are_a_models: bool) -> dict[str, Role]
                 is_plain_draw and "lp__" in columns and _look_drawn(numbers)
             ):
                 role = Role.PARAMETER
-        if role is Role.PARAMETER and numbers is None and _are_words(values):
+        # A table's True and False are words, as they are in its file.
+        is_text = numbers is None or np.asarray(values).dtype == bool
+        if role is Role.PARAMETER and is_text and _are_words(values):
             role = Role.WORDS
         elif role is Role.PARAMETER and numbers is not None:
-            may_count = position == 0 and len(columns) > 1 and not are_a_models
+            may_count = position == first < len(columns) - 1 and not are_a_models
             if may_count and _number_the_rows(name, numbers):
                 role = Role.ROW_NAME
         roles[name] = role

@@ -52,7 +52,14 @@ def _positions(extent: int) -> list[str]:
 
 
 def _keys(dataset: Any, dimension: Any, notes: list[str]) -> list[str]:
-    keys = [key_text(value) for value in dataset[dimension].values]
+    # Without a coordinate of its own, the only list of words along it serves.
+    words = [
+        each.values
+        for each in dataset.variables.values()
+        if each.dims == (dimension,) and each.dtype.kind in "OU"
+    ]
+    by_words = dimension not in dataset.variables and len(words) == 1
+    keys = list(map(key_text, words[0] if by_words else dataset[dimension].values))
     if len(set(keys)) == len(keys):
         return keys
     notes.append(

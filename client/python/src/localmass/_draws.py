@@ -28,6 +28,8 @@ _KINDS = {
     "independent": schema.Draws.KIND_INDEPENDENT,
     "resampled": schema.Draws.KIND_RESAMPLED,
 }
+# A first axis up to this long, before a longer one, may well be the chains.
+_PLAUSIBLE_CHAINS = 64
 # Keeps an expanded chain, and a second one, within a server's default limit.
 _MOST_EXPANDED_VALUES = 3e6
 
@@ -134,8 +136,20 @@ def _read(data: Any, group: str) -> Sample:
     if hasattr(data, "to_frame"):
         return from_frame(data.to_frame(name=data.name or ""))
     if isinstance(data, Mapping):
-        return Sample([Variable(str(name), values) for name, values in data.items()])
+        return _from_arrays(data)
     return _from_array(as_numbers("", data))
+
+
+def _from_arrays(arrays: Mapping[Any, Any]) -> Sample:
+    sample = Sample([Variable(str(name), values) for name, values in arrays.items()])
+    starts = {getattr(values, "shape", ())[:2] for values in arrays.values()}
+    start = starts.pop() if len(starts) == 1 else ()
+    if len(start) == 2 and _PLAUSIBLE_CHAINS >= start[0] < start[1]:
+        sample.notes.append(
+            f"Read as {start[0]} draws. If the first axis counts chains, give an "
+            "xarray Dataset, or join the chains end to end."
+        )
+    return sample
 
 
 def _from_array(array: Array) -> Sample:

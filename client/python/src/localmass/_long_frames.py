@@ -23,7 +23,7 @@ from localmass._names import format_element, key_text, parse_element
 Codes = NDArray[np.intp]  # Groups, numbered as they first occur.
 
 _NAME_COLUMNS = ("variable", "parameter", "param", "name", "term", "key")
-_RUN_COLUMNS = ("run", "seed", "rep", "replicate", "replica")
+_RUN_COLUMNS = ("run", "seed", "rep", "replicate", "replica", "file", "source")
 _MISSING_KEYS = ("", "nan", "NA", "<NA>", "None")
 # A grid that is emptier than this is no table of draws.
 _MOST_SLOTS_PER_ROW = 4
@@ -52,6 +52,18 @@ def pivot_if_long(columns: dict[str, Any]) -> WideTable | None:
         return None
     codes = {name: _codes(values) for name, values in columns.items()}
     _find_indices(layout, columns, codes, roles)
+    is_numbered = Role.DRAW_NUMBER in roles.values()
+    if (
+        not is_numbered
+        and sum(roles[name] is not Role.CHAIN for name in layout.others) > 1
+    ):
+        # Without the draws' numbers, an index cannot be told from a variable.
+        if _count(layout.slots) == 1:
+            return None
+        raise ValueError(
+            "data looks like a long table, but no column numbers its draws; call that "
+            "column draw"
+        )
     if not layout.indices:
         return None
     # Runs that were stacked are not the elements of an array.
@@ -126,12 +138,14 @@ def _find_draws(columns: dict[str, Any], roles: dict[str, Role]) -> _Layout | No
     return _Layout(draws, slots, names[0], values[-1], indices=[names[0]])
 
 
-def _is_alike_in_most_draws(draws: Codes, codes: Codes) -> bool:
+def _is_like_an_index(draws: Codes, codes: Codes) -> bool:
+    """Whether it has several values in a draw, and the same ones in nearly all."""
     # Sums of random numbers, one for each value, agree only where the values do.
     marks = np.random.default_rng(0).integers(2**32, size=_count(codes))
     sums = np.bincount(draws, marks[codes])
-    commonest = np.unique(sums, return_counts=True)[1].max()
-    return len(sums) > 1 and bool(2 * commonest > len(sums))
+    commonest = int(np.unique(sums, return_counts=True)[1].max())
+    enough = max(len(sums) - (len(sums) + 9) // 10, 2)
+    return commonest >= enough and 2 * _count(_split(draws, codes)) > 3 * len(sums)
 
 
 def _find_indices(
@@ -148,7 +162,7 @@ def _find_indices(
             layout.others.append(name)
         elif position == 0 and _rises(columns[name]):
             continue
-        elif not _is_alike_in_most_draws(layout.draws, codes[name]):
+        elif not _is_like_an_index(layout.draws, codes[name]):
             layout.others.append(name)
         else:
             split = _split(layout.slots, codes[name])
@@ -157,7 +171,7 @@ def _find_indices(
             if tells_more and not rows_apart:
                 layout.indices.append(name)
                 layout.slots = split
-            elif tells_more or _count(codes[name]) == 1:
+            elif tells_more:
                 layout.others.append(name)
 
 
@@ -213,6 +227,13 @@ def _widen(
         ],
     )
     orders = set()
+    # An index that a variable lacks is NA throughout. Once, NA is a label.
+    used = {
+        (variable, index)
+        for index in layout.indices
+        for variable, key in zip(keys[layout.indices[0]], keys[index], strict=True)
+        if key not in _MISSING_KEYS
+    }
     for name in layout.others:
         numbers = numbers_or_none(columns[name])
         values = np.asarray(columns[name], dtype=object) if numbers is None else numbers
@@ -224,8 +245,9 @@ def _widen(
             own = {index: keys[index][slot] for index in indices}
             text = own.pop(indices[0]) if name == layout.value_column else name
             if layout.name_column:
-                own = {i: key for i, key in own.items() if key not in _MISSING_KEYS}
-            if len(own) > 1 and "draw" not in columns:
+                variable = keys[layout.name_column][slot]
+                own = {i: key for i, key in own.items() if (variable, i) in used}
+            if len(own) > 1:
                 orders.add(format_element(text, own))
             if own:
                 text = format_element(text, own.values())
@@ -236,7 +258,7 @@ def _widen(
                 raise ValueError(f"two columns are named {text!r}")
             rows = grid[:, slot]
             wide.columns[text] = np.where(rows < 0, np.nan, values[rows])
-    # tidybayes puts j first for "theta[j], B[i, j]", and B's own order is lost.
+    # tidybayes and xarray put j first for "theta[j], B[i, j]", which loses B's order.
     if orders:
         wide.notes.append(
             f"Took indices in the order of their columns: {', '.join(sorted(orders))}. "

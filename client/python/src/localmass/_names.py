@@ -95,8 +95,8 @@ def key_text(value: Any) -> str:
         text = np.datetime_as_string(value.astype("datetime64[us]"))
         time = str(text).replace("T", " ").rstrip("0").removesuffix(".")
         return time.removesuffix(" 00:00:00")
-    if isinstance(value, bool | np.bool_):
-        return str(int(value))
+    if isinstance(value, np.timedelta64):
+        return key_text(float(value / np.timedelta64(1, "s"))) + "s"
     if isinstance(value, float | np.floating):
         return str(value).removesuffix(".0")
     return str(value)

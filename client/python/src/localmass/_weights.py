@@ -36,7 +36,7 @@ class Weights(NamedTuple):
     count_repeats: bool = False
 
     def logarithms(self) -> Array:
-        values = as_numbers(self.variable.name, self.variable.values)
+        values = as_numbers(self.variable.name, self.variable.values).ravel()
         if self.are_logarithms:
             return values
         if (values < 0).any():
@@ -46,6 +46,10 @@ class Weights(NamedTuple):
             )
         with np.errstate(divide="ignore"):
             return np.log(values)
+
+
+def _has_one_value(variable: Variable) -> bool:
+    return variable.shape in ((), (1,))
 
 
 def _plain(name: str) -> str:
@@ -82,7 +86,7 @@ def find_weights(
             f"draws(data, weights={each.name!r}), or log_weights= for logarithms."
             for each in sample.variables
             if _plain(each.name) in _POSSIBLE_WEIGHTS
-            and not each.shape
+            and _has_one_value(each)
             and each.name not in selected
         ]
         return None
@@ -111,8 +115,10 @@ def _recognise(sample: Sample, selected: Sequence[str]) -> list[Weights]:
         is_log = variable.name == _RESERVED_NAME or (
             is_plain and not is_chain and _plain(variable.name) in _LOG_WEIGHTS
         )
-        if (counts or is_log) and not (
-            variable.shape or variable.name.lower() in taken
+        if (
+            (counts or is_log)
+            and _has_one_value(variable)
+            and variable.name.lower() not in taken
         ):
             found.append(Weights(variable, is_log, counts))
     return found
@@ -125,6 +131,6 @@ def _named(sample: Sample, name: str) -> Variable:
     if len(found) != 1:
         known = [each.name for each in sample.variables]
         raise ValueError(f"the weights {name!r} are not among {known}")
-    if found[0].shape:
+    if not _has_one_value(found[0]):
         raise ValueError(f"the weights {name!r} must have one value for each draw")
     return found[0]
