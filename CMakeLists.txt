@@ -5,6 +5,7 @@ project(localmass VERSION 0.1.0 LANGUAGES C CXX
 option(LOCALMASS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LOCALMASS_BUILD_PROGRAMS "Build localmass and localmass-server"
   ${PROJECT_IS_TOP_LEVEL})
+option(LOCALMASS_BUILD_BENCHMARKS "Build the benchmarks with the tests" ON)
 option(LOCALMASS_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(LOCALMASS_CORE_ONLY "Build only the mathematics, which needs no gRPC" OFF)
 
@@ -23,6 +24,6 @@ endif()
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
 endif()
-if(LOCALMASS_BUILD_TESTS)
+if(LOCALMASS_BUILD_TESTS AND LOCALMASS_BUILD_BENCHMARKS)
   add_subdirectory(bench)
 endif()

@@ -32,7 +32,7 @@ set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 localmass_core_layer(numerics
   SOURCES array_kernels.cc chebyshev.cc contour_kernels.cc count_kernels.cc
-          line_partition.cc normal_kernels.cc openblas.cc pareto.cc
+          line_partition.cc log_beta.cc normal_kernels.cc openblas.cc pareto.cc
           principal_axes.cc quadrature.cc sobol.cc special_functions.cc
           truncated_normal.cc
   PUBLIC localmass::core_exec
@@ -46,7 +46,7 @@ localmass_core_layer(family
 
 localmass_core_layer(formula
   SOURCES definitions.cc expression.cc operation.cc program.cc
-          program_builder.cc
+          program_builder.cc rounded_zero.cc stable_logs.cc
   PUBLIC localmass::core_numerics
   PRIVATE $<BUILD_INTERFACE:taocpp::pegtl>)
 
@@ -68,9 +68,10 @@ localmass_core_layer(likelihood
   PRIVATE ${eigen})
 
 localmass_core_layer(sampling
-  SOURCES axis_proposal.cc importance.cc landscape.cc peaks.cc piece.cc pilot.cc
-          poles.cc proposal.cc ray_proposal.cc section.cc table_proposal.cc
-          term.cc
+  SOURCES axis_proposal.cc climber.cc funnels.cc importance.cc landscape.cc
+          mirror_images.cc peaks.cc piece.cc pilot.cc poles.cc
+          profile_proposal.cc proposal.cc ray_proposal.cc section.cc
+          table_proposal.cc term.cc
   PUBLIC localmass::core_likelihood localmass::core_prepare
   PRIVATE ${eigen} absl::str_format)
 
@@ -114,6 +115,7 @@ localmass_core_layer(model
   SOURCES ascent.cc asymptotics.cc cloud.cc curvature.cc gaussian_averages.cc
           laplace.cc model.cc observations.cc plug_in.cc regularity.cc
           row_sums.cc sampled_averages.cc spots.cc surface.cc
+          unbounded_likelihood.cc
   PUBLIC localmass::core_update
   PRIVATE ${eigen} absl::str_format)
 
@@ -172,7 +174,8 @@ localmass_test(audit LABELS core
           audit/multiscale_scan_test.cc
   DEPS core_cases)
 localmass_test(formula LABELS core
-  SOURCES formula/formula_test.cc DEPS core_cases hwy::hwy)
+  SOURCES formula/formula_test.cc formula/tails_test.cc
+  DEPS core_cases hwy::hwy nlohmann_json::nlohmann_json)
 localmass_test(update LABELS core
   SOURCES update/line_test.cc update/sampled_test.cc update/theorems_test.cc
   DEPS core_cases)

@@ -1,7 +1,9 @@
 // How often a sampled posterior's 95% intervals hold the exact mass, and how
 // wide they are against the spread of the estimates.
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -63,6 +65,55 @@ void Study(const std::string& model, const Measure& prior,
   }
 }
 
+// Each seed has its own data, whose groups differ not at all, a little or much.
+void StudyHierarchy(int parameters, const core::ScalePrior& scale) {
+  constexpr int kHierarchies = 100;
+  std::vector<core::CentredHierarchy> models;
+  models.reserve(kHierarchies);
+  core::Chance chance;
+  for (int i = 0; i < kHierarchies; ++i) {
+    models.emplace_back(parameters - 2, 7.5 * (i % 3), chance);
+  }
+  std::atomic<int> covered = 0;
+  std::atomic<int> warned = 0;
+  std::atomic<int> silent_misses = 0;
+  Values errors(kHierarchies);
+  core::ThreadPool(2).ParallelFor(kHierarchies, [&](int64_t seed) {
+    const core::CentredHierarchy& model = models[seed];
+    const core::Context context{.seed = static_cast<uint64_t>(seed)};
+    const Measure posterior = core::Posterior(model.Prior(scale.measure),
+                                              {model.Likelihood()}, context)
+                                  .value();
+    const auto answer =
+        core::ComputeBallMass(posterior, model.TinyCube(), context).value();
+    const auto [value, lower, upper] = answer.masses[0].log_mass;
+    const double truth = model.LogMassOfTinyCube(scale.density);
+    const bool holds = lower <= truth && truth <= upper;
+    covered += holds ? 1 : 0;
+    warned += answer.warnings.empty() ? 0 : 1;
+    silent_misses += !holds && answer.warnings.empty() ? 1 : 0;
+    if (answer.warnings.empty()) errors[seed] = std::abs(value - truth);
+  });
+  absl::PrintF("| %d | `%s` | %d | %d | %d | %.1e |\n", parameters, scale.name,
+               covered.load(), warned.load(), silent_misses.load(),
+               std::ranges::max(errors));
+  std::fflush(stdout);
+}
+
+void RunHierarchies() {
+  absl::PrintF(
+      "| Parameters | Prior of the scale | Covered | Warned | Missed without a "
+      "warning | Largest error without one |\n|---|---|---|---|---|---|\n");
+  for (const int parameters : {10, 20}) {
+    for (const core::ScalePrior& scale :
+         {core::ScalePrior::OfGamma(1, 0.2),
+          core::ScalePrior::OfLogNormal(1, 1.5),
+          core::ScalePrior::OfGamma(0.1, 0.1)}) {
+      StudyHierarchy(parameters, scale);
+    }
+  }
+}
+
 void Run() {
   absl::PrintF(
       "| Model | Ball | Log mass | Covered | Half width | Against spread | "
@@ -94,4 +145,10 @@ void Run() {
 }  // namespace
 }  // namespace localmass::bench
 
-int main() { localmass::bench::Run(); }
+int main(int argc, char** argv) {
+  if (argc > 1 && std::string(argv[1]) == "hierarchies") {
+    localmass::bench::RunHierarchies();
+  } else {
+    localmass::bench::Run();
+  }
+}

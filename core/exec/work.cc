@@ -80,6 +80,11 @@ void Work::Warn(const std::string& code, const std::string& message) {
   if (message < kept) kept = message;
 }
 
+bool Work::HasWarned(const std::string& code) {
+  const std::lock_guard lock(mutex_);
+  return warnings_.contains(code);
+}
+
 std::vector<Warning> Work::TakeWarnings() {
   std::vector<Warning> warnings;
   warnings.reserve(warnings_.size());

@@ -38,6 +38,7 @@ class Work {
 
   // Keeps one warning for each code, and the same one in any order of calls.
   void Warn(const std::string& code, const std::string& message);
+  bool HasWarned(const std::string& code);
   std::vector<Warning> TakeWarnings();
 
   // Whether a method has sampled, so that fewer digits are to be expected.

@@ -11,24 +11,16 @@ constexpr Definition kDefinitions[] = {
     {"inv", "x", "1 / x"},
     {"fabs", "x", "abs(x)"},
     {"fmin", "x y", "-fmax(-x, -y)"},
-    {"hypot", "x y", "sqrt(x * x + y * y)"},
     {"log2", "x", "log(x) / log(2)"},
     {"log10", "x", "log(x) / log(10)"},
     {"log1m", "x", "log1p(-x)"},
     {"tan", "x", "sin(x) / cos(x)"},
-    {"sinh", "x", "(expm1(x) - expm1(-x)) / 2"},
-    {"cosh", "x", "(exp(x) + exp(-x)) / 2"},
     {"logit", "x", "log(x) - log1m(x)"},
     {"inv_logit", "x", "exp(log_inv_logit(x))"},
     {"log_inv_logit", "x", "-log1p_exp(-x)"},
     {"log1m_inv_logit", "x", "-log1p_exp(x)"},
-    {"Phi", "x", "erfc(-x / sqrt(2)) / 2"},
     {"tgamma", "x", "exp(lgamma(x))"},
-    {"lbeta", "a b", "lgamma(a) + lgamma(b) - lgamma(a + b)"},
-    {"lchoose", "n k", "lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)"},
-    // The second maximum serves where both terms are -infinity.
-    {"log_sum_exp", "x y",
-     "fmax(x, y) + log1p_exp(fmin(x, y) - fmax(fmax(x, y), -1e308))"},
+    {"lchoose", "n k", "-lbeta(n - k + 1, k + 1) - log1p(n)"},
     {"log_mix", "theta x y", "log_sum_exp(log(theta) + x, log1m(theta) + y)"},
 
     {"std_normal_lpdf", "y", "-0.5 * square(y) - log(2 * pi()) / 2"},
@@ -37,7 +29,9 @@ constexpr Definition kDefinitions[] = {
     {"normal_lcdf", "y mu sigma",
      "std_normal_lcdf((y - mu) / as_nonnegative(sigma))"},
     {"normal_lccdf", "y mu sigma", "normal_lcdf(mu, y, sigma)"},
-    {"lognormal_lpdf", "y mu sigma", "normal_lpdf(log(y), mu, sigma) - log(y)"},
+    {"lognormal_lpdf", "y mu sigma",
+     "normal_lpdf(log(if_positive(y, 1)), mu, sigma) - log(if_positive(y, 1))"
+     " + log1m(step(-y))"},
     {"student_t_lpdf", "y nu mu sigma",
      "-(nu + 1) / 2 * log1p(square((y - mu) / sigma) / nu)"
      " - (lbeta(nu / 2, 0.5) + log(sqrt(nu) * sigma))"},
@@ -47,21 +41,28 @@ constexpr Definition kDefinitions[] = {
      "-abs(y - mu) / sigma - log(2 * sigma)"},
     {"logistic_lpdf", "y mu sigma",
      "(y - mu) / sigma - 2 * log1p_exp((y - mu) / sigma) - log(sigma)"},
-    {"exponential_lpdf", "y beta", "log(beta) - beta * as_nonnegative(y)"},
+    {"exponential_lpdf", "y beta",
+     "log(beta) - beta * if_nonnegative(y, 1) + log(step(y))"},
     {"gamma_lpdf", "y alpha beta",
-     "alpha * log(beta) - lgamma(alpha) + lmultiply(alpha - 1, y) - beta * y"},
+     "alpha * log(beta) - lgamma(alpha) + lmultiply(alpha - 1, "
+     "if_nonnegative(y, 1))"
+     " - beta * if_nonnegative(y, 1) + log(step(y))"},
     {"inv_gamma_lpdf", "y alpha beta",
-     "alpha * log(beta) - lgamma(alpha) - (alpha + 1) * log(y) - beta / y"},
+     "alpha * log(beta) - lgamma(alpha) - (alpha + 1) * log(if_positive(y, 1))"
+     " - beta / if_positive(y, 1) + log1m(step(-y))"},
     {"weibull_lpdf", "y alpha sigma",
-     "log(alpha) - log(sigma) + lmultiply(alpha - 1, y / sigma)"
-     " - (y / sigma)^alpha"},
+     "log(alpha) - log(sigma) + lmultiply(alpha - 1, if_nonnegative(y, 1) / "
+     "sigma)"
+     " - (if_nonnegative(y, 1) / sigma)^alpha + log(step(y))"},
     {"beta_lpdf", "y alpha beta",
-     "lmultiply(alpha - 1, y) + lmultiply(beta - 1, 1 - y)"
-     " - lbeta(alpha, beta)"},
+     "lmultiply(alpha - 1, if_nonnegative(y, 0.5))"
+     " + lmultiply(beta - 1, if_nonnegative(1 - y, 0.5)) - lbeta(alpha, beta)"
+     " + log(step(y) * step(1 - y))"},
     {"uniform_lpdf", "y alpha beta",
      "log(step(y - alpha) * step(beta - y)) - log(beta - alpha)"},
 
-    {"bernoulli_lpmf", "n theta", "binomial_lpmf(n, 1, theta)"},
+    {"bernoulli_lpmf", "n theta",
+     "lmultiply(as_count(n, 1), theta) + lmultiply(1 - n, 1 - theta)"},
     {"bernoulli_logit_lpmf", "n alpha",
      "-log1p_exp((1 - 2 * as_count(n, 1)) * alpha)"},
     {"binomial_lpmf", "n N theta",
@@ -75,10 +76,12 @@ constexpr Definition kDefinitions[] = {
     {"poisson_log_lpmf", "n alpha",
      "n * alpha - exp(alpha) - lgamma(as_count(n, n) + 1)"},
     {"neg_binomial_2_lpmf", "n mu phi",
-     "lchoose(n + phi - 1, as_count(n, n)) + lmultiply(n, mu / (mu + phi))"
+     "-lbeta(as_count(n, n) + 1, phi) - log(n + phi) + lmultiply(n, mu / (mu + "
+     "phi))"
      " - phi * log1p(as_nonnegative(mu) / phi)"},
     {"neg_binomial_2_log_lpmf", "n eta phi",
-     "lchoose(n + phi - 1, as_count(n, n)) - n * log1p_exp(log(phi) - eta)"
+     "-lbeta(as_count(n, n) + 1, phi) - log(n + phi)"
+     " - n * log1p_exp(log(phi) - eta)"
      " - phi * log1p_exp(eta - log(phi))"},
 };
 

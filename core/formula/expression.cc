@@ -6,6 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/input_checks.h"
+#include "core/formula/rounded_zero.h"
+#include "core/numerics/log_math.h"
 
 namespace localmass::core {
 namespace {
@@ -147,7 +149,9 @@ void AddOuterProduct(double factor, const double* u, const double* v,
 }  // namespace
 
 Expression::Expression(Program program, Matrix data)
-    : program_(std::move(program)), data_(std::move(data)) {
+    : program_(std::move(program)),
+      data_(std::move(data)),
+      may_round_to_zero_(MayRoundToZero(program_)) {
   for (const Instruction& it : program_.instructions) {
     double cost = kCostOfArithmetic;
     if (it.operation && it.on_parameters) {
@@ -268,6 +272,23 @@ Smoothness Expression::SmoothnessAt(absl::Span<const double> point) const {
     }
   }
   return smoothness;
+}
+
+std::optional<std::string> Expression::FindRoundedZero(
+    absl::Span<const double> point) const {
+  std::optional<std::string> place;
+  std::vector<double> values;
+  for (int64_t row = 0; row < data_.rows; ++row) {
+    EvaluateRow(point, row, values);
+    if (values.back() != kLogZero) continue;
+    const std::optional<size_t> cause = core::FindRoundedZero(program_, values);
+    // One true zero makes the product 0, whatever the other rows are.
+    if (!cause) return std::nullopt;
+    if (place) continue;
+    place = program_.Place(program_.instructions[*cause].position);
+    if (data_.columns > 0) absl::StrAppend(&*place, " in row ", row);
+  }
+  return place;
 }
 
 std::optional<Expression::Undefined> Expression::FindUndefined(

@@ -41,9 +41,15 @@ class Expression {
   Smoothness SmoothnessAt(absl::Span<const double> point) const;
   std::optional<Undefined> FindUndefined(absl::Span<const double> point) const;
 
+  // Where in the text rounding alone makes the value -infinity, if it does.
+  std::optional<std::string> FindRoundedZero(
+      absl::Span<const double> point) const;
+  bool may_round_to_zero() const { return may_round_to_zero_; }
+
   // In evaluations: of a point in a block, and of one of the other methods.
   double cost() const { return cost_; }
   double CostOfSweep() const;
+  const Matrix& data() const { return data_; }
   double rows() const { return static_cast<double>(data_.rows); }
 
  private:
@@ -57,6 +63,7 @@ class Expression {
   Program program_;
   Matrix data_;
   double cost_ = 0;
+  bool may_round_to_zero_;
 };
 
 }  // namespace localmass::core

@@ -86,7 +86,8 @@ TEST(Formula, MatchesSciPy) {
 
 // Every function, called on arguments that depend on both parameters.
 std::vector<std::string> EveryCall() {
-  std::vector<std::string> calls = {"a^b", "a / b - a * b", "x^a", "a^3"};
+  std::vector<std::string> calls = {"a^b", "a / b - a * b", "x^a", "a^3",
+                                    "log1m_exp(-a * b)"};
   const auto add = [&](const std::string& name, size_t count) {
     const bool counts = absl::EndsWith(name, "_lpmf");
     const std::vector<std::string> arguments = {
@@ -100,7 +101,8 @@ std::vector<std::string> EveryCall() {
   };
   for (const Operation& operation : Operations()) {
     if (std::isalpha(operation.name[0]) &&
-        operation.name != std::string("as_count")) {
+        operation.name != std::string("as_count") &&
+        operation.name != std::string("log1m_exp")) {
       add(operation.name, operation.operands);
     }
   }

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 
+#include "core/numerics/log_beta.h"
 #include "core/numerics/log_math.h"
 #include "core/numerics/special_functions.h"
 
@@ -46,9 +47,53 @@ Partials PartialsOfLogProduct(double a, double b, double /*value*/) {
           .bb = a == 0 ? 0 : -a / (b * b)};
 }
 
+Partials PartialsOfLogProductOfComplement(double a, double b,
+                                          double /*value*/) {
+  return {.a = std::log1p(-b),
+          .b = a == 0 ? 0 : -a / (1 - b),
+          .ab = -1 / (1 - b),
+          .bb = a == 0 ? 0 : -a / Square(1 - b)};
+}
+
 Partials PartialsOfLogPhi(double a, double /*b*/, double value) {
-  const double hazard = std::exp(-a * a / 2 - kLogSqrt2Pi - value);
-  return {hazard, -hazard * (a + hazard)};
+  // Below this, the hazard is so near -a that their sum would cancel. Laplace's
+  // continued fraction gives the sum itself.
+  constexpr double kTail = -5;
+  constexpr int kTermsOfFraction = 40;
+  if (a > kTail) {
+    const double hazard = std::exp(-a * a / 2 - kLogSqrt2Pi - value);
+    return {hazard, -hazard * (a + hazard)};
+  }
+  double excess = 0;
+  for (int k = kTermsOfFraction; k > 0; --k) excess = k / (excess - a);
+  return {excess - a, -(excess - a) * excess};
+}
+
+double LogBetaOrNan(double a, double b) {
+  if (!(a >= 0 && b >= 0) || std::isinf(a) || std::isinf(b)) return kNan;
+  return a == 0 || b == 0 ? kInfinity : LogBeta(a, b);
+}
+
+Partials PartialsOfLogBeta(double a, double b, double value) {
+  if (!std::isfinite(value)) return {kNan, kNan, kNan, kNan, kNan};
+  return {-DigammaRise(a, b), TrigammaFall(a, b), -DigammaRise(b, a),
+          -Trigamma(a + b), TrigammaFall(b, a)};
+}
+
+double LogSumOfExps(double a, double b) {
+  return a == b ? a + kLog2 : UnlessNan(a, b, LogAddExp(a, b));
+}
+
+Partials PartialsOfLogSum(double a, double b, double /*value*/) {
+  const double first = Sigmoid(a - b);
+  const double second = Sigmoid(b - a);
+  return {first, first * second, second, -first * second, first * second};
+}
+
+Partials PartialsOfHypot(double a, double b, double value) {
+  const double cos = a / value;
+  const double sin = b / value;
+  return {cos, sin * sin / value, sin, -cos * sin / value, cos * cos / value};
 }
 
 Partials PartialsOfErf(double a, double sign) {
@@ -62,6 +107,10 @@ Smoothness KinkAtZero(double a, double, bool, bool) {
 
 Smoothness KinkWhereEqual(double a, double b, bool, bool) {
   return a == b ? Smoothness::kContinuous : Smoothness::kSmooth;
+}
+
+Smoothness JumpAtZero(double a, double, bool, bool) {
+  return a == 0 ? Smoothness::kBroken : Smoothness::kSmooth;
 }
 
 Partials Flat(double, double, double) { return {}; }
@@ -96,7 +145,9 @@ constexpr Operation kOperations[] = {
     {"exp", 1, [](double a, double) { return std::exp(a); },
      [](double, double, double v) { return Partials{v, v}; }, Kernel::kExp},
     {"expm1", 1, [](double a, double) { return std::expm1(a); },
-     [](double, double, double v) { return Partials{v + 1, v + 1}; }},
+     [](double a, double, double) {
+       return Partials{std::exp(a), std::exp(a)};
+     }},
     {"log", 1, [](double a, double) { return std::log(a); },
      [](double a, double, double) { return Partials{1 / a, -1 / (a * a)}; },
      Kernel::kLog},
@@ -111,12 +162,37 @@ constexpr Operation kOperations[] = {
        return Partials{Sigmoid(a), Sigmoid(a) * Sigmoid(-a)};
      },
      Kernel::kSoftplus},
+    {"log1m_exp", 1,
+     [](double a, double) { return a <= 0 ? LogOneMinusExp(a) : kNan; },
+     [](double a, double, double) {
+       const double odds = 1 / std::expm1(-a);
+       return Partials{-odds, -odds * (1 + odds)};
+     }},
+    {"log_sum_exp", 2, LogSumOfExps, PartialsOfLogSum},
+    {"hypot", 2,
+     [](double a, double b) { return UnlessNan(a, b, std::hypot(a, b)); },
+     PartialsOfHypot, std::nullopt,
+     [](double a, double b, bool, bool) {
+       return a == 0 && b == 0 ? Smoothness::kContinuous : Smoothness::kSmooth;
+     }},
     {"lmultiply", 2,
      [](double a, double b) { return a == 0 && b == 0 ? 0 : a * std::log(b); },
      PartialsOfLogProduct, std::nullopt,
      [](double, double b, bool a_varies, bool) {
        return b == 0 && a_varies ? Smoothness::kBroken : Smoothness::kSmooth;
      }},
+    // The stable forms of lmultiply(a, 1 - b) and lmultiply(a, exp(b)).
+    {"lmultiply1m", 2,
+     [](double a, double b) {
+       return a == 0 && b == 1 ? 0 : a * std::log1p(-b);
+     },
+     PartialsOfLogProductOfComplement, std::nullopt,
+     [](double, double b, bool a_varies, bool) {
+       return b == 1 && a_varies ? Smoothness::kBroken : Smoothness::kSmooth;
+     }},
+    {"times_log", 2,
+     [](double a, double b) { return a == 0 && std::isinf(b) ? 0 : a * b; },
+     [](double a, double b, double) { return Partials{b, 0, a, 1, 0}; }},
     {"sin", 1, [](double a, double) { return std::sin(a); },
      [](double a, double, double v) { return Partials{std::cos(a), -v}; },
      Kernel::kSin},
@@ -127,14 +203,25 @@ constexpr Operation kOperations[] = {
      [](double a, double, double) {
        return Partials{1 / (1 + a * a), -2 * a / Square(1 + a * a)};
      }},
+    {"sinh", 1, [](double a, double) { return std::sinh(a); },
+     [](double a, double, double v) { return Partials{std::cosh(a), v}; }},
+    {"cosh", 1, [](double a, double) { return std::cosh(a); },
+     [](double a, double, double v) { return Partials{std::sinh(a), v}; }},
     {"tanh", 1, [](double a, double) { return std::tanh(a); },
-     [](double, double, double v) {
-       return Partials{1 - v * v, -2 * v * (1 - v * v)};
+     [](double a, double, double v) {
+       const double slope = Square(1 / std::cosh(a));
+       return Partials{slope, -2 * v * slope};
      }},
     {"erf", 1, [](double a, double) { return std::erf(a); },
      [](double a, double, double) { return PartialsOfErf(a, 1); }},
     {"erfc", 1, [](double a, double) { return std::erfc(a); },
      [](double a, double, double) { return PartialsOfErf(a, -1); }},
+    {"Phi", 1,
+     [](double a, double) { return std::erfc(-a / std::numbers::sqrt2) / 2; },
+     [](double a, double, double) {
+       const double density = std::exp(-a * a / 2 - kLogSqrt2Pi);
+       return Partials{density, -a * density};
+     }},
     {"std_normal_lcdf", 1,
      [](double a, double) { return UnlessNan(a, 0, LogNormalTail(-a)); },
      PartialsOfLogPhi},
@@ -146,6 +233,7 @@ constexpr Operation kOperations[] = {
      [](double a, double, double) {
        return a > 0 ? Partials{Digamma(a), Trigamma(a)} : Partials{kNan, kNan};
      }},
+    {"lbeta", 2, LogBetaOrNan, PartialsOfLogBeta},
     {"fmax", 2,
      [](double a, double b) { return UnlessNan(a, b, std::max(a, b)); },
      [](double a, double b, double) {
@@ -154,10 +242,19 @@ constexpr Operation kOperations[] = {
      std::nullopt, KinkWhereEqual},
     {"step", 1,
      [](double a, double) { return UnlessNan(a, 0, a < 0 ? 0 : 1); }, Flat,
-     std::nullopt,
-     [](double a, double, bool, bool) {
-       return a == 0 ? Smoothness::kBroken : Smoothness::kSmooth;
-     }},
+     std::nullopt, JumpAtZero},
+    // Outside a support, these give a density a stand-in for its argument, so
+    // that it comes to 0 and not to NaN.
+    {"if_positive", 2, [](double a, double b) { return a <= 0 ? b : a; },
+     [](double a, double, double) {
+       return a <= 0 ? Partials{.b = 1} : Partials{.a = 1};
+     },
+     std::nullopt, JumpAtZero},
+    {"if_nonnegative", 2, [](double a, double b) { return a < 0 ? b : a; },
+     [](double a, double, double) {
+       return a < 0 ? Partials{.b = 1} : Partials{.a = 1};
+     },
+     std::nullopt, JumpAtZero},
     // The log densities check their arguments with these: each is its first
     // operand where that is valid, and NaN elsewhere.
     {"as_count", 2,
@@ -175,5 +272,12 @@ constexpr Operation kOperations[] = {
 }  // namespace
 
 absl::Span<const Operation> Operations() { return kOperations; }
+
+const Operation* FindOperation(absl::string_view name) {
+  for (const Operation& operation : kOperations) {
+    if (name == operation.name) return &operation;
+  }
+  return nullptr;
+}
 
 }  // namespace localmass::core

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "core/numerics/array_kernels.h"
 
@@ -31,6 +32,8 @@ struct Operation {
 };
 
 absl::Span<const Operation> Operations();
+// Null if there is none of this name.
+const Operation* FindOperation(absl::string_view name);
 
 }  // namespace localmass::core
 

@@ -18,6 +18,7 @@
 #include "core/exec/status_macros.h"
 #include "core/formula/definitions.h"
 #include "core/formula/program_builder.h"
+#include "core/formula/stable_logs.h"
 
 namespace localmass::core {
 namespace {
@@ -30,11 +31,11 @@ std::string Quoted(absl::string_view text) {
                       text.size() > kLongest ? "...\"" : "\"");
 }
 
-template <typename Entry>
-const Entry* Named(absl::Span<const Entry> table, absl::string_view name) {
-  const auto found = std::ranges::find_if(
-      table, [&](const Entry& entry) { return name == entry.name; });
-  return found == table.end() ? nullptr : &*found;
+const Definition* FindDefinition(absl::string_view name) {
+  for (const Definition& definition : Definitions()) {
+    if (name == definition.name) return &definition;
+  }
+  return nullptr;
 }
 
 using Scope = std::map<absl::string_view, int>;
@@ -86,8 +87,7 @@ class Translation {
   bool Variable(absl::string_view name) {
     const auto found = scope_.find(name);
     if (found != scope_.end()) return Push(found->second);
-    const bool function =
-        Named(Operations(), name) || Named(Definitions(), name);
+    const bool function = FindOperation(name) || FindDefinition(name);
     return Fail(name.data(),
                 absl::StrCat(Quoted(name), " is not a parameter or a column",
                              function ? "; a function needs parentheses" : ""));
@@ -107,7 +107,7 @@ class Translation {
       b = a;
     }
     stack_.back() =
-        builder_.Apply(*Named(Operations(), name), a, b, PositionOf(where));
+        builder_.Apply(*FindOperation(name), a, b, PositionOf(where));
     return true;
   }
 
@@ -124,12 +124,12 @@ class Translation {
         stack_.begin() + static_cast<std::ptrdiff_t>(first), stack_.end());
     stack_.resize(first);
     const size_t position = PositionOf(name.data());
-    if (const Operation* operation = Named(Operations(), name)) {
+    if (const Operation* operation = FindOperation(name)) {
       return CheckArguments(name, given.size(), operation->operands) &&
-             Push(builder_.Apply(*operation, given.front(), given.back(),
-                                 position));
+             Push(StableLogs(builder_).Apply(*operation, given.front(),
+                                             given.back(), position));
     }
-    const Definition* definition = Named(Definitions(), name);
+    const Definition* definition = FindDefinition(name);
     if (definition == nullptr) {
       return Fail(name.data(),
                   absl::StrCat(Quoted(name), " is not a known function"));

@@ -23,9 +23,14 @@ int ProgramBuilder::Apply(const Operation& operation, int a, int b,
   return Constant(operation.value(first.constant, second.constant), position);
 }
 
-bool ProgramBuilder::Equals(int instruction, double value) const {
+bool ProgramBuilder::IsConstant(int instruction) const {
   const Instruction& it = instructions_[instruction];
-  return !it.on_parameters && !it.on_columns && it.constant == value;
+  return !it.on_parameters && !it.on_columns;
+}
+
+bool ProgramBuilder::Equals(int instruction, double value) const {
+  return IsConstant(instruction) &&
+         instructions_[instruction].constant == value;
 }
 
 std::vector<Instruction> ProgramBuilder::Finish(int result) const {

@@ -22,6 +22,9 @@ class ProgramBuilder {
   int Apply(const Operation& operation, int a, int b, size_t position);
 
   size_t size() const { return instructions_.size(); }
+  // The reference lasts until the next instruction is added.
+  const Instruction& operator[](int i) const { return instructions_[i]; }
+  bool IsConstant(int instruction) const;
   bool Equals(int instruction, double value) const;
   // Those that `result` needs.
   std::vector<Instruction> Finish(int result) const;

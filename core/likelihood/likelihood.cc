@@ -128,6 +128,29 @@ absl::Status SettleNans(const Expression& expression, absl::string_view name,
   return absl::OkStatus();
 }
 
+// Traces only the first zero, since that is slow.
+std::optional<Warning> WarnOfRoundedZero(
+    const Likelihood::NamedFormula& formula, const PointBlock& points,
+    const double* logs, const double* margins, const double* values) {
+  for (size_t i = 0; i < points.count; ++i) {
+    if (values[i] != kLogZero || logs[i] == kLogZero || margins[i] < 0)
+      continue;
+    const Values point = points.Point(i);
+    const std::optional<std::string> place =
+        formula.expression.FindRoundedZero(point);
+    if (!place) break;
+    return Warning{
+        "ZERO_BY_ROUNDING",
+        absl::StrCat(formula.name,
+                     ".formula.log_likelihood takes the logarithm of a number "
+                     "that has rounded to 0, at ",
+                     *place, " for w = (", absl::StrJoin(point, ", "),
+                     "). Such points were given no mass, so an answer is wrong "
+                     "if they matter to it. Write that part in logarithms.")};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 absl::Status Improper(absl::string_view reason) {
@@ -218,9 +241,14 @@ absl::StatusOr<Likelihood::Outcome> Likelihood::AddValues(
   for (const RegressionLikelihood& regression : regressions) {
     regression.AddValues(points, logs);
   }
-  for (const auto& [expression, name] : formulas) {
+  for (const NamedFormula& formula : formulas) {
+    const auto& [expression, name] = formula;
     std::ranges::fill(values, 0);
     expression.AddValues(points, values.data());
+    if (expression.may_round_to_zero() && !outcome.rounded_zero) {
+      outcome.rounded_zero =
+          WarnOfRoundedZero(formula, points, logs, margins, values.data());
+    }
     LOCALMASS_RETURN_IF_ERROR(
         SettleNans(expression, name, ".formula.log_likelihood", points, logs,
                    margins, values.data(), outcome));

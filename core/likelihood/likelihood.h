@@ -2,6 +2,7 @@
 #define CORE_LIKELIHOOD_LIKELIHOOD_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,8 @@ struct Likelihood {
     // mass.
     size_t overflows = 0;
     absl::Status first_overflow;
+    // Where a formula is 0 only by rounding, at a point that has prior mass.
+    std::optional<Warning> rounded_zero;
   };
 
   // The dimension that the factors and the prior agree on.

@@ -13,6 +13,7 @@
 #include "core/model/laplace.h"
 #include "core/model/plug_in.h"
 #include "core/model/regularity.h"
+#include "core/model/unbounded_likelihood.h"
 #include "core/prepare/gaussian_spectrum.h"
 #include "core/sampling/importance.h"
 #include "core/update/update.h"
@@ -169,9 +170,28 @@ class Analyst {
         MaximiseLikelihood(*training_,
                            std::make_shared<const Likelihood>(space),
                            StartsOf(update_), names_, work_));
+    if (optimum.summit && training_->regression() == nullptr) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          const bool is_unbounded,
+          WarnIfUnbounded(*training_, std::make_shared<const Likelihood>(space),
+                          terms_, optimum.summit->point, names_, work_));
+      if (is_unbounded) {
+        result_.regular = false;
+        return absl::OkStatus();
+      }
+    }
     result_.regular = optimum.regular;
     if (optimum.summit) result_.maximum_likelihood = {optimum.summit->point};
     if (result_.regular != true) return absl::OkStatus();
+    if (training_->regression() == nullptr &&
+        work_.HasWarned("MODES_MAY_BE_MISSING")) {
+      work_.Warn(
+          "REGULARITY_UNDETERMINED",
+          "The search may have missed a mode, which could fit the data as "
+          "well as the one that it found.");
+      result_.regular.reset();
+      return absl::OkStatus();
+    }
 
     std::vector<Term> prior = terms_;
     const auto weighing = std::make_shared<const Likelihood>(std::move(rest));

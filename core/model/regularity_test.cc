@@ -50,6 +50,44 @@ TEST(Regularity, FourRowsThatAdmitNoFitAreNotFitted) {
   EXPECT_TRUE(found.laplace);
 }
 
+TEST(Regularity, AMirrorModeIsFoundAndCounted) {
+  Chance chance;
+  Formula sine = {
+      "normal_lpdf(y, a * sin(b * x), 1)", {"a", "b"}, {"x", "y"}, {60, 2}};
+  for (int row = 0; row < 60; ++row) {
+    const double x = sine.data.values.emplace_back(chance.Between(-10, 10));
+    sine.data.values.push_back(2 * std::sin(1.5 * x) + chance.Between(-1, 1));
+  }
+  for (uint64_t seed = 0; seed < 6; ++seed) {
+    const ModelAnalysis found =
+        AnalyzeModel(*Normal({}, {5}), {sine}, {},
+                     {.relative_tolerance = 0.03, .seed = seed})
+            .value();
+    EXPECT_TRUE(IsIrregular(found, "EQUAL_MODES"));
+    // By symmetry. One mode alone has a mean near 2 or -2.
+    EXPECT_NEAR(found.posterior_mean.value_or(PointEstimate{{kInf}}).point[0],
+                0, 0.2);
+  }
+}
+
+TEST(Regularity, AMixtureHasNoMaximumUnlessItsScaleIsBoundedBelow) {
+  Chance chance;
+  Formula mixture = {"log_mix(0.5, normal_lpdf(y, m, s), normal_lpdf(y, 0, 1))",
+                     {"m", "s"},
+                     {"y"},
+                     {60, 1}};
+  for (int row = 0; row < 60; ++row) {
+    mixture.data.values.push_back(5 * (row % 2) + chance.Between(-1.5, 1.5));
+  }
+  const auto with_scale = [&](const Measure& prior) {
+    return Analyze(*Product({*Normal({0}, {10}), prior}), {mixture});
+  };
+  const ModelAnalysis unbounded = with_scale(*LogNormal({0}, {1}));
+  EXPECT_TRUE(IsIrregular(unbounded, "NO_OPTIMUM"));
+  EXPECT_FALSE(unbounded.maximum_likelihood);
+  EXPECT_EQ(with_scale(*Uniform({0.2}, {5})).regular, true);
+}
+
 // The outcome is the side of a plane. `ties` rows on it have both outcomes.
 Regression Separated(int64_t columns, int ties, Chance& chance) {
   Values normal(columns);

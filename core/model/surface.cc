@@ -277,12 +277,6 @@ double Surface::MarginAt(const Values& point) const {
   return least;
 }
 
-bool Surface::HasFormula() const {
-  return std::ranges::any_of(shared_.weighings, [](const auto& weighing) {
-    return !weighing.likelihood->formulas.empty();
-  });
-}
-
 double Surface::Noise(double height) const {
   return kEpsilon * (64 + std::sqrt(rows_)) * (1 + std::abs(height)) +
          4 * kEpsilon * rows_;

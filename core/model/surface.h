@@ -28,7 +28,7 @@ class Surface {
   const std::vector<Spot>& spots() const { return spots_; }
   // The least margin of a hard wall. Infinite where there is none.
   double MarginAt(const Values& point) const;
-  bool HasFormula() const;
+  bool HasFormula() const { return shared_.HasFormula(); }
   // How far rounding may move a height of this size.
   double Noise(double height) const;
 

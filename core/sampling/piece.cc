@@ -9,6 +9,7 @@
 #include "core/exec/status_macros.h"
 #include "core/numerics/sobol.h"
 #include "core/sampling/axis_proposal.h"
+#include "core/sampling/funnels.h"
 #include "core/sampling/peaks.h"
 #include "core/sampling/pilot.h"
 #include "core/sampling/poles.h"
@@ -74,6 +75,7 @@ class Fitter {
       LOCALMASS_RETURN_IF_ERROR(Nominate());
       LOCALMASS_RETURN_IF_ERROR(Adapt());
       LOCALMASS_RETURN_IF_ERROR(TryAxes());
+      LOCALMASS_RETURN_IF_ERROR(FollowFunnels());
     }
     const double most =
         std::ranges::max(candidates_, {}, &Candidate::share).share;
@@ -182,8 +184,18 @@ class Fitter {
     LOCALMASS_ASSIGN_OR_RETURN(const Candidate prior, Prior());
     const Points scattered = Blend{{{prior.proposal}}}.Draw(
         k_, seed_, 0, (Starts() > 2 ? 4 : 1) * points_each_);
-    LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Peak> peaks,
+    LOCALMASS_ASSIGN_OR_RETURN(const PeakSearch search,
                                FindPeaks(section_, scattered, Starts(), work_));
+    const std::vector<Peak>& peaks = search.peaks;
+    if (search.may_have_missed) {
+      piece_.warnings.push_back(
+          {"MODES_MAY_BE_MISSING",
+           "The search found a mode that holds a share of the mass only once, "
+           "or "
+           "more such modes than it can follow, so there may be others. The "
+           "intervals do not allow for those."});
+    }
+    const size_t known_poles = poles_.size();
     if (thorough_ || peaks.empty()) candidates_.push_back(prior);
     for (const Peak& peak : peaks) {
       if (peak.pole) {
@@ -208,11 +220,15 @@ class Fitter {
     if (region.IsBounded() && region.norm == Norm::kEuclidean && thorough_) {
       LOCALMASS_ASSIGN_OR_RETURN(candidates_.emplace_back(), Uniform());
     }
+    size_t poles_seen = 0;
     for (const auto& [place, exponent] : poles_) {
       Shape shape = first_shape_;
       std::ranges::copy(place, shape.anchor.data());
       candidates_.emplace_back(Guard(shape, exponent)).guard =
           exponent < static_cast<double>(k_);
+      if (poles_seen++ >= known_poles) {
+        guards_of_found_poles_.push_back(candidates_.back().proposal);
+      }
     }
     if (candidates_.empty()) candidates_.push_back(prior);
     return absl::OkStatus();
@@ -234,21 +250,27 @@ class Fitter {
           "A peak is so narrow, for its distance from the origin, that doubles "
           "barely resolve it. The intervals do not allow for that.");
     }
-    // As in Good and Turing's rule, what was seen once speaks for the unseen.
-    if (Starts() > 2 && !section_.term().weighings.empty() && peak.finds == 1 &&
-        peak.log_mass > heaviest.log_mass - 5 && HasFormula()) {
-      piece_.warnings = {{"MODES_MAY_BE_MISSING",
-                          "Only one of the searches found a mode that holds a "
-                          "share of the mass, so there may be others that none "
-                          "found. The intervals do not allow for those."}};
-    }
   }
 
-  bool HasFormula() const {
-    return std::ranges::any_of(section_.term().weighings,
-                               [](const auto& weighing) {
-                                 return !weighing.likelihood->formulas.empty();
-                               });
+  // Adds a proposal for each scale that other coordinates' widths depend on.
+  absl::Status FollowFunnels() {
+    if (!thorough_ || k_ < 2 || !section_.term().HasFormula()) {
+      return absl::OkStatus();
+    }
+    LOCALMASS_ASSIGN_OR_RETURN(Funnels funnels,
+                               FindFunnels(section_, first_shape_, work_));
+    if (funnels.warning) piece_.warnings.push_back(*funnels.warning);
+    if (funnels.proposals.empty()) return absl::OkStatus();
+    // Climbs into a funnel's neck took it for poles, which now need no guard.
+    for (Candidate& candidate : candidates_) {
+      if (std::ranges::count(guards_of_found_poles_, candidate.proposal) > 0) {
+        candidate.guard = false;
+      }
+    }
+    for (std::shared_ptr<const Proposal>& proposal : funnels.proposals) {
+      candidates_.push_back({.proposal = std::move(proposal), .guard = true});
+    }
+    return Adapt();
   }
 
   // Tries the candidates, keeps the useful ones, and adds others that fit the
@@ -371,6 +393,7 @@ class Fitter {
   std::shared_ptr<const DistanceLaw> bell_;
   std::vector<Pole> poles_;
   std::vector<Candidate> candidates_;
+  std::vector<std::shared_ptr<const Proposal>> guards_of_found_poles_;
   Shape first_shape_;  // Of all the mass, as far as is known.
   std::optional<Shape> peak_shape_;
   uint32_t points_each_ = 0;

@@ -246,6 +246,9 @@ absl::Status Section::EvaluateBlock(const Points& points, double* logs,
     likelihood->AddPowerLogs(own, logs);
     LOCALMASS_ASSIGN_OR_RETURN(const Likelihood::Outcome outcome,
                                likelihood->AddValues(own, logs, margins));
+    if (const std::optional<Warning>& warning = outcome.rounded_zero) {
+      work.Warn(warning->code, warning->message);
+    }
     // Proposals reach far into the tails, where a few overflows do no harm.
     if (4 * outcome.overflows > points.count) {
       if (free_.empty()) return outcome.first_overflow;

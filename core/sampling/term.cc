@@ -83,6 +83,12 @@ absl::Span<const Measure> PartsOf(const Measure& measure) {
 
 }  // namespace
 
+bool Term::HasFormula() const {
+  return std::ranges::any_of(weighings, [](const Weighing& weighing) {
+    return !weighing.likelihood->formulas.empty();
+  });
+}
+
 bool Term::HasDensity() const {
   return std::ranges::all_of(coordinates, &Coordinate::IsFree);
 }

@@ -36,6 +36,7 @@ struct Term {
 
   // Whether no coordinate is fixed.
   bool HasDensity() const;
+  bool HasFormula() const;
   // Terms with equal patterns live on the same subspace.
   std::vector<std::optional<double>> Pattern() const;
 

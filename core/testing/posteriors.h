@@ -4,12 +4,14 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <numbers>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "core/testing/chance.h"
+#include "localmass/core/ball_mass.h"
 #include "localmass/core/posterior.h"
 
 namespace localmass::core {
@@ -81,6 +83,97 @@ struct TwoModes {
     }
     return *Mixture(weights, components);
   }
+};
+
+// A centred hierarchy: y[j] ~ N(t[j], 10), t[j] ~ N(mu, tau) and mu ~ N(0, 5).
+// The prior of each t[j] is N(0, 50), which the formula divides out again.
+struct CentredHierarchy {
+  CentredHierarchy(int groups, double spread, Chance& chance) {
+    for (int j = 0; j < groups; ++j) {
+      // The sum of three uniforms is near enough to a normal.
+      const double z =
+          chance.Between(-1, 1) + chance.Between(-1, 1) + chance.Between(-1, 1);
+      y.push_back(std::round(4 + std::hypot(10, spread) * z));
+    }
+  }
+
+  Measure Prior(const Measure& of_tau) const {
+    return *Product({*Normal({0}, {5}), of_tau,
+                     *WithDimension(*Normal({0}, {50}), std::ssize(y))});
+  }
+
+  Formula Likelihood() const {
+    Formula formula{"0", {"mu", "tau"}};
+    for (size_t j = 0; j < y.size(); ++j) {
+      const std::string& t =
+          formula.parameters.emplace_back(absl::StrCat("t", j));
+      absl::StrAppend(&formula.log_likelihood, " + normal_lpdf(", y[j], ", ", t,
+                      ", 10) + normal_lpdf(", t, ", mu, tau) - normal_lpdf(", t,
+                      ", 0, 50)");
+    }
+    return formula;
+  }
+
+  // A cube so small that its mass is its volume times the density, and so shows
+  // the normaliser.
+  Balls TinyCube() const {
+    Values center(y.size() + 2, 4);
+    center[1] = 5;
+    return {center, {1e-7}, Norm::kMaximum};
+  }
+
+  // With mu and the t[j] integrated in closed form, and log tau by trapezoids.
+  double LogMassOfTinyCube(
+      const std::function<double(double)>& density_of_tau) const {
+    const auto log_normal = [](double x, double scale) {
+      return -x * x / (2 * scale * scale) -
+             std::log(scale * std::sqrt(2 * std::numbers::pi));
+    };
+    const auto n = static_cast<double>(y.size());
+    double log_mass = log_normal(4, 5) + std::log(density_of_tau(5)) +
+                      n * log_normal(0, 5) + (n + 2) * std::log(2e-7);
+    double sum = 0;
+    for (const double each : y) {
+      log_mass += log_normal(each - 4, 10);
+      sum += each;
+    }
+    constexpr double kStep = 0.02;
+    double normaliser = 0;
+    for (int i = -15000; i < 400; ++i) {
+      const double tau = std::exp(i * kStep);
+      const double variance = 100 + tau * tau;
+      double log = 25 * sum * sum / (2 * variance * (variance + 25 * n)) -
+                   std::log1p(25 * n / variance) / 2;
+      for (const double each : y) log += log_normal(each, std::sqrt(variance));
+      normaliser += kStep * tau * density_of_tau(tau) * std::exp(log);
+    }
+    return log_mass - std::log(normaliser);
+  }
+
+  Values y;
+};
+
+// A prior of a hierarchy's scale, with its density written out.
+struct ScalePrior {
+  static ScalePrior OfGamma(double shape, double rate) {
+    return {absl::StrCat("gamma(", shape, ", ", rate, ")"),
+            *Gamma({shape}, {rate}), [=](double x) {
+              return std::pow(rate * x, shape) * std::exp(-rate * x) /
+                     (x * std::tgamma(shape));
+            }};
+  }
+  static ScalePrior OfLogNormal(double loc, double scale) {
+    return {absl::StrCat("log_normal(", loc, ", ", scale, ")"),
+            *LogNormal({loc}, {scale}), [=](double x) {
+              const double z = (std::log(x) - loc) / scale;
+              return std::exp(-z * z / 2) /
+                     (x * scale * std::sqrt(2 * std::numbers::pi));
+            }};
+  }
+
+  std::string name;
+  Measure measure;
+  std::function<double(double)> density;
 };
 
 }  // namespace localmass::core

@@ -89,6 +89,10 @@ class Scanner {
       at.overflowed = true;
       overflow_ = outcome->first_overflow;
     }
+    if (const auto warning =
+            outcome.ok() ? outcome->rounded_zero : std::nullopt) {
+      work_.Warn(warning->code, warning->message);
+    }
     return at;
   }
 

@@ -142,6 +142,9 @@ absl::StatusOr<double> LogLikelihoodAtAtom(const Likelihood& likelihood,
   LOCALMASS_ASSIGN_OR_RETURN(const Likelihood::Outcome outcome,
                              likelihood.AddValues(point, &log, &margin));
   LOCALMASS_RETURN_IF_ERROR(outcome.first_overflow);
+  if (const std::optional<Warning>& warning = outcome.rounded_zero) {
+    work.Warn(warning->code, warning->message);
+  }
   if (margin < 0 || log == kLogZero) return kLogZero;
   for (const auto& factor : likelihood.power_logs) {
     log += factor.At(std::log(std::abs(x - factor.center[0])));

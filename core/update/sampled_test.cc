@@ -208,6 +208,38 @@ TEST(SampledPosterior, FindsTheSliverInACusp) {
   }
 }
 
+TEST(SampledPosterior, FollowsACentredHierarchyIntoItsNeck) {
+  Chance chance;
+  const CentredHierarchy model(8, 0, chance);
+  const auto ask = [&](const ScalePrior& scale) {
+    return *ComputeBallMass(
+        *Posterior(model.Prior(scale.measure), {model.Likelihood()}, kContext),
+        model.TinyCube(), kContext);
+  };
+  for (const ScalePrior& scale :
+       {ScalePrior::OfGamma(1, 0.2), ScalePrior::OfLogNormal(1, 1.5)}) {
+    const BallMasses found = ask(scale);
+    EXPECT_NEAR(found.masses[0].log_mass.value,
+                model.LogMassOfTinyCube(scale.density), 2 * kTolerance)
+        << scale.name;
+    EXPECT_FALSE(Warns(found, "FUNNEL_UNRESOLVED")) << scale.name;
+  }
+  // A quarter of this prior is below a millionth, where doubles lose the neck.
+  EXPECT_TRUE(Warns(ask(ScalePrior::OfGamma(0.1, 0.1)), "FUNNEL_UNRESOLVED"));
+}
+
+TEST(SampledPosterior, WarnsOfAZeroThatMayComeFromRounding) {
+  const auto warns = [](const Formula& formula) {
+    return Warns(
+        *ComputeBallMass(*Posterior(*Normal({0}, {10}), {formula}, kContext),
+                         {{0}, {1}}, kContext),
+        "ZERO_BY_ROUNDING");
+  };
+  EXPECT_TRUE(warns(OnLine("bernoulli_lpmf(0, 0.25 + 0.75 * Phi(w))")));
+  EXPECT_TRUE(warns(OnPlane("log(1 - tanh(9 * u)) + 17 * u * step(u) - v^2")));
+  EXPECT_FALSE(warns(OnLine("bernoulli_lpmf(0, Phi(w))")));
+}
+
 TEST(SampledPosterior, TellsNoMassFromNoneFound) {
   const Measure prior = *Normal({0}, {1});
   const BallMasses behind = *ComputeBallMass(

@@ -158,7 +158,7 @@ TEST(Posterior, RefusesNanOnlyWhereThePriorHasMass) {
   EXPECT_TRUE(ComputeBallMass(*overflowing, {{1}, {1}})->warnings.empty());
   EXPECT_TRUE(Warns(
       *ComputeBallMass(
-          *Posterior(*Cauchy({0}, {1}), {OnLine("log(exp(w) / (1 + exp(w)))")}),
+          *Posterior(*Cauchy({0}, {1}), {OnLine("-exp(w) / (1 + exp(w))")}),
           {{1}, {1}}),
       "FORMULA_OVERFLOW"));
 }

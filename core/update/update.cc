@@ -81,7 +81,9 @@ absl::Status Normalise(Update& update, Work& work) {
   if (update.log_normaliser.value < kLogFloor / 10) {
     return absl::InvalidArgumentError(
         "factors leave no mass that could be found: the likelihood is 0 "
-        "wherever the prior was tried, so there is nothing to normalise");
+        "wherever the prior was tried, so there is nothing to normalise. A "
+        "value outside a density's support, such as a negative one for "
+        "gamma_lpdf, does that");
   }
   return absl::OkStatus();
 }

@@ -7,10 +7,12 @@ import math
 from pathlib import Path
 from random import Random
 
+import formula_cases
 import gaussian_cases
 import line_cases
 
 TOPICS = {
+    "formula_functions": (formula_cases.functions, 16),
     "line_mass": (line_cases.line_masses, 400),
     "horseshoe_mass": (line_cases.horseshoe_masses, 40),
     "radial_mass": (line_cases.radial_masses, 60),
