@@ -9,17 +9,26 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+include(${CMAKE_CURRENT_LIST_DIR}/precompiled-headers.cmake)
+find_package(absl CONFIG REQUIRED)
+
 if(LOCALMASS_BUILD_TESTS)
   enable_testing()
   find_package(GTest CONFIG REQUIRED)
   # Debian's Python packages serve the system's interpreter, not the first on PATH.
   set(LOCALMASS_PYTHON /usr/bin/python3 CACHE FILEPATH "Runs the Python tests")
+  # Optimising test bodies doubles the build's time and shows nothing.
+  set(localmass_test_options -O0)
+  localmass_header_set(core_test HEADERS <gmock/gmock.h> <random>
+    DEPS GTest::gmock OPTIONS ${localmass_test_options})
 endif()
 
-# localmass_library(NAME SOURCES ... [PUBLIC deps...] [PRIVATE deps...])
-# Makes the static library localmass_NAME, also known as localmass::NAME.
+# localmass_library(NAME SOURCES ... [PUBLIC deps...] [PRIVATE deps...]
+#                   [HEADER_SET name])
+# Makes the static library localmass_NAME, also known as localmass::NAME. Its
+# precompiled headers are the schema's unless it names others, or `none`.
 function(localmass_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER_SET" "SOURCES;PUBLIC;PRIVATE")
   add_library(localmass_${name} STATIC ${arg_SOURCES})
   add_library(localmass::${name} ALIAS localmass_${name})
   set_target_properties(localmass_${name} PROPERTIES EXPORT_NAME ${name})
@@ -27,6 +36,11 @@ function(localmass_library name)
   target_include_directories(localmass_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(localmass_${name}
     PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(NOT arg_HEADER_SET)
+    localmass_use_header_set(localmass_${name} schema)
+  elseif(NOT arg_HEADER_SET STREQUAL none)
+    localmass_use_header_set(localmass_${name} ${arg_HEADER_SET})
+  endif()
   set_property(GLOBAL APPEND PROPERTY LOCALMASS_LIBRARIES localmass_${name})
 endfunction()
 
@@ -42,8 +56,12 @@ function(localmass_test name)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name}_test PRIVATE ${arg_DEPS} GTest::gmock_main)
-  # Optimising test bodies doubles the build's time and shows nothing.
-  target_compile_options(${name}_test PRIVATE -O0)
+  target_compile_options(${name}_test PRIVATE ${localmass_test_options})
+  if(core IN_LIST arg_LABELS)
+    localmass_use_header_set(${name}_test core_test)
+  else()
+    localmass_use_header_set(${name}_test schema_test)
+  endif()
   add_test(NAME ${name} COMMAND ${name}_test
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 600)

@@ -5,11 +5,15 @@ find_package(hwy CONFIG REQUIRED)
 find_package(pegtl CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
+localmass_header_set(core HEADERS <Eigen/Core> DEPS Eigen3::Eigen
+  OPTIONS -fno-math-errno)
+
 # One library for each layer, which may use only those above it here.
 function(localmass_core_layer layer)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
   list(TRANSFORM arg_SOURCES PREPEND ${layer}/)
   localmass_library(core_${layer}
+    HEADER_SET core
     SOURCES ${arg_SOURCES} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   target_compile_options(localmass_core_${layer} PRIVATE -fno-math-errno)
 endfunction()
@@ -32,6 +36,7 @@ set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 localmass_core_layer(numerics
   SOURCES array_kernels.cc chebyshev.cc contour_kernels.cc count_kernels.cc
+          decompositions.cc
           line_partition.cc log_beta.cc normal_kernels.cc openblas.cc pareto.cc
           principal_axes.cc quadrature.cc sobol.cc special_functions.cc
           truncated_normal.cc

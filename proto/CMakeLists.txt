@@ -27,7 +27,7 @@ function(proto_library name)
     DEPENDS ${schemas}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     VERBATIM)
-  localmass_library(${name} SOURCES ${sources}
+  localmass_library(${name} HEADER_SET none SOURCES ${sources}
     PUBLIC gRPC::grpc++ protobuf::libprotobuf)
   target_include_directories(localmass_${name} SYSTEM PUBLIC
     $<BUILD_INTERFACE:${generated}>)
@@ -50,3 +50,10 @@ proto_library(proto
 # Apart from localmass::proto, because a program may hold only one copy of a
 # schema, and many have this one already.
 proto_library(health_proto SERVICE grpc/health/v1/health)
+
+set(schema_headers <localmass/v1/service.grpc.pb.h> <filesystem>)
+localmass_header_set(schema HEADERS ${schema_headers} DEPS localmass::proto)
+if(LOCALMASS_BUILD_TESTS)
+  localmass_header_set(schema_test HEADERS ${schema_headers} <gmock/gmock.h>
+    DEPS localmass::proto GTest::gmock OPTIONS ${localmass_test_options})
+endif()

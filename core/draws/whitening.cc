@@ -1,11 +1,11 @@
 #include "core/draws/whitening.h"
 
-#include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 
 #include "core/exec/status_macros.h"
+#include "core/numerics/decompositions.h"
 
 namespace localmass::core {
 namespace {
@@ -60,20 +60,21 @@ absl::StatusOr<Whitened> Whiten(const DrawsNode& draws, Broadcast center,
   } else {
     covariance.setIdentity();
   }
-  const Eigen::LLT<Eigen::MatrixXd> root(covariance);
+  const Eigen::MatrixXd root =
+      CholeskyFactor(covariance)
+          .value_or(Eigen::MatrixXd::Identity(width, width));
 
-  Whitened whitened{
-      .distances = {.sample = draws.sample.get(),
-                    .values = std::vector<double>(matrix.rows)},
-      .log_determinant = units.array().log().sum() +
-                         root.matrixLLT().diagonal().array().log().sum()};
+  Whitened whitened{.distances = {.sample = draws.sample.get(),
+                                  .values = std::vector<double>(matrix.rows)},
+                    .log_determinant = units.array().log().sum() +
+                                       root.diagonal().array().log().sum()};
   Eigen::VectorXd point(width);
   for (int64_t row = 0; row < matrix.rows; ++row) {
     LOCALMASS_RETURN_IF_ERROR(work.Spend(1 + static_cast<double>(width)));
     for (int64_t j = 0; j < width; ++j) {
       point[j] = std::clamp(offset(row, j) / units[j], -1e250, 1e250);
     }
-    root.matrixL().solveInPlace(point);
+    root.triangularView<Eigen::Lower>().solveInPlace(point);
     whitened.distances.values[row] = point.stableNorm();
   }
   return whitened;

@@ -1,7 +1,6 @@
 #include "core/likelihood/regression.h"
 
 #include <Eigen/Core>
-#include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -12,6 +11,7 @@
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/matrix_check.h"
+#include "core/numerics/decompositions.h"
 #include "core/numerics/log_math.h"
 #include "core/numerics/special_functions.h"
 
@@ -109,10 +109,7 @@ void RegressionLikelihood::ReduceToRoot(const Regression& regression) {
     MatrixXd stack(side + count, side);
     stack << root, x.middleRows(first, count) / scale,
         y.segment(first, count) / scale;
-    root = stack.householderQr()
-               .matrixQR()
-               .topRows(side)
-               .triangularView<Eigen::Upper>();
+    root = TriangularFactor(stack);
   }
   root_.assign(root.data(), root.data() + root.size());
   constant_ =

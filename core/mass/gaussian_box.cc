@@ -2,7 +2,6 @@
 
 #include <Eigen/Core>
 #include <Eigen/Householder>
-#include <Eigen/LU>
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -11,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "core/numerics/decompositions.h"
 #include "core/numerics/sobol.h"
 #include "core/numerics/special_functions.h"
 #include "core/numerics/truncated_normal.h"
@@ -139,10 +139,8 @@ class Box {
     VectorXd residual = miss(shifts);
     for (int round = 0; round < 50 && residual.norm() > 1e-4; ++round) {
       LOCALMASS_RETURN_IF_ERROR(work.Spend(std::pow(k, 3) / 100));
-      VectorXd step =
-          (MatrixXd::Identity(k, k) + coupling * slopes.asDiagonal())
-              .partialPivLu()
-              .solve(residual);
+      VectorXd step = Solve(
+          MatrixXd::Identity(k, k) + coupling * slopes.asDiagonal(), residual);
       int halvings = 0;
       for (; halvings < 20 && !(miss(shifts - step).norm() < residual.norm());
            ++halvings)

@@ -1,7 +1,8 @@
 #include "core/model/curvature.h"
 
-#include <Eigen/Eigenvalues>
 #include <cmath>
+
+#include "core/numerics/decompositions.h"
 
 namespace localmass::core {
 namespace {
@@ -34,10 +35,10 @@ Curvature::Curvature(const Derivatives& derivatives,
   units_ = matrix.diagonal().unaryExpr([](double entry) {
     return std::abs(entry) > 1e-290 ? 1 / std::sqrt(std::abs(entry)) : 1;
   });
-  const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(
-      units_.asDiagonal() * matrix * units_.asDiagonal());
-  eigenvalues_ = solver.eigenvalues();
-  axes_ = solver.eigenvectors();
+  const Eigensystem system =
+      EigensystemOf(units_.asDiagonal() * matrix * units_.asDiagonal());
+  eigenvalues_ = system.values;
+  axes_ = system.vectors;
 }
 
 VectorXd Curvature::Roots() const {

@@ -1,6 +1,6 @@
 #include "core/numerics/principal_axes.h"
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Jacobi>
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "core/numerics/decompositions.h"
 #include "core/numerics/log_math.h"
 #include "core/numerics/openblas.h"
 
@@ -29,12 +30,9 @@ double Roundoff(Index side) {
   return kEpsilon * (2 + std::sqrt(static_cast<double>(side)));
 }
 
-struct Eigensystem {
-  VectorXd values;  // Rising.
-  MatrixXd vectors;
-
-  bool IsMild() const { return values[0] * kMildCondition > values.maxCoeff(); }
-};
+bool IsMild(const Eigensystem& system) {
+  return system.values[0] * kMildCondition > system.values.maxCoeff();
+}
 
 absl::StatusOr<Eigensystem> Diagonalise(const MatrixXd& matrix, Work& work) {
   const Index side = matrix.rows();
@@ -44,9 +42,8 @@ absl::StatusOr<Eigensystem> Diagonalise(const MatrixXd& matrix, Work& work) {
     if (DiagonaliseByOpenBlas(side, system.vectors.data(),
                               system.values.data()))
       return system;
-  } else if (const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(matrix);
-             solver.info() == Eigen::Success) {
-    return Eigensystem{solver.eigenvalues(), solver.eigenvectors()};
+  } else if (Eigensystem system = EigensystemOf(matrix); system.converged) {
+    return system;
   }
   return absl::InternalError("a matrix could not be diagonalised");
 }
@@ -104,7 +101,7 @@ absl::StatusOr<PrincipalAxes> Decompose(const MatrixXd& factor, double cutoff,
   const double largest = system.values.maxCoeff();
   const double negligible = Square(cutoff) * largest;
   double condition = largest / system.values[0];
-  if (!system.IsMild()) {
+  if (!IsMild(system)) {
     LOCALMASS_RETURN_IF_ERROR(
         Orthogonalise(columns, system.vectors, negligible, work));
     condition = 1;
@@ -170,8 +167,8 @@ absl::StatusOr<MatrixXd> Multiply(const MatrixXd& a, const MatrixXd& b,
       [&](int64_t slice) {
         const Index first = slice * kSlice;
         const Index count = std::min(kSlice, b.cols() - first);
-        product.middleCols(first, count).noalias() =
-            a * b.middleCols(first, count);
+        product.middleCols(first, count) =
+            MatrixProduct(a, b.middleCols(first, count));
         return absl::OkStatus();
       }));
   return product;
@@ -187,7 +184,7 @@ absl::StatusOr<PrincipalAxes> AxesOfSymmetric(const MatrixXd& matrix,
     const double error =
         Roundoff(side) * system.values.maxCoeff() / system.values[0];
     // Where the units are alike, taking them out would win no digit.
-    if (system.IsMild() || (imbalance < 4 && error > 0 && error < 1e-3)) {
+    if (IsMild(system) || (imbalance < 4 && error > 0 && error < 1e-3)) {
       return PrincipalAxes{.basis = std::move(system.vectors),
                            .scales = system.values.cwiseSqrt(),
                            .relative_error = error};

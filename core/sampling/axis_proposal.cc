@@ -1,9 +1,9 @@
 #include "core/sampling/axis_proposal.h"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 
+#include "core/numerics/decompositions.h"
 #include "core/numerics/special_functions.h"
 
 namespace localmass::core {
@@ -15,11 +15,10 @@ using Eigen::VectorXd;
 AxisProposal::AxisProposal(const Shape& shape, const Points& points,
                            const VectorXd& weights)
     : shape_(shape), widening_(1 + 0.25 / std::sqrt(points.dimension)) {
-  const MatrixXd rotation = Eigen::SelfAdjointEigenSolver<MatrixXd>(
-                                shape.factor.transpose() * shape.factor)
-                                .eigenvectors()
-                                .rowwise()
-                                .reverse();
+  const MatrixXd rotation =
+      EigensystemOf(MatrixProduct(shape.factor.transpose(), shape.factor))
+          .vectors.rowwise()
+          .reverse();
   if (rotation.allFinite()) {
     shape_.factor = shape.factor * rotation;
     shape_.inverse = rotation.transpose() * shape.inverse;

@@ -1,10 +1,10 @@
 #include "core/sampling/climber.h"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 
 #include "core/exec/status_macros.h"
+#include "core/numerics/decompositions.h"
 
 namespace localmass::core {
 namespace {
@@ -29,16 +29,13 @@ Shape ShapeAt(const VectorXd& z, const Derivatives& derivatives,
   const VectorXd least = (10 * scales).cwiseInverse().cwiseAbs2();
   const VectorXd units = (hessian.diagonal().cwiseAbs() + least).cwiseSqrt();
   const VectorXd inverse_units = units.cwiseInverse();
-  const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(
+  const Eigensystem system = EigensystemOf(
       inverse_units.asDiagonal() * -hessian * inverse_units.asDiagonal());
-  const MatrixXd& axes = solver.eigenvectors();
+  const MatrixXd& axes = system.vectors;
   const VectorXd floors =
       axes.cwiseAbs2().transpose() * least.cwiseQuotient(units.cwiseAbs2());
-  const VectorXd roots = solver.eigenvalues()
-                             .cwiseAbs()
-                             .cwiseMax(floors)
-                             .cwiseMax(1e-15)
-                             .cwiseSqrt();
+  const VectorXd roots =
+      system.values.cwiseAbs().cwiseMax(floors).cwiseMax(1e-15).cwiseSqrt();
   Shape shape{
       z, inverse_units.asDiagonal() * axes * roots.cwiseInverse().asDiagonal(),
       roots.asDiagonal() * axes.transpose() * units.asDiagonal(),

@@ -1,11 +1,11 @@
 #include "core/sampling/pilot.h"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "core/exec/status_macros.h"
+#include "core/numerics/decompositions.h"
 
 namespace localmass::core {
 namespace {
@@ -179,9 +179,11 @@ std::optional<Shape> Pilot::Fit(const Shape& before,
   const double doubt = 1 / (1 + effective / static_cast<double>(2 * k));
   const double size = std::exp(spread.diagonal().array().log().mean());
   spread = (1 - doubt) * spread + doubt * size * MatrixXd::Identity(k, k);
-  const MatrixXd root = spread.llt().matrixL();
+  const std::optional<MatrixXd> factor = CholeskyFactor(spread);
+  if (!factor) return std::nullopt;
+  const MatrixXd& root = *factor;
   Shape shape{before.anchor + before.factor * mean, before.factor * root,
-              root.triangularView<Eigen::Lower>().solve(before.inverse),
+              SolveLowerTriangular(root, before.inverse),
               before.log_determinant + root.diagonal().array().log().sum()};
   if (!std::isfinite(shape.log_determinant + shape.inverse.sum() +
                      shape.anchor.sum())) {

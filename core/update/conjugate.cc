@@ -1,7 +1,6 @@
 #include "core/update/conjugate.h"
 
 #include <Eigen/Core>
-#include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "core/likelihood/likelihood.h"
 #include "core/measure/node.h"
 #include "core/measure/structure.h"
+#include "core/numerics/decompositions.h"
 #include "core/prepare/gaussian_form.h"
 #include "core/prepare/gaussian_spectrum.h"
 #include "core/sampling/term.h"
@@ -105,13 +105,15 @@ absl::StatusOr<Measure> UpdateGaussian(const Measure& prior,
   }
   const MatrixXd factor = form.basis * form.scales.asDiagonal();
   MatrixXd stack(root.rows() + k, k + 1);
-  stack << root.leftCols(d) * factor, misfit, MatrixXd::Identity(k, k + 1);
-  const MatrixXd solved = stack.householderQr().matrixQR();
+  stack << MatrixProduct(root.leftCols(d), factor), misfit,
+      MatrixXd::Identity(k, k + 1);
+  const MatrixXd solved = TriangularFactor(stack);
   log_weight -= Square(solved(k, k)) / 2 +
                 solved.diagonal().head(k).array().abs().log().sum();
-  const MatrixXd spread = solved.topLeftCorner(k, k)
-                              .triangularView<Eigen::Upper>()
-                              .solve<Eigen::OnTheRight>(factor);
+  const MatrixXd spread =
+      SolveLowerTriangular(solved.topLeftCorner(k, k).transpose(),
+                           factor.transpose())
+          .transpose();
   const VectorXd mean = form.mean + spread * solved.col(k).head(k);
   const RowMajor rows = spread;
   return GaussianFromFactor({mean.begin(), mean.end()},

@@ -18,6 +18,7 @@ target_link_libraries(localmass-server PRIVATE
   absl::synchronization
   gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL
   prometheus-cpp::pull spdlog::spdlog)
+localmass_use_header_set(localmass-server schema)
 
 localmass_test(server_program
   SOURCES flags_test.cc limits_test.cc program_test.cc tls_test.cc

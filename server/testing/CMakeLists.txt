@@ -4,6 +4,7 @@ target_include_directories(server_testing PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(server_testing
   PUBLIC localmass::proto absl::function_ref absl::statusor absl::time
   PRIVATE localmass::health_proto)
+localmass_use_header_set(server_testing schema)
 
 if(LOCALMASS_BUILD_PROGRAMS)
   add_library(server_process STATIC server_process.cc)
