@@ -9,6 +9,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -19,12 +20,17 @@ ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 PASSES = CACHE / "localmass/clang-tidy"
 CLANG_TIDY = os.environ.get("CLANG_TIDY", "clang-tidy")
+# clang-tidy cannot read another compiler's precompiled headers.
+PRECOMPILED_FLAGS = re.compile(
+    r" (-Xclang )?-include(-pch)? (-Xclang )?\S*cmake_pch\S*"
+    r"| -Winvalid-pch| -fpch-\S+| -Xclang -fno-pch-timestamp"
+)
 
 
 @dataclass
 class Unit:
     source: Path
-    build: Path
+    database: Path
     fingerprint: str
 
 
@@ -43,7 +49,9 @@ def includes(build: Path) -> dict[str, list[Path]]:
     found = {}
     for record in output("ninja", "-C", build, "-t", "deps").strip().split("\n\n"):
         heading, *paths = record.splitlines()
-        found[heading.split(":")[0]] = [build / path.strip() for path in paths]
+        found[heading.split(":")[0]] = [
+            build / path.strip() for path in paths if "cmake_pch" not in path
+        ]
     return found
 
 
@@ -51,7 +59,13 @@ def units(build: Path) -> list[Unit]:
     version = output(CLANG_TIDY, "--version").splitlines()[0]
     built = includes(build)
     found = []
-    for entry in json.loads((build / "compile_commands.json").read_text()):
+    entries = json.loads((build / "compile_commands.json").read_text())
+    for entry in entries:
+        entry["command"] = PRECOMPILED_FLAGS.sub("", entry["command"])
+    database = build / "clang-tidy"
+    database.mkdir(exist_ok=True)
+    (database / "compile_commands.json").write_text(json.dumps(entries))
+    for entry in entries:
         source = Path(entry["file"]).resolve()
         words = entry["command"].split()
         inputs = built.get(words[words.index("-o") + 1])
@@ -61,14 +75,14 @@ def units(build: Path) -> list[Unit]:
         inputs += [path for path in settings if path.exists()]
         command = entry["command"].replace(str(ROOT), "")
         text = "\n".join([version, command, *sorted(map(digest, inputs))])
-        found.append(Unit(source, build, hashlib.sha256(text.encode()).hexdigest()))
+        found.append(Unit(source, database, hashlib.sha256(text.encode()).hexdigest()))
     return found
 
 
 def passes(unit: Unit) -> bool:
     if (PASSES / unit.fingerprint).exists():
         return True
-    command = [CLANG_TIDY, "--quiet", "-p", str(unit.build), str(unit.source)]
+    command = [CLANG_TIDY, "--quiet", "-p", str(unit.database), str(unit.source)]
     run = subprocess.run(command, capture_output=True, text=True)
     print(unit.source.relative_to(ROOT), flush=True)
     if run.returncode:
