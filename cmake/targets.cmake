@@ -7,7 +7,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Werror=switch -Wno-missing-field-initializers)
 
 include(${CMAKE_CURRENT_LIST_DIR}/precompiled-headers.cmake)
 find_package(absl CONFIG REQUIRED)
@@ -24,16 +24,20 @@ if(LOCALMASS_BUILD_TESTS)
 endif()
 
 # localmass_library(NAME SOURCES ... [PUBLIC deps...] [PRIVATE deps...]
-#                   [HEADER_SET name])
+#                   [HEADER_SET name] [INCLUDE_ROOT folder])
 # Makes the static library localmass_NAME, also known as localmass::NAME. Its
 # precompiled headers are the schema's unless it names others, or `none`.
 function(localmass_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER_SET" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER_SET;INCLUDE_ROOT"
+    "SOURCES;PUBLIC;PRIVATE")
+  if(NOT arg_INCLUDE_ROOT)
+    set(arg_INCLUDE_ROOT ${PROJECT_SOURCE_DIR})
+  endif()
   add_library(localmass_${name} STATIC ${arg_SOURCES})
   add_library(localmass::${name} ALIAS localmass_${name})
   set_target_properties(localmass_${name} PROPERTIES EXPORT_NAME ${name})
   target_compile_features(localmass_${name} PUBLIC cxx_std_20)
-  target_include_directories(localmass_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(localmass_${name} PRIVATE ${arg_INCLUDE_ROOT})
   target_link_libraries(localmass_${name}
     PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   if(NOT arg_HEADER_SET)

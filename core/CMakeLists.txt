@@ -8,19 +8,38 @@ find_package(Threads REQUIRED)
 localmass_header_set(core HEADERS <Eigen/Core> DEPS Eigen3::Eigen
   OPTIONS -fno-math-errno)
 
-# One library for each layer, which may use only those above it here.
+# One library for each layer. Its include path holds links to its own folder and
+# to those of the layers that it uses, so any other include fails.
 function(localmass_core_layer layer)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  set(visible ${layer})
+  foreach(library IN LISTS arg_PUBLIC)
+    if(library MATCHES "^localmass::core_")
+      get_target_property(below ${library} LOCALMASS_VISIBLE_LAYERS)
+      list(APPEND visible ${below})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES visible)
+  set(root ${CMAKE_CURRENT_BINARY_DIR}/layers/${layer})
+  file(GLOB links ${root}/core/*)
+  file(REMOVE ${root}/core/${layer} ${links})
+  file(MAKE_DIRECTORY ${root}/core)
+  foreach(folder IN LISTS visible)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${root}/core/${folder}
+      SYMBOLIC)
+  endforeach()
   list(TRANSFORM arg_SOURCES PREPEND ${layer}/)
   localmass_library(core_${layer}
-    HEADER_SET core
+    HEADER_SET core INCLUDE_ROOT ${root}
     SOURCES ${arg_SOURCES} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  set_target_properties(localmass_core_${layer} PROPERTIES
+    LOCALMASS_VISIBLE_LAYERS "${visible}")
   target_compile_options(localmass_core_${layer} PRIVATE -fno-math-errno)
 endfunction()
 
 localmass_core_layer(exec
   SOURCES input_checks.cc thread_pool.cc work.cc
-  PUBLIC absl::function_ref absl::inlined_vector absl::span absl::status
+  PUBLIC absl::cord absl::function_ref absl::inlined_vector absl::span absl::status
          absl::statusor absl::strings
   PRIVATE Threads::Threads)
 target_include_directories(localmass_core_exec PUBLIC
@@ -36,7 +55,7 @@ set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 localmass_core_layer(numerics
   SOURCES array_kernels.cc chebyshev.cc contour_kernels.cc count_kernels.cc
-          decompositions.cc
+          decompositions.cc derivatives.cc
           line_partition.cc log_beta.cc normal_kernels.cc openblas.cc pareto.cc
           principal_axes.cc quadrature.cc sobol.cc special_functions.cc
           truncated_normal.cc
@@ -44,10 +63,9 @@ localmass_core_layer(numerics
   PRIVATE hwy::hwy ${boost} ${eigen} absl::str_format ${CMAKE_DL_LIBS})
 
 localmass_core_layer(family
-  SOURCES beta.cc cauchy.cc gamma.cc hard_concrete.cc horseshoe.cc laplace.cc
-          line_measure.cc log_normal.cc normal.cc normal_band.cc
-          normal_pool.cc radial.cc student_t.cc uniform.cc
+  SOURCES line_measure.cc local_scale.cc normal_band.cc normal_pool.cc radial.cc
   PUBLIC localmass::core_numerics)
+include(family/laws.cmake)
 
 localmass_core_layer(formula
   SOURCES definitions.cc expression.cc operation.cc program.cc
@@ -63,70 +81,78 @@ localmass_core_layer(measure
 
 localmass_core_layer(prepare
   SOURCES distance.cc gaussian_form.cc gaussian_spectrum.cc
-          independent_coordinates.cc radii.cc
+          independent_coordinates.cc radial_scale.cc
   PUBLIC localmass::core_measure
   PRIVATE ${eigen})
 
-localmass_core_layer(likelihood
-  SOURCES likelihood.cc near_point.cc regression.cc wall.cc
-  PUBLIC localmass::core_formula localmass::core_measure
+localmass_core_layer(sample
+  SOURCES copies.cc rounding.cc row_order.cc sample.cc
+  PUBLIC localmass::core_measure
+  PRIVATE ${boost} absl::flat_hash_map absl::flat_hash_set absl::str_format)
+
+localmass_core_layer(density
+  SOURCES component.cc component_derivatives.cc component_scale.cc likelihood.cc
+          log_density.cc log_posterior.cc near_point.cc poles.cc region.cc
+          regression.cc restricted_density.cc singularities.cc
+          smoothed_component.cc smoothed_log_density.cc wall.cc
+  PUBLIC localmass::core_formula localmass::core_prepare
   PRIVATE ${eigen})
 
-localmass_core_layer(sampling
-  SOURCES axis_proposal.cc climber.cc funnels.cc importance.cc landscape.cc
-          mirror_images.cc peaks.cc piece.cc pilot.cc poles.cc
-          profile_proposal.cc proposal.cc ray_proposal.cc section.cc
-          table_proposal.cc term.cc
-  PUBLIC localmass::core_likelihood localmass::core_prepare
+localmass_core_layer(inference
+  SOURCES axis_proposal.cc curvature.cc draw_and_weigh.cc fitted_sampler.cc
+          funnels.cc importance.cc independent_draws.cc jackknife.cc
+          mirror_images.cc mode_search.cc newton.cc pilot.cc profile_proposal.cc
+          proposal.cc proposal_fit.cc ray_proposal.cc table_proposal.cc
+          weighted_sample.cc
+  PUBLIC localmass::core_density localmass::core_sample
   PRIVATE ${eigen} absl::str_format)
+
+localmass_core_layer(posterior
+  SOURCES components.cc conjugate.cc line_scan.cc normalisation.cc on_line.cc
+          posterior.cc posterior_law.cc properness.cc
+  PUBLIC localmass::core_inference
+  PRIVATE ${eigen})
 
 localmass_core_layer(mass
   SOURCES distance_profile.cc distance_transform.cc gaussian_box.cc
           gaussian_contour.cc gaussian_series.cc known_mass.cc line_mass.cc
           mass_methods.cc product_mass.cc radial_mass.cc
-          sampled_mass.cc
-  PUBLIC localmass::core_sampling
+          radii.cc sampled_mass.cc
+  PUBLIC localmass::core_posterior
   PRIVATE ${eigen})
 
 localmass_core_layer(index
   SOURCES curve_fit.cc curve_index.cc derived_index.cc numerical_index.cc
-          regimes.cc scale_rules.cc term_scale.cc
+          regimes.cc scale_rules.cc
   PUBLIC localmass::core_mass
   PRIVATE ${boost})
 
 localmass_core_layer(divergence
-  SOURCES bounds.cc box_divergence.cc cost.cc density_tree.cc
+  SOURCES bounds.cc box_divergence.cc density_tree.cc integrand.cc
           gaussian_divergence.cc gaussian_moments.cc gaussian_path.cc
           known_re_kl.cc limits.cc line_divergence.cc sampled_divergence.cc
   PUBLIC localmass::core_index
   PRIVATE ${boost} ${eigen} absl::str_format)
 
 localmass_core_layer(draws
-  SOURCES batches.cc cells.cc center.cc copies.cc draws_divergence.cc
+  SOURCES batches.cc cells.cc center.cc draws_divergence.cc
           draws_limits.cc draws_mass.cc exponent.cc intervals.cc near_law.cc
-          rounding.cc row_order.cc sample.cc series.cc share.cc ties.cc
+          series.cc share.cc ties.cc
           whitening.cc window.cc
   PUBLIC localmass::core_divergence
   PRIVATE ${boost} ${eigen} absl::flat_hash_map absl::flat_hash_set
           absl::str_format)
 
-localmass_core_layer(update
-  SOURCES conjugate.cc line_scan.cc line_update.cc posterior.cc
-          posterior_draws.cc properness.cc update.cc
-  PUBLIC localmass::core_draws
-  PRIVATE ${eigen})
-
 localmass_core_layer(model
-  SOURCES ascent.cc asymptotics.cc cloud.cc curvature.cc gaussian_averages.cc
-          laplace.cc model.cc observations.cc plug_in.cc regularity.cc
-          row_sums.cc sampled_averages.cc spots.cc surface.cc
-          unbounded_likelihood.cc
-  PUBLIC localmass::core_update
+  SOURCES asymptotics.cc gaussian_averages.cc laplace.cc maxima.cc model.cc
+          observations.cc plug_in.cc regularity.cc row_sums.cc
+          sampled_averages.cc unbounded_likelihood.cc
+  PUBLIC localmass::core_posterior
   PRIVATE ${eigen} absl::str_format)
 
 localmass_core_layer(front
   SOURCES calls.cc far_center.cc
-  PUBLIC localmass::core_update)
+  PUBLIC localmass::core_draws)
 
 localmass_core_layer(audit
   SOURCES audit.cc correlation.cc crossings.cc deficit.cc dependence.cc
@@ -181,8 +207,9 @@ localmass_test(audit LABELS core
 localmass_test(formula LABELS core
   SOURCES formula/formula_test.cc formula/tails_test.cc
   DEPS core_cases hwy::hwy nlohmann_json::nlohmann_json)
-localmass_test(update LABELS core
-  SOURCES update/line_test.cc update/sampled_test.cc update/theorems_test.cc
+localmass_test(posterior LABELS core
+  SOURCES posterior/line_test.cc posterior/sampled_test.cc
+          posterior/theorems_test.cc
   DEPS core_cases)
 localmass_test(model LABELS core
   SOURCES model/averages_test.cc model/model_test.cc model/regularity_test.cc

@@ -5,6 +5,7 @@ find_package(gRPC CONFIG REQUIRED)
 localmass_library(server_convert
   SOURCES
     convert/audit_response.cc convert/comparison.cc convert/factor.cc
+    convert/family_message.cc
     convert/measure.cc convert/model.cc convert/request.cc convert/response.cc
     convert/variables.cc
   PUBLIC localmass::core localmass::proto absl::strings
@@ -16,7 +17,7 @@ localmass_library(server_admission
     admission/memory_budget.cc admission/names_cost.cc admission/scheduler.cc
     admission/wire_scan.cc
   PUBLIC localmass::core localmass::proto absl::strings absl::time
-  PRIVATE absl::cord absl::inlined_vector absl::str_format)
+  PRIVATE localmass::server_convert absl::cord absl::inlined_vector absl::str_format)
 
 localmass_library(server_handlers
   SOURCES handlers/batch_job.cc handlers/job.cc handlers/operations.cc

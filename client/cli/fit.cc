@@ -8,11 +8,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "client/io/draws/read.h"
 #include "client/io/message_file.h"
 #include "client/io/text.h"
 #include "client/report/layout.h"
+#include "core/exec/field_error.h"
 #include "localmass/builders.h"
 
 namespace localmass::cli {
@@ -59,22 +59,27 @@ absl::StatusOr<io::TableModel> LoadModel(const Options& options,
 
 absl::Status InTermsOfFlags(const absl::Status& refusal,
                             const v1::AnalyzeModelRequest& request) {
-  std::vector<std::pair<std::string, std::string>> words = {
+  // Paths within the request, the innermost last, and what the user wrote.
+  std::vector<std::pair<std::string, std::string>> flags = {
       {"model.factors[0].formula.log_likelihood", "--formula"},
       {"model.factors[0].regression.design", "the regression"},
-      {"model.prior.", "--prior: "},
-      {" at w = ",
-       " at (" + absl::StrJoin(request.parameters(), ", ") + ") = "}};
+      {"model.prior.", "--prior: "}};
   // Only the priors of single parameters are sure to be a factor each.
   if (request.model().prior().product().factors_size() ==
       request.parameters_size()) {
     for (int i = 0; i < request.parameters_size(); ++i) {
-      words.emplace_back(absl::StrCat("model.prior.product.factors[", i, "]."),
+      flags.emplace_back(absl::StrCat("model.prior.product.factors[", i, "]."),
                          "--prior of " + request.parameters(i) + ": ");
     }
   }
-  std::string message = absl::StrReplaceAll(refusal.message(), words);
-  if (absl::StrContains(message, "where the prior has mass")) {
+  const std::string field = core::FieldOf(refusal);
+  std::string message(refusal.message());
+  for (const auto& [path, flag] : flags) {
+    if (absl::StartsWith(field, path))
+      message = absl::StrCat(
+          flag, absl::ClippedSubstr(refusal.message(), path.size()));
+  }
+  if (core::DetailOf(refusal, core::kCauseKey) == core::kUndefinedFormula) {
     message +=
         ". A parameter that must be positive needs a prior that says so, such "
         "as --prior 'NAME=log_normal(0, 1)'";

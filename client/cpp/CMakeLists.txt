@@ -5,7 +5,7 @@ localmass_library(client
   SOURCES batch.cc builders.cc channel.cc client.cc model_request.cc
     request_limits.cc
   PUBLIC localmass::proto absl::status absl::statusor absl::time
-  PRIVATE absl::function_ref absl::strings Threads::Threads)
+  PRIVATE absl::cord absl::function_ref absl::strings Threads::Threads)
 target_include_directories(localmass_client PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 

@@ -4,19 +4,14 @@
 #include <cmath>
 #include <utility>
 
+#include "google/protobuf/reflection.h"
+
 namespace localmass {
 namespace {
 
 void Fill(google::protobuf::RepeatedField<double>* field,
           const Numbers& numbers) {
   field->Add(numbers.begin(), numbers.end());
-}
-
-template <typename Family>
-void FillLocationScale(Family* family, const Numbers& loc,
-                       const Numbers& scale) {
-  Fill(family->mutable_loc(), loc);
-  Fill(family->mutable_scale(), scale);
 }
 
 v1::Factor Regression(v1::Regression::Family family, v1::Matrix design,
@@ -31,69 +26,19 @@ v1::Factor Regression(v1::Regression::Family family, v1::Matrix design,
 
 }  // namespace
 
-v1::Measure Normal(const Numbers& loc, const Numbers& scale) {
+v1::Measure internal::OfFamily(int kind,
+                               std::initializer_list<const Numbers*> lists) {
   v1::Measure measure;
-  FillLocationScale(measure.mutable_normal(), loc, scale);
-  return measure;
-}
-
-v1::Measure Laplace(const Numbers& loc, const Numbers& scale) {
-  v1::Measure measure;
-  FillLocationScale(measure.mutable_laplace(), loc, scale);
-  return measure;
-}
-
-v1::Measure Cauchy(const Numbers& loc, const Numbers& scale) {
-  v1::Measure measure;
-  FillLocationScale(measure.mutable_cauchy(), loc, scale);
-  return measure;
-}
-
-v1::Measure Horseshoe(const Numbers& loc, const Numbers& scale) {
-  v1::Measure measure;
-  FillLocationScale(measure.mutable_horseshoe(), loc, scale);
-  return measure;
-}
-
-v1::Measure LogNormal(const Numbers& loc, const Numbers& scale) {
-  v1::Measure measure;
-  FillLocationScale(measure.mutable_log_normal(), loc, scale);
-  return measure;
-}
-
-v1::Measure StudentT(const Numbers& dof, const Numbers& loc,
-                     const Numbers& scale) {
-  v1::Measure measure;
-  Fill(measure.mutable_student_t()->mutable_dof(), dof);
-  FillLocationScale(measure.mutable_student_t(), loc, scale);
-  return measure;
-}
-
-v1::Measure Uniform(const Numbers& lower, const Numbers& upper) {
-  v1::Measure measure;
-  Fill(measure.mutable_uniform()->mutable_lower(), lower);
-  Fill(measure.mutable_uniform()->mutable_upper(), upper);
-  return measure;
-}
-
-v1::Measure Gamma(const Numbers& shape, const Numbers& rate) {
-  v1::Measure measure;
-  Fill(measure.mutable_gamma()->mutable_shape(), shape);
-  Fill(measure.mutable_gamma()->mutable_rate(), rate);
-  return measure;
-}
-
-v1::Measure Beta(const Numbers& alpha, const Numbers& beta) {
-  v1::Measure measure;
-  Fill(measure.mutable_beta()->mutable_alpha(), alpha);
-  Fill(measure.mutable_beta()->mutable_beta(), beta);
-  return measure;
-}
-
-v1::Measure HardConcrete(const Numbers& logit, const Numbers& scale) {
-  v1::Measure measure;
-  Fill(measure.mutable_hard_concrete()->mutable_logit(), logit);
-  Fill(measure.mutable_hard_concrete()->mutable_scale(), scale);
+  google::protobuf::Message& family =
+      *v1::Measure::GetReflection()->MutableMessage(
+          &measure, v1::Measure::descriptor()->FindFieldByNumber(kind));
+  int position = 0;
+  for (const Numbers* list : lists) {
+    const auto field =
+        family.GetReflection()->GetMutableRepeatedFieldRef<double>(
+            &family, family.GetDescriptor()->field(position++));
+    for (const double value : *list) field.Add(value);
+  }
   return measure;
 }
 

@@ -15,6 +15,7 @@
 #include "client/cpp/channel.h"
 #include "client/cpp/model_request.h"
 #include "client/cpp/request_limits.h"
+#include "core/exec/field_error.h"
 #include "localmass/v1/service.grpc.pb.h"
 
 namespace localmass {
@@ -85,8 +86,17 @@ class Client::Connection {
     const grpc::Status status = (stub.*method)(&context, request, &response);
     if (status.ok()) return response;
     // Both libraries number their codes alike.
-    return absl::Status(static_cast<absl::StatusCode>(status.error_code()),
-                        status.error_message());
+    absl::Status failure(static_cast<absl::StatusCode>(status.error_code()),
+                         status.error_message());
+    const auto& trailers = context.GetServerTrailingMetadata();
+    for (const char* key : core::kErrorDetailKeys) {
+      const auto detail = trailers.find(key);
+      if (detail == trailers.end()) continue;
+      failure.SetPayload(key,
+                         absl::Cord(absl::string_view(detail->second.data(),
+                                                      detail->second.size())));
+    }
+    return failure;
   }
 
   const std::unique_ptr<Service> service;

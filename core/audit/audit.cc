@@ -10,14 +10,14 @@
 #include "core/audit/matching.h"
 #include "core/audit/plan.h"
 #include "core/audit/survey.h"
-#include "core/draws/sample.h"
 #include "core/draws/series.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/front/far_center.h"
 #include "core/measure/structure.h"
 #include "core/numerics/pareto.h"
-#include "core/sampling/term.h"
+#include "core/posterior/components.h"
+#include "core/sample/sample.h"
 
 namespace localmass::core {
 namespace {

@@ -12,6 +12,7 @@
 #include "core/audit/correlation.h"
 #include "core/audit/joint_findings.h"
 #include "core/audit/joint_regions.h"
+#include "core/exec/limits.h"
 #include "core/exec/status_macros.h"
 #include "core/numerics/principal_axes.h"
 #include "core/numerics/sobol.h"

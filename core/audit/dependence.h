@@ -7,9 +7,6 @@
 
 namespace localmass::core {
 
-// Every pair of coordinates is screened, so time grows with the square of this.
-inline constexpr int64_t kMostJointCoordinates = 2048;
-
 // Compares how the two measures' coordinates depend on one another. Where no
 // method or no budget serves, the result says so and has no verdict.
 absl::StatusOr<Dependence> ExamineDependence(const AuditPlan& plan, Work& work);

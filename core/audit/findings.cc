@@ -13,8 +13,8 @@
 #include "core/audit/judge.h"
 #include "core/divergence/known_re_kl.h"
 #include "core/draws/draws_divergence.h"
-#include "core/draws/sample.h"
 #include "core/exec/status_macros.h"
+#include "core/sample/sample.h"
 
 namespace localmass::core {
 namespace {

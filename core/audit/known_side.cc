@@ -31,7 +31,7 @@ bool IsUnresolved(double place, double width) {
   return width < kFewestDoublesInPeak * kEpsilon * std::abs(place);
 }
 
-struct Proposal {
+struct ProposedPlace {
   double x = 0;
   Side side = Side::kAbove;
   double spacing = 0;  // It is not needed this close to the point before.
@@ -40,7 +40,7 @@ struct Proposal {
 // The grid's points on one side of a landmark, until `is_past_end` says so.
 void ProposeBeside(const Landmark& landmark, Side side,
                    absl::FunctionRef<bool(double)> is_past_end,
-                   std::vector<Proposal>& proposals) {
+                   std::vector<ProposedPlace>& proposals) {
   const double place = landmark.place.high;
   const double width = std::max(landmark.width, kSmallestScale);
   if (landmark.kind != Landmark::kPeak) {
@@ -211,7 +211,7 @@ void KnownSide::AddNormalGrid() {
 
 void KnownSide::AddGeneralGrid() {
   has_unresolved_peak_ = false;
-  std::vector<Proposal> proposals;
+  std::vector<ProposedPlace> proposals;
   for (const LineMeasure::Part& part : law_.parts()) {
     LineMeasure alone;
     alone.AddPart({0, part.law});
@@ -238,10 +238,10 @@ void KnownSide::AddGeneralGrid() {
       }
     }
   }
-  std::ranges::sort(proposals, {}, [](const Proposal& proposal) {
+  std::ranges::sort(proposals, {}, [](const ProposedPlace& proposal) {
     return std::tuple(proposal.x, proposal.side, proposal.spacing);
   });
-  for (const Proposal& proposal : proposals) {
+  for (const ProposedPlace& proposal : proposals) {
     if (!grid_.empty() && &proposal != &proposals.back() &&
         proposal.x - grid_.back().x < proposal.spacing) {
       continue;

@@ -16,12 +16,12 @@
 namespace localmass::core {
 namespace {
 
-struct Run {
+struct CoordinateRun {
   const Variable* variable = nullptr;
   int64_t first = 0;
   int64_t size = 0;
 };
-using Layout = std::map<std::string_view, Run>;
+using Layout = std::map<std::string_view, CoordinateRun>;
 
 std::string ShapeText(const Variable& variable) {
   return absl::StrCat("[", absl::StrJoin(variable.shape, ","), "]");
@@ -61,7 +61,8 @@ absl::StatusOr<Layout> LayOut(const std::string& list,
                     " values; it must have none, or one for each of the ", size,
                     " elements");
     }
-    if (!layout.try_emplace(variable.name, Run{&variable, first, size})
+    if (!layout
+             .try_emplace(variable.name, CoordinateRun{&variable, first, size})
              .second) {
       return refuse(ElementName(list, i), ".name is \"", variable.name,
                     "\"; it must differ from the other variables' names");

@@ -30,7 +30,7 @@ struct Edge {
   double q = 0;
 };
 
-struct Candidate {
+struct ScannedInterval {
   double Pooled() const { return (p + q) / 2; }
 
   Interval interval;
@@ -54,11 +54,12 @@ class Scan {
     const std::vector<Edge> edges = CellEdges(table, cells);
     AddRuns(edges);
     AddTails(edges);
-    std::ranges::stable_sort(candidates_, std::greater(), &Candidate::Pooled);
+    std::ranges::stable_sort(candidates_, std::greater(),
+                             &ScannedInterval::Pooled);
 
     std::optional<Decision> worst;
     double evidence = 0;
-    for (const Candidate& candidate : candidates_) {
+    for (const ScannedInterval& candidate : candidates_) {
       const bool must_show = !worst || candidate.Pooled() >= kPooledMassToShow;
       if (!must_show && !MayDiffer(candidate)) continue;
       const Decision decision = Try(candidate);
@@ -150,10 +151,10 @@ class Scan {
   }
 
   void AddBetween(const Edge& from, const Edge& to, double share_of_risk) {
-    const Candidate candidate = {{from.x, to.x},
-                                 std::max(to.p - from.p, 0.0),
-                                 std::max(to.q - from.q, 0.0),
-                                 share_of_risk};
+    const ScannedInterval candidate = {{from.x, to.x},
+                                       std::max(to.p - from.p, 0.0),
+                                       std::max(to.q - from.q, 0.0),
+                                       share_of_risk};
     if (candidate.Pooled() > 0) candidates_.push_back(candidate);
   }
 
@@ -200,16 +201,16 @@ class Scan {
     }
   }
 
-  bool CountsAtAll(const Candidate& candidate) const {
+  bool CountsAtAll(const ScannedInterval& candidate) const {
     return candidate.atom || Counts(candidate.p, candidate.q, options_);
   }
 
-  bool MayDiffer(const Candidate& candidate) const {
+  bool MayDiffer(const ScannedInterval& candidate) const {
     const auto [least, most] = std::minmax(candidate.p, candidate.q);
     return most > options_.tolerated_factor * least && CountsAtAll(candidate);
   }
 
-  Ruling RuleOnCandidate(const Candidate& candidate) {
+  Ruling RuleOnCandidate(const ScannedInterval& candidate) {
     p_.Spend(kCostOfRuling);
     const auto mass_of = [&](AuditSide& side) {
       return candidate.atom ? side.MassIn(*candidate.atom)
@@ -221,7 +222,7 @@ class Scan {
                    .counts = CountsAtAll(candidate)});
   }
 
-  Decision Try(const Candidate& candidate) {
+  Decision Try(const ScannedInterval& candidate) {
     if (!range_) range_ = JointRange(p_, q_);
     // A tail is shown as far as the last draw, with a margin for the open ball.
     const double margin =
@@ -261,7 +262,7 @@ class Scan {
     constexpr double kFineRounding = 0.01;
     double shown = 1;
     double unshown = 0;
-    for (const Candidate& candidate : candidates_) {
+    for (const ScannedInterval& candidate : candidates_) {
       if (candidate.Pooled() < kPooledMassToShow &&
           RuleOnCandidate(candidate).verdict != Verdict::kKept) {
         unshown = candidate.Pooled();
@@ -283,7 +284,8 @@ class Scan {
   const double risk_;
   int families_ = 0;  // Of candidates, each with an equal share of the risk.
   std::optional<Interval> range_;
-  std::vector<Candidate> candidates_;  // The largest first, once all are added.
+  std::vector<ScannedInterval>
+      candidates_;  // The largest first, once all are added.
 };
 
 }  // namespace

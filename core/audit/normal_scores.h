@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/draws/sample.h"
 #include "core/exec/work.h"
 #include "core/measure/node.h"
+#include "core/sample/sample.h"
 
 namespace localmass::core {
 

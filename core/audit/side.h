@@ -8,9 +8,9 @@
 
 #include "absl/status/statusor.h"
 #include "core/audit/region.h"
-#include "core/draws/rounding.h"
 #include "core/exec/work.h"
 #include "core/family/local_scale.h"
+#include "core/sample/rounding.h"
 
 namespace localmass::core {
 

@@ -16,7 +16,7 @@ constexpr double kLargestLogRatio = 745;
 double RatioOfCost(double log_cost, double alpha, double sign) {
   if (log_cost == kLogZero) return 1;
   const auto miss = [&](double log_size) {
-    return LogCost(sign * std::exp(log_size), alpha) - log_cost;
+    return LogGenerator(sign * std::exp(log_size), alpha) - log_cost;
   };
   double low = std::log(kEpsilon);
   double high = std::log(kLargestLogRatio);
@@ -46,7 +46,7 @@ DirectedReKl BoundsFrom(const Divergence& divergence, const LogMass& base,
       .log_divergence = total.Log(),
       .relative_error = total.RelativeError() + rounding,
       .singular_part =
-          std::exp(SingularCost(divergence.singular_mass, alpha).Log()),
+          std::exp(SingularPart(divergence.singular_mass, alpha).Log()),
       .log_absolute_bound =
           kLog2 +
           (log_upper + std::log(std::max(1.0, (1 - alpha) / alpha))) / 2};

@@ -1,7 +1,7 @@
 #ifndef CORE_DIVERGENCE_BOUNDS_H_
 #define CORE_DIVERGENCE_BOUNDS_H_
 
-#include "core/divergence/cost.h"
+#include "core/divergence/integrand.h"
 #include "core/mass/log_mass.h"
 #include "localmass/core/re_kl.h"
 

@@ -35,7 +35,8 @@ class ConditionedProduct {
             : Scaled{log_mean, value,
                      error_ + value * (alpha_ * other.error +
                                        (1 - alpha_) * base.error)};
-    return {.total = Cost(base.AsLog(), other.AsLog(), alpha_) + conditioned,
+    return {.total = ReKlIntegrand(base.AsLog(), other.AsLog(), alpha_) +
+                     conditioned,
             .singular_mass =
                 other.AsScaled().TimesExp(LogOneMinusExp(log_regular_))};
   }

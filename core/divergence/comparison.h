@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/divergence/cost.h"
+#include "core/divergence/integrand.h"
 #include "core/divergence/limits.h"
 #include "core/mass/log_mass.h"
 #include "core/measure/node.h"

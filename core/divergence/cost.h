@@ -1,66 +1,58 @@
+// What RE-KL takes, foreseen from the sizes alone.
 #ifndef CORE_DIVERGENCE_COST_H_
 #define CORE_DIVERGENCE_COST_H_
 
-#include "core/numerics/log_math.h"
+#include <algorithm>
+
+#include "core/mass/cost.h"
 
 namespace localmass::core {
 
-// RE-KL integrates f(u) = (alpha u + 1 - alpha - u^alpha) / (1 - alpha) of the
-// ratio u = q / p. Its three terms cancel near u = 1 and near alpha = 1;
-// nothing here does.
+// The side of the matrices that the comparison needs, or 0. One dense block
+// makes it all dense, but Gaussians of different ranks need no matrices.
+inline double DenseSide(const MeasureSize& p, const MeasureSize& q,
+                        const BallsSize& balls) {
+  const bool dense = p.matrix_values + q.matrix_values > 0 &&
+                     p.draws + q.draws == 0 && p.dimension > 1 &&
+                     balls.norm == Norm::kEuclidean;
+  return dense ? std::min(p.rank, q.rank) : 0;
+}
 
-// log f(e^log_ratio)
-double LogCost(double log_ratio, double alpha);
-
-// p f(q / p), from logarithms. Either mass may be 0.
-Scaled Cost(const LogValue& log_p, const LogValue& log_q, double alpha);
-
-// The same for positive masses, whose ratio is known better than they are.
-Scaled Cost(const LogValue& log_p, const LogValue& log_q,
-            const LogValue& log_ratio, double alpha);
-
-// What mass of q costs where p has none.
-Scaled SingularCost(const Scaled& mass, double alpha);
-
-// One direction on one ball.
-struct Divergence {
-  Divergence& operator+=(const Divergence& other) {
-    total += other.total;
-    singular_mass += other.singular_mass;
-    return *this;
+// For measures of one dimension.
+inline Demand ReKlDemand(const MeasureSize& p, const MeasureSize& q,
+                         const BallsSize& balls) {
+  MeasureSize both = p;
+  both.Include(q);
+  const double radii = balls.radii;
+  Demand demand{(300 + 2000 * both.likelihood_work) * radii,
+                2 * kBytesPerRadius * radii +
+                    std::max(MassBytes(p, balls), MassBytes(q, balls))};
+  if (!IsNormal(both) || both.expanded.count > 2 * p.dimension) {
+    demand.working_bytes += SamplingBytes(p) + SamplingBytes(q);
   }
-
-  Scaled total;
-  Scaled singular_mass;  // Its cost is part of the total.
-};
-
-struct BothWays {
-  BothWays& operator+=(const BothWays& other) {
-    forward += other.forward;
-    reverse += other.reverse;
-    return *this;
+  if (both.draws > 0) {
+    // Each ball is cut into a few cells, of which only the masses are needed.
+    return demand += {4 * (MassWork(p, balls) + MassWork(q, balls)),
+                      SpectrumBytes(p, balls.center_values) +
+                          SpectrumBytes(q, balls.center_values)};
   }
-
-  Divergence forward;  // D(q || p)
-  Divergence reverse;  // D(p || q)
-};
-
-// The divergences of two masses that have nothing in common.
-BothWays Disjoint(const Scaled& p, const Scaled& q, double alpha);
-
-// The divergence of a product of probability measures, from its factors'.
-class DivergenceProduct {
- public:
-  explicit DivergenceProduct(double alpha) : alpha_(alpha) {}
-
-  void Multiply(double divergence, double times);
-  void Multiply(const DivergenceProduct& other) { sum_ += other.sum_; }
-  double value() const;
-
- private:
-  double alpha_;
-  double sum_ = 0;  // Of the Renyi divergences, which add.
-};
+  demand.evaluations += both.pooled_laws * (50 + 2 * radii);
+  if (p.dimension == 1 || balls.norm == Norm::kMaximum) {
+    // Each line is cut at every radius and component, and every component's
+    // density is needed on every piece.
+    const double components = both.expanded.count / p.dimension;
+    const bool alike = both.one_law && balls.center_values <= 1;
+    const double pieces = p.dimension == 1
+                              ? radii + components
+                              : components * radii * (alike ? 1 : p.dimension);
+    return demand +=
+           {100 * components * pieces, kBytesPerPiece * (radii + components)};
+  }
+  const double side = DenseSide(p, q, balls);
+  return demand +=
+         {20 * p.dimension * radii + 3 * FactorisationWork(p.dimension, side),
+          p.dimension * (kBytesPerLaw + 20 * 8 * side)};
+}
 
 }  // namespace localmass::core
 

@@ -17,9 +17,10 @@
 #include "core/index/derived_index.h"
 #include "core/index/scale_rules.h"
 #include "core/mass/mass_methods.h"
+#include "core/mass/radii.h"
 #include "core/measure/structure.h"
+#include "core/posterior/posterior_law.h"
 #include "core/prepare/gaussian_spectrum.h"
-#include "core/prepare/radii.h"
 
 namespace localmass::core {
 namespace {
@@ -71,9 +72,9 @@ Method MethodFor(const Measure& p, const Measure& q, bool identical,
 
 // A posterior that is a Gaussian is compared as one.
 Measure Simplest(const Measure& measure) {
-  const auto* posterior = As<PosteriorNode>(measure);
+  const PosteriorLaw* posterior = AsPosterior(measure);
   if (posterior == nullptr) return measure;
-  const std::optional<Measure>& form = posterior->update->closed_form;
+  const std::optional<Measure>& form = posterior->form().closed_form;
   return form && IsGaussian(*form) ? *form : measure;
 }
 

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "core/divergence/cost.h"
+#include "core/divergence/integrand.h"
 #include "core/index/scale_rules.h"
 
 namespace localmass::core {
@@ -31,8 +31,8 @@ LocalPair::Direction CompareOneWay(const Cells& base, const Cells& other,
   for (const auto cell : kCells) {
     const LocalScale& bottom = base.*cell;
     const LocalScale& top = other.*cell;
-    conditioned +=
-        Cost(LogShare(bottom, base_total), LogShare(top, other_total), alpha);
+    conditioned += ReKlIntegrand(LogShare(bottom, base_total),
+                                 LogShare(top, other_total), alpha);
     if (top.kind == LocalScale::kHole) continue;
     // The log ratio grows like a power of log r at most, which a further power
     // of r outweighs.
@@ -72,7 +72,7 @@ std::optional<double> Limit(const LocalScale& base, int order, double log_ratio,
   if (!direction.conditioned) return std::nullopt;
   // D = p(B) f(ratio) + q(B)^alpha p(B)^(1 - alpha) * conditioned.
   return std::exp(
-      LogAddExp(LogCost(log_ratio, alpha),
+      LogAddExp(LogGenerator(log_ratio, alpha),
                 alpha * log_ratio + std::log(*direction.conditioned)));
 }
 

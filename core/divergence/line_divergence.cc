@@ -99,7 +99,7 @@ class DensityPair {
     return Integrate(
         segments,
         [&](const LinePoint& x) {
-          return Cost(LogDensity(side, x), {}, alpha_);
+          return ReKlIntegrand(LogDensity(side, x), {}, alpha_);
         },
         MeanCostOn(segments), work);
   }
@@ -136,8 +136,8 @@ class DensityPair {
           if (bottom.value == kLogZero) return Scaled{};
           const std::optional<LogValue> ratio = ExactLogRatio(base, x);
           return ratio && ratio->error <= bottom.error + top.error
-                     ? Cost(bottom, top, *ratio, alpha_)
-                     : Cost(bottom, top, alpha_);
+                     ? ReKlIntegrand(bottom, top, *ratio, alpha_)
+                     : ReKlIntegrand(bottom, top, alpha_);
         },
         MeanCostOn(segments), work);
   }
@@ -164,11 +164,12 @@ std::map<double, BothWays> AtomDivergences(const ScaledLine& p,
     const LogValue log_p = Divided(pair.first.Log(), 0, p);
     const LogValue log_q = Divided(pair.second.Log(), 0, q);
     if (log_p.value == kLogZero || log_q.value == kLogZero) {
-      divergences[location] =
-          Disjoint(Cost(log_p, {}, alpha), Cost(log_q, {}, alpha), alpha);
+      divergences[location] = Disjoint(ReKlIntegrand(log_p, {}, alpha),
+                                       ReKlIntegrand(log_q, {}, alpha), alpha);
     } else if (log_p.value != log_q.value) {
-      divergences[location] = {.forward = {.total = Cost(log_p, log_q, alpha)},
-                               .reverse = {.total = Cost(log_q, log_p, alpha)}};
+      divergences[location] = {
+          .forward = {.total = ReKlIntegrand(log_p, log_q, alpha)},
+          .reverse = {.total = ReKlIntegrand(log_q, log_p, alpha)}};
     }
   }
   return divergences;

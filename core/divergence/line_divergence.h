@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/divergence/cost.h"
+#include "core/divergence/integrand.h"
 #include "core/exec/work.h"
 #include "core/family/line_measure.h"
 

@@ -6,58 +6,71 @@
 #include <cmath>
 #include <map>
 
+#include "core/density/component_scale.h"
 #include "core/exec/status_macros.h"
-#include "core/index/term_scale.h"
+#include "core/inference/fitted_sampler.h"
+#include "core/inference/importance.h"
 #include "core/numerics/sobol.h"
-#include "core/sampling/importance.h"
+#include "core/posterior/components.h"
 
 namespace localmass::core {
 namespace {
 
 using Pattern = std::vector<std::optional<double>>;
-// Both measures' pieces on one subspace.
-using Pieces = std::array<std::vector<const Piece*>, 2>;
+// Both measures' samplers on one subspace.
+using SamplersOfBoth = std::array<std::vector<const FittedSampler*>, 2>;
 
 // The weights are checked on the first, and either direction may be the heavy
 // one.
-enum Function { kBothWays, kForward, kReverse, kOnlyQ, kOnlyP, kFunctions };
+enum IntegralIndex {
+  kBothWays,
+  kForward,
+  kReverse,
+  kOnlyQ,
+  kOnlyP,
+  kFunctions
+};
 
-// Each measure gets about half, and each of its pieces a share by its mass.
-Blend BlendOf(const Pieces& sides) {
-  Blend blend;
-  for (const std::vector<const Piece*>& side : sides) {
+// Each measure gets about half, and each of its samplers a share by its mass.
+MixtureProposal MixtureOf(const SamplersOfBoth& sides) {
+  MixtureProposal mixture;
+  for (const std::vector<const FittedSampler*>& side : sides) {
     Scaled total;
-    for (const Piece* piece : side) total += Scaled::FromLog(piece->log_mass);
-    for (const Piece* piece : side) {
-      const double share =
-          total.Log() == kLogZero ? 1 : std::exp(piece->log_mass - total.Log());
-      for (const auto& [proposal, units] : piece->blend.parts) {
+    for (const FittedSampler* sampler : side)
+      total += Scaled::FromLog(sampler->log_mass);
+    for (const FittedSampler* sampler : side) {
+      const double share = total.Log() == kLogZero
+                               ? 1
+                               : std::exp(sampler->log_mass - total.Log());
+      for (const auto& [proposal, units] : sampler->mixture.parts) {
         const double wanted =
-            std::max(24 * share * units / piece->blend.Units(), 1.0);
-        blend.parts.push_back({proposal, 1 << std::lround(std::log2(wanted))});
+            std::max(24 * share * units / sampler->mixture.Units(), 1.0);
+        mixture.parts.push_back(
+            {proposal, 1 << std::lround(std::log2(wanted))});
       }
     }
   }
-  return blend;
+  return mixture;
 }
 
-absl::StatusOr<Values> LogDensities(const std::vector<const Piece*>& side,
-                                    const Points& points, Work& work) {
+absl::StatusOr<Values> LogDensities(
+    const std::vector<const FittedSampler*>& side, const Points& points,
+    Work& work) {
   Values sums(points.count, kLogZero);
-  for (const Piece* piece : side) {
+  for (const FittedSampler* sampler : side) {
     LOCALMASS_ASSIGN_OR_RETURN(const Values logs,
-                               piece->section.LogDensities(points, work));
+                               sampler->density.LogDensities(points, work));
     std::ranges::transform(sums, logs, sums.begin(), LogAddExp);
   }
   return sums;
 }
 
-Stratum StratumOf(const Pieces& sides, double alpha, Work& work) {
-  Stratum stratum{.blend = BlendOf(sides), .cost = 6};
-  for (const std::vector<const Piece*>& side : sides) {
-    for (const Piece* piece : side) {
-      stratum.dimension = piece->section.dimension();
-      stratum.cost += 2 + piece->section.cost();
+Stratum StratumOf(const SamplersOfBoth& sides, double alpha, Work& work) {
+  Stratum stratum{.mixture = MixtureOf(sides), .cost = 6};
+  for (const std::vector<const FittedSampler*>& side : sides) {
+    for (const FittedSampler* sampler : side) {
+      stratum.dimension = sampler->density.dimension();
+      stratum.cost += 2 + sampler->density.traits().cost;
     }
   }
   stratum.evaluate =
@@ -69,9 +82,10 @@ Stratum StratumOf(const Pieces& sides, double alpha, Work& work) {
                                LogDensities(sides[1], points, work));
     std::vector<Values> logs(kFunctions, Values(points.count, kLogZero));
     for (size_t i = 0; i < points.count; ++i) {
-      logs[kForward][i] = Cost({p[i]}, {q[i]}, alpha).Log();
-      logs[kReverse][i] =
-          alpha == 0.5 ? logs[kForward][i] : Cost({q[i]}, {p[i]}, alpha).Log();
+      logs[kForward][i] = ReKlIntegrand({p[i]}, {q[i]}, alpha).Log();
+      logs[kReverse][i] = alpha == 0.5
+                              ? logs[kForward][i]
+                              : ReKlIntegrand({q[i]}, {p[i]}, alpha).Log();
       logs[kBothWays][i] = LogAddExp(logs[kForward][i], logs[kReverse][i]);
       if (p[i] == kLogZero) logs[kOnlyQ][i] = q[i];
       if (q[i] == kLogZero) logs[kOnlyP][i] = p[i];
@@ -93,7 +107,7 @@ void AllowForNormalisers(const LogMass& p, const LogMass& q, double doubt,
   total += {.log_scale = log_larger, .error = alpha * doubt * (gap + doubt)};
 }
 
-// The thickest terms of a measure at the point.
+// The thickest components of a measure at the point.
 struct Leading {
   LocalScale scale;
   Pattern pattern;
@@ -101,17 +115,18 @@ struct Leading {
   std::optional<double> log_density;
 };
 
-absl::StatusOr<Leading> LeadingOf(const std::vector<Term>& terms,
+absl::StatusOr<Leading> LeadingOf(const std::vector<Component>& components,
                                   Broadcast center, Work& work) {
   Leading leading;
-  for (const Term& term : terms) {
-    LOCALMASS_ASSIGN_OR_RETURN(const TermScale own,
-                               ScaleOfTerm(term, center, work));
+  for (const Component& component : components) {
+    LOCALMASS_ASSIGN_OR_RETURN(const ComponentScale own,
+                               ScaleOfComponent(component, center, work));
     const int order = CompareScales(own.scale, leading.scale);
     if (order > 0) {
-      leading = {own.scale, term.Pattern(), own.log_density};
+      leading = {own.scale, component.Pattern(), own.log_density};
     } else if (order == 0 && leading.log_density) {
-      const bool alike = own.log_density && term.Pattern() == leading.pattern;
+      const bool alike =
+          own.log_density && component.Pattern() == leading.pattern;
       leading.log_density =
           alike
               ? std::optional(LogAddExp(*leading.log_density, *own.log_density))
@@ -125,9 +140,9 @@ absl::StatusOr<Leading> LeadingOf(const std::vector<Term>& terms,
 
 absl::StatusOr<Comparison> CompareBySampling(const Pairing& pairing, Norm norm,
                                              Work& work) {
-  std::array<std::vector<Term>, 2> terms;
-  LOCALMASS_ASSIGN_OR_RETURN(terms[0], TermsOf(pairing.p, work));
-  LOCALMASS_ASSIGN_OR_RETURN(terms[1], TermsOf(pairing.q, work));
+  std::array<std::vector<Component>, 2> components;
+  LOCALMASS_ASSIGN_OR_RETURN(components[0], ComponentsOf(pairing.p, work));
+  LOCALMASS_ASSIGN_OR_RETURN(components[1], ComponentsOf(pairing.q, work));
   work.NoteSampling();
   const double doubt = NormaliserError(pairing.p) + NormaliserError(pairing.q);
   Comparison comparison{
@@ -136,14 +151,16 @@ absl::StatusOr<Comparison> CompareBySampling(const Pairing& pairing, Norm norm,
     const double radius = pairing.radii[k];
     const uint64_t seed =
         MixSeed(~work.context().seed, std::bit_cast<uint64_t>(radius));
-    std::array<std::vector<Piece>, 2> pieces;
-    std::map<Pattern, Pieces> subspaces;
+    std::array<std::vector<FittedSampler>, 2> samplers;
+    std::map<Pattern, SamplersOfBoth> subspaces;
     for (const size_t side : {0, 1}) {
       LOCALMASS_ASSIGN_OR_RETURN(
-          pieces[side], FitPieces(terms[side], pairing.center, radius, norm,
-                                  seed + side, work));
-      for (const Piece& piece : pieces[side]) {
-        subspaces[piece.section.term().Pattern()][side].push_back(&piece);
+          samplers[side],
+          FitSamplers(components[side], {pairing.center, {radius, norm}},
+                      seed + side, work));
+      for (const FittedSampler& sampler : samplers[side]) {
+        subspaces[sampler.density.component().Pattern()][side].push_back(
+            &sampler);
       }
     }
     std::vector<Stratum> strata;
@@ -161,15 +178,15 @@ absl::StatusOr<Comparison> CompareBySampling(const Pairing& pairing, Norm norm,
         std::max(p.value, q.value) + 2 * std::log(doubt / 2 + 1e-12);
     LOCALMASS_ASSIGN_OR_RETURN(std::vector<Scaled> sums,
                                Integrate(strata, goal, ~seed, work));
-    for (const Function f : {kForward, kReverse})
+    for (const IntegralIndex f : {kForward, kReverse})
       AllowForNormalisers(p, q, doubt, pairing.alpha, sums[f]);
     comparison.balls.push_back(
         {{sums[kForward], sums[kOnlyQ]}, {sums[kReverse], sums[kOnlyP]}});
   }
   LOCALMASS_ASSIGN_OR_RETURN(const Leading p,
-                             LeadingOf(terms[0], pairing.center, work));
+                             LeadingOf(components[0], pairing.center, work));
   LOCALMASS_ASSIGN_OR_RETURN(const Leading q,
-                             LeadingOf(terms[1], pairing.center, work));
+                             LeadingOf(components[1], pairing.center, work));
   comparison.local.ratio_known = false;
   if (p.log_density && q.log_density && p.pattern == q.pattern) {
     // With other subspaces, alpha = 1 may meet singular mass in every ball.

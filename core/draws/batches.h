@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/draws/sample.h"
+#include "core/sample/sample.h"
 
 namespace localmass::core {
 

@@ -120,7 +120,7 @@ class CostSum {
       logs[side] = std::min(logs[1 - side], -std::log(2 * draws_[side]));
     }
     if (logs[0] == kLogZero && logs[1] == kLogZero) return;
-    const Scaled cost = Cost({logs[0]}, {logs[1]}, alpha_);
+    const Scaled cost = ReKlIntegrand({logs[0]}, {logs[1]}, alpha_);
     sum_.total += cost;
     if (logs[0] == kLogZero) sum_.singular_mass += Scaled::FromLog(logs[1]);
     // Moves the two masses apart by two standard errors, which are even in the
@@ -136,8 +136,9 @@ class CostSum {
                            : std::max(2 * std::log(std::max(root - step, 0.0)),
                                       logs[side] - 2);
     }
-    const double change = std::exp(Cost({moved[0]}, {moved[1]}, alpha_).Log()) -
-                          std::exp(cost.Log());
+    const double change =
+        std::exp(ReKlIntegrand({moved[0]}, {moved[1]}, alpha_).Log()) -
+        std::exp(cost.Log());
     if (std::isfinite(change)) square_error_ += Square(change);
   }
 

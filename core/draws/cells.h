@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/divergence/cost.h"
+#include "core/divergence/integrand.h"
 #include "core/draws/series.h"
 
 namespace localmass::core {

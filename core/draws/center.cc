@@ -5,13 +5,13 @@
 
 #include "absl/strings/str_format.h"
 #include "core/draws/exponent.h"
-#include "core/draws/rounding.h"
 #include "core/draws/share.h"
 #include "core/draws/ties.h"
 #include "core/draws/whitening.h"
 #include "core/exec/status_macros.h"
 #include "core/index/regimes.h"
 #include "core/numerics/special_functions.h"
+#include "core/sample/rounding.h"
 
 namespace localmass::core {
 namespace {

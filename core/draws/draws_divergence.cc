@@ -7,9 +7,9 @@
 #include "core/draws/cells.h"
 #include "core/draws/draws_limits.h"
 #include "core/draws/draws_mass.h"
-#include "core/draws/rounding.h"
 #include "core/exec/status_macros.h"
 #include "core/mass/mass_methods.h"
+#include "core/sample/rounding.h"
 
 namespace localmass::core {
 namespace {
@@ -39,16 +39,18 @@ absl::StatusOr<SideMasses> MassesOf(const Measure& measure, Broadcast center,
 // is widened until it covers that one's sampling error too.
 DirectedReKl BoundsFromCells(Divergence divergence, const Estimate& base,
                              const Estimate& other, double alpha) {
-  double log_upper = std::max({divergence.total.LogUpper(),
-                               Cost({base.lower}, {other.upper}, alpha).Log(),
-                               Cost({base.upper}, {other.lower}, alpha).Log()});
+  double log_upper =
+      std::max({divergence.total.LogUpper(),
+                ReKlIntegrand({base.lower}, {other.upper}, alpha).Log(),
+                ReKlIntegrand({base.upper}, {other.lower}, alpha).Log()});
   const std::optional<Estimate> ratio = LogRatioOfEstimates(base, other);
   if (ratio && base.value > kLogZero) {
     for (const double end : {ratio->lower, ratio->upper}) {
       log_upper = std::max(
-          log_upper, end == kInfinity
-                         ? end
-                         : Cost({base.value}, {base.value + end}, alpha).Log());
+          log_upper,
+          end == kInfinity
+              ? end
+              : ReKlIntegrand({base.value}, {base.value + end}, alpha).Log());
     }
   }
   const double log_value = divergence.total.Log();

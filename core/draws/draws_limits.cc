@@ -11,7 +11,7 @@
 #include "core/index/scale_rules.h"
 #include "core/mass/mass_methods.h"
 #include "core/numerics/special_functions.h"
-#include "core/sampling/term.h"
+#include "core/posterior/components.h"
 
 namespace localmass::core {
 namespace {

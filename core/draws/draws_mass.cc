@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
-#include "core/draws/rounding.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
+#include "core/mass/radii.h"
 #include "core/numerics/log_math.h"
-#include "core/prepare/radii.h"
+#include "core/sample/rounding.h"
 
 namespace localmass::core {
 namespace {
@@ -63,7 +63,7 @@ std::vector<BallMass> ReportShares(absl::Span<const double> radii,
 absl::StatusOr<std::vector<double>> RadiiOfDraws(const Measure& draws,
                                                  const Balls& balls,
                                                  Work& work) {
-  // Any measure of this dimension serves for the checks.
+  // These radii serve where every draw is at the center.
   LOCALMASS_ASSIGN_OR_RETURN(const Measure point,
                              WithDimension(*Atom({}), draws.dimension()));
   LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> radii,

@@ -8,9 +8,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/draws/sample.h"
 #include "core/exec/work.h"
 #include "core/measure/node.h"
+#include "core/sample/sample.h"
 #include "localmass/core/ball_mass.h"
 
 namespace localmass::core {

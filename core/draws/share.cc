@@ -22,7 +22,7 @@ constexpr size_t kMostSievedEdges = 64;
 constexpr double kPriorVisits = 4;
 
 // The weight and the number of the draws between one edge and the next.
-struct Histogram {
+struct EdgeCounts {
   std::vector<double> weights;  // For each gap, one for each batch.
   std::vector<int64_t> counts;
   std::vector<int64_t> given_counts;  // With the copies, where there are any.
@@ -50,7 +50,7 @@ void ForEachBlock(const LazySeries& series, int64_t begin, int64_t end,
 }
 
 void CountBatch(const LazySeries& series, const Batches& batches, int64_t batch,
-                const std::vector<double>& edges, Histogram& histogram) {
+                const std::vector<double>& edges, EdgeCounts& histogram) {
   const int64_t begin = batches.Begin(batch) * series.per_row;
   const int64_t end = batches.End(batch) * series.per_row;
   const auto add = [&](size_t gap, int64_t count, double weight) {
@@ -93,11 +93,11 @@ void CountBatch(const LazySeries& series, const Batches& batches, int64_t batch,
   }
 }
 
-absl::StatusOr<Histogram> Count(const LazySeries& series,
-                                const Batches& batches,
-                                const std::vector<double>& edges, Work& work) {
+absl::StatusOr<EdgeCounts> Count(const LazySeries& series,
+                                 const Batches& batches,
+                                 const std::vector<double>& edges, Work& work) {
   const size_t cells = (edges.size() + 1) * batches.size();
-  Histogram histogram{std::vector<double>(cells), std::vector<int64_t>(cells)};
+  EdgeCounts histogram{std::vector<double>(cells), std::vector<int64_t>(cells)};
   if (!series.sample->multiplicities.empty())
     histogram.given_counts.resize(cells);
   const double cost =
@@ -119,7 +119,7 @@ absl::StatusOr<std::vector<Share>> RawShares(const LazySeries& series,
   const Batches batches(
       *series.sample,
       std::clamp<int64_t>(kMostCells / std::ssize(edges), 64, 1024));
-  LOCALMASS_ASSIGN_OR_RETURN(const Histogram histogram,
+  LOCALMASS_ASSIGN_OR_RETURN(const EdgeCounts histogram,
                              Count(series, batches, edges, work));
   const int64_t width = batches.size();
   // Summed from the far end, so that a complement keeps its digits.

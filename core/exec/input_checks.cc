@@ -9,6 +9,7 @@
 
 #include "absl/base/attributes.h"
 #include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 
 namespace localmass::core {
 namespace {
@@ -54,13 +55,7 @@ std::string ExactText(double value) {
 
 absl::Status BadValue(absl::string_view name, double value,
                       absl::string_view requirement) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(name, " is ", ExactText(value), "; it must ", requirement));
-}
-
-absl::Status Within(absl::string_view field, const absl::Status& status) {
-  if (!absl::IsInvalidArgument(status)) return status;
-  return absl::InvalidArgumentError(absl::StrCat(field, ".", status.message()));
+  return FieldError(name, " is ", ExactText(value), "; it must ", requirement);
 }
 
 std::string ElementName(absl::string_view name, size_t index) {
@@ -92,11 +87,10 @@ absl::Status CheckValues(absl::string_view name,
 absl::Status CheckPoint(absl::string_view name, absl::Span<const double> point,
                         int64_t dimension) {
   if (point.size() > 1 && std::cmp_not_equal(point.size(), dimension)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(name, " has ", point.size(),
-                     " values; it must have none, one, or as many as the "
-                     "measure's dimension, which is ",
-                     dimension));
+    return FieldError(name, " has ", point.size(),
+                      " values; it must have none, one, or as many as the "
+                      "measure's dimension, which is ",
+                      dimension);
   }
   return CheckValues(name, point, Rule::kReal);
 }

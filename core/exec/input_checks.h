@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "core/exec/field_error.h"
 #include "localmass/core/context.h"
 
 namespace localmass::core {
@@ -29,9 +30,6 @@ std::string ExactText(double value);
 // INVALID_ARGUMENT: "<name> is <value>; it must <requirement>".
 absl::Status BadValue(absl::string_view name, double value,
                       absl::string_view requirement);
-
-// Puts "<field>." before a message that starts with a name inside that field.
-absl::Status Within(absl::string_view field, const absl::Status& status);
 
 // "<name>[<index>]"
 std::string ElementName(absl::string_view name, size_t index);

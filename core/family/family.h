@@ -5,13 +5,21 @@
 #include <optional>
 
 #include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "core/exec/input_checks.h"
 #include "core/family/line_measure.h"
 
 namespace localmass::core {
 
-// A coordinatewise family: its parameters, and the law that they pick. Each is
-// defined in a file of its own, and no operation names any but the normal.
+// What the mass of one interval takes, in evaluations.
+inline constexpr double kCostByClosedForm = 10;
+inline constexpr double kCostBySeries = 50;
+inline constexpr double kCostByQuadrature = 300;
+
+// A coordinatewise family: its parameters, and the law that they pick. The file
+// laws/log_normal.cc defines kLogNormalFamily, and so on; the build lists them.
+// Names are those of the schema.
 struct Family {
   static constexpr int kMaxParameters = 5;
   // One coordinate's parameters.
@@ -24,6 +32,7 @@ struct Family {
   };
 
   const char* name;
+  double interval_cost;
   std::array<Parameter, kMaxParameters> parameters;
   // Adds one coordinate's law, times a weight.
   void (*add)(const Arguments& arguments, double log_weight, LineMeasure& line);
@@ -41,16 +50,18 @@ void AddTwoParameterLaw(const Family::Arguments& arguments, double log_weight,
   line.AddLaw<Law>(log_weight, arguments[0], arguments[1]);
 }
 
-extern const Family kBetaFamily;
-extern const Family kCauchyFamily;
-extern const Family kGammaFamily;
-extern const Family kHardConcreteFamily;
-extern const Family kHorseshoeFamily;
-extern const Family kLaplaceFamily;
-extern const Family kLogNormalFamily;
+// The only one that operations name.
 extern const Family kNormalFamily;
-extern const Family kStudentTFamily;
-extern const Family kUniformFamily;
+
+absl::Span<const Family* const> AllFamilies();
+
+// Null where there is none.
+inline const Family* FindFamily(absl::string_view name) {
+  for (const Family* family : AllFamilies()) {
+    if (name == family->name) return family;
+  }
+  return nullptr;
+}
 
 }  // namespace localmass::core
 

@@ -48,6 +48,30 @@ void LineMeasure::AddLandmarks(Landmarks& landmarks) const {
   for (const Part& part : parts_) part.law->AddLandmarks(landmarks);
 }
 
+std::pair<double, double> LineMeasure::Hull() const {
+  Landmarks landmarks;
+  AddLandmarks(landmarks);
+  const auto [first, last] =
+      std::ranges::minmax(landmarks, {}, &Landmark::place);
+  const auto end = [&](const Landmark& outermost, Side side) {
+    const LinePoint beyond = LinePoint::Beside(outermost.place, side);
+    return LogDensity(beyond) == kLogZero ? outermost.place.high
+                                          : Sign(side) * kInfinity;
+  };
+  return {end(first, Side::kBelow), end(last, Side::kAbove)};
+}
+
+TailShape LineMeasure::Tails() const {
+  if (parts_.size() == 1) return parts_[0].law->Tails();
+  TailShape heaviest{TailShape::kLight};
+  for (const Part& part : parts_) {
+    const TailShape own = part.law->Tails();
+    heaviest = {std::max(heaviest.kind, own.kind),
+                std::min(heaviest.index, own.index)};
+  }
+  return heaviest;
+}
+
 double LineMeasure::RoundingGain() const {
   double gain = 1;
   for (const Part& part : parts_) {

@@ -56,6 +56,9 @@ class LineMeasure {
   // These describe the part that has a density.
   double LogDensity(const LinePoint& x) const;
   void AddLandmarks(Landmarks& landmarks) const;
+  // The ends of the least interval that holds it.
+  std::pair<double, double> Hull() const;
+  TailShape Tails() const;
   double RoundingGain() const;
   double Cost() const;
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <string>
 
 #include "core/numerics/log_math.h"
 
@@ -60,6 +61,9 @@ struct LocalScale {
   double log_constant = kLogZero;
   bool undecided = false;  // If so, the rest means nothing.
 };
+
+// Such as "mass like r^2 (log 1/r)^1", or "an atom of mass 0.25".
+std::string DescribeScale(const LocalScale& scale);
 
 // Positive where `a` is thicker than `b`, negative where thinner, else 0.
 inline int CompareScales(const LocalScale& a, const LocalScale& b) {

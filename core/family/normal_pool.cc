@@ -73,6 +73,8 @@ class NormalPoolLaw final : public ScalarLaw {
     return 2 * static_cast<double>(bands_.size()) + count_ / 5000;
   }
 
+  TailShape Tails() const override { return {TailShape::kLight}; }
+
  private:
   double Share(const Place& from, const Place& to) const {
     double mass = 0;

@@ -55,6 +55,8 @@ class RadialLaw final : public ScalarLaw {
 
   double RoundingGain() const override { return profile_.RoundingGain(); }
 
+  TailShape Tails() const override { return {TailShape::kLight}; }
+
  private:
   // How far x is outside the support; negative inside.
   double Excess(const LinePoint& x) const {

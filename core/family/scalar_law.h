@@ -10,6 +10,19 @@
 
 namespace localmass::core {
 
+// How a law falls far out, on each side where its support has no end.
+struct TailShape {
+  enum Kind {
+    kNormal,  // The law is exactly a normal one.
+    kLight,   // At least exponentially.
+    kHeavy,   // More slowly, or in a way that is not known.
+  };
+
+  Kind kind = kHeavy;
+  // The mass beyond t is like t^-index. Infinite where no such power is known.
+  double index = kInfinity;
+};
+
 // A probability law on the line that has a density. The density and its
 // landmarks are all that the operations need.
 class ScalarLaw {
@@ -50,6 +63,8 @@ class ScalarLaw {
                                              const LinePoint& /*x*/) const {
     return std::nullopt;
   }
+
+  virtual TailShape Tails() const { return {}; }
 
   // How many of the law's own widths one relative rounding of x can amount to.
   virtual double RoundingGain() const { return 1; }

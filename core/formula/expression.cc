@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/exec/input_checks.h"
 #include "core/formula/rounded_zero.h"
 #include "core/numerics/log_math.h"
@@ -172,6 +173,11 @@ void Expression::RowValues(const PointBlock& points, size_t first_row,
   Grid(program_, data_, first_row, rows, points).WriteTo(values);
 }
 
+std::string Expression::DescribePoint(absl::Span<const double> point) const {
+  return absl::StrCat("(", absl::StrJoin(program_.parameters, ", "), ") = (",
+                      absl::StrJoin(point, ", "), ")");
+}
+
 double Expression::CostOfSweep() const {
   return rows() * static_cast<double>(program_.instructions.size()) / 2;
 }
@@ -188,8 +194,9 @@ void Expression::EvaluateRow(absl::Span<const double> point, int64_t row,
   }
 }
 
-Derivatives Expression::Differentiate(absl::Span<const double> point) const {
-  Derivatives sum(point.size());
+Derivatives Expression::Differentiate(absl::Span<const double> point,
+                                      DerivativeOrder order) const {
+  Derivatives sum(point.size(), order);
   Sweep(point, sum, [] {});
   return sum;
 }
@@ -206,11 +213,14 @@ void Expression::DifferentiateRows(
 }
 
 // The Hessian is the sum, over instructions, of the result's sensitivity to
-// each times that one's own curvature along its operands' gradients.
+// each times that one's own curvature along its operands' gradients. The
+// gradient alone is the sensitivity to the parameters, which needs none of
+// them.
 void Expression::Sweep(absl::Span<const double> point, Derivatives& sum,
                        absl::FunctionRef<void()> after_row) const {
   const std::vector<Instruction>& code = program_.instructions;
-  const size_t d = point.size();
+  const bool second_order = sum.HasHessian();
+  const size_t d = second_order ? point.size() : 0;
   std::vector<double> values;
   std::vector<Partials> partials(code.size());
   std::vector<double> gradients(code.size() * d);
@@ -222,7 +232,7 @@ void Expression::Sweep(absl::Span<const double> point, Derivatives& sum,
       const Instruction& it = code[i];
       if (!it.on_parameters) continue;
       if (it.operation == nullptr) {
-        gradient(i)[it.a] = 1;
+        if (second_order) gradient(i)[it.a] = 1;
         continue;
       }
       Partials& p = partials[i] =
@@ -240,10 +250,15 @@ void Expression::Sweep(absl::Span<const double> point, Derivatives& sum,
     for (size_t i = code.size(); i-- > 0;) {
       const Instruction& it = code[i];
       const double weight = sensitivities[i];
-      if (!it.on_parameters || it.operation == nullptr || weight == 0) continue;
+      if (!it.on_parameters || weight == 0) continue;
+      if (it.operation == nullptr) {
+        if (!second_order) sum.gradient[it.a] += weight;
+        continue;
+      }
       const Partials& p = partials[i];
       sensitivities[it.a] += weight * p.a;
       sensitivities[it.b] += weight * p.b;
+      if (!second_order) continue;
       AddOuterProduct(weight * p.aa, gradient(it.a), gradient(it.a), sum);
       AddOuterProduct(weight * p.ab, gradient(it.a), gradient(it.b), sum);
       AddOuterProduct(weight * p.ab, gradient(it.b), gradient(it.a), sum);

@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/formula/program.h"
+#include "core/numerics/derivatives.h"
 #include "core/numerics/point_block.h"
 #include "localmass/core/measure.h"
 
@@ -33,7 +34,9 @@ class Expression {
   void RowValues(const PointBlock& points, size_t first_row, size_t rows,
                  double* values) const;
   // Exact, by one forward and one reverse sweep for each row.
-  Derivatives Differentiate(absl::Span<const double> point) const;
+  Derivatives Differentiate(
+      absl::Span<const double> point,
+      DerivativeOrder order = DerivativeOrder::kSecond) const;
   void DifferentiateRows(
       absl::Span<const double> point,
       absl::FunctionRef<void(const Derivatives&)> take) const;
@@ -45,6 +48,9 @@ class Expression {
   std::optional<std::string> FindRoundedZero(
       absl::Span<const double> point) const;
   bool may_round_to_zero() const { return may_round_to_zero_; }
+
+  // Such as "(m, s) = (1, 2)".
+  std::string DescribePoint(absl::Span<const double> point) const;
 
   // In evaluations: of a point in a block, and of one of the other methods.
   double cost() const { return cost_; }

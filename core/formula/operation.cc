@@ -163,7 +163,10 @@ constexpr Operation kOperations[] = {
      },
      Kernel::kSoftplus},
     {"log1m_exp", 1,
-     [](double a, double) { return a <= 0 ? LogOneMinusExp(a) : kNan; },
+     [](double a, double) {
+       // The log of a sum of probabilities may round to just above 0.
+       return a <= 4 * kEpsilon ? LogOneMinusExp(std::min(a, 0.0)) : kNan;
+     },
      [](double a, double, double) {
        const double odds = 1 / std::expm1(-a);
        return Partials{-odds, -odds * (1 + odds)};

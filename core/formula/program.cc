@@ -14,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "core/exec/field_error.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/formula/definitions.h"
@@ -84,7 +85,7 @@ class Translation {
     return Push(builder_.Constant(value, PositionOf(text.data())));
   }
 
-  bool Variable(absl::string_view name) {
+  bool VariableName(absl::string_view name) {
     const auto found = scope_.find(name);
     if (found != scope_.end()) return Push(found->second);
     const bool function = FindOperation(name) || FindDefinition(name);
@@ -194,15 +195,15 @@ struct Number
 struct Sum;
 struct Signed;
 struct Closing : peg::sor<peg::one<')'>, NoClosing> {};
-struct Variable : peg::identifier {};
-struct Function : peg::identifier {};
+struct VariableName : peg::identifier {};
+struct FunctionName : peg::identifier {};
 struct Call
     : peg::seq<
-          peg::at<peg::identifier, Spaces, peg::one<'('>>, Function, Spaces,
+          peg::at<peg::identifier, Spaces, peg::one<'('>>, FunctionName, Spaces,
           Token<'('>,
           peg::opt<peg::not_at<peg::one<')'>>, peg::list<Sum, Token<',', '|'>>>,
           Closing> {};
-struct Value : peg::seq<peg::sor<Number, Call, Variable,
+struct Value : peg::seq<peg::sor<Number, Call, VariableName,
                                  peg::seq<Token<'('>, Sum, Closing>, NoValue>,
                         Spaces> {};
 struct Raise : peg::seq<Token<'^'>, Signed> {};
@@ -221,8 +222,8 @@ concept OneOf = (std::is_same_v<Rule, Rules> || ...);
 template <typename Rule>
 struct Action : peg::nothing<Rule> {};
 
-template <OneOf<Number, Variable, Function, Call, Raise, Negation, Scaling,
-                Addition, NoValue, NoClosing, NoOperator>
+template <OneOf<Number, VariableName, FunctionName, Call, Raise, Negation,
+                Scaling, Addition, NoValue, NoClosing, NoOperator>
               Rule>
 struct Action<Rule> {
   template <typename Input>
@@ -230,8 +231,8 @@ struct Action<Rule> {
     const absl::string_view text(input.begin(), input.size());
     const char* where = input.begin();
     if (OneOf<Rule, Number>) return state.Number(text);
-    if (OneOf<Rule, Variable>) return state.Variable(text);
-    if (OneOf<Rule, Function>) return state.OpenCall(text);
+    if (OneOf<Rule, VariableName>) return state.VariableName(text);
+    if (OneOf<Rule, FunctionName>) return state.OpenCall(text);
     if (OneOf<Rule, Call>) return state.CloseCall();
     if (OneOf<Rule, Raise>) return state.Binary("pow", where);
     if (OneOf<Rule, Negation>) return state.Negate(where);
@@ -275,19 +276,18 @@ absl::Status Declare(absl::string_view field,
                      int (ProgramBuilder::*make)(int), ProgramBuilder& builder,
                      Scope& scope) {
   if (names.size() > kMostInstructions / 2) {
-    return absl::InvalidArgumentError(absl::StrCat(field, " has ", names.size(),
-                                                   " names, past the limit of ",
-                                                   kMostInstructions / 2));
+    return FieldError(field, " has ", names.size(),
+                      " names, past the limit of ", kMostInstructions / 2);
   }
   for (int i = 0; i < std::ssize(names); ++i) {
     const bool valid = peg::parse<peg::seq<peg::identifier, peg::eof>>(
         Input(names[i].data(), names[i].size(), ""));
     if (valid && scope.emplace(names[i], (builder.*make)(i)).second) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
+    return FieldError(
         ElementName(field, i), " is ", Quoted(names[i]), "; it must ",
         valid ? "differ from every other name"
               : "be ASCII letters, digits and underscores, with no digit "
-                "first"));
+                "first");
   }
   return absl::OkStatus();
 }
@@ -304,9 +304,8 @@ absl::StatusOr<Program> Compile(absl::string_view field, absl::string_view text,
                                 absl::Span<const std::string> parameters,
                                 absl::Span<const std::string> columns) {
   if (text.size() > kLongestFormula) {
-    return absl::InvalidArgumentError(absl::StrCat(field, " has ", text.size(),
-                                                   " bytes, past the limit of ",
-                                                   kLongestFormula));
+    return FieldError(field, " has ", text.size(), " bytes, past the limit of ",
+                      kLongestFormula);
   }
   ProgramBuilder builder;
   Scope scope;
@@ -314,13 +313,14 @@ absl::StatusOr<Program> Compile(absl::string_view field, absl::string_view text,
       "parameters", parameters, &ProgramBuilder::Parameter, builder, scope));
   LOCALMASS_RETURN_IF_ERROR(
       Declare("columns", columns, &ProgramBuilder::Column, builder, scope));
-  Program program{.text = std::string(text)};
+  Program program{.text = std::string(text),
+                  .parameters = {parameters.begin(), parameters.end()}};
   Translation translation(program.text, scope, builder);
   const std::optional<int> result = translation.Run();
   if (!result) {
     const auto& [position, problem] = translation.fault();
-    return absl::InvalidArgumentError(absl::StrCat(
-        field, " is wrong at ", program.Place(position), ": ", problem));
+    return FieldError(field, " is wrong at ", program.Place(position), ": ",
+                      problem);
   }
   program.instructions = builder.Finish(*result);
   return program;

@@ -8,11 +8,11 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "core/exec/limits.h"
 #include "core/formula/operation.h"
 
 namespace localmass::core {
 
-inline constexpr size_t kLongestFormula = 65'536;
 inline constexpr int kDeepestFormula = 100;
 inline constexpr size_t kMostInstructions = 20'000;
 
@@ -35,6 +35,7 @@ struct Program {
   std::string Place(size_t position) const;
 
   std::string text;
+  std::vector<std::string> parameters;
   std::vector<Instruction> instructions;
 };
 

@@ -13,7 +13,9 @@
 #include "core/front/far_center.h"
 #include "core/index/derived_index.h"
 #include "core/mass/known_mass.h"
-#include "core/sampling/term.h"
+#include "core/mass/radii.h"
+#include "core/measure/structure.h"
+#include "core/posterior/components.h"
 
 namespace localmass::core {
 namespace {
@@ -24,14 +26,22 @@ absl::StatusOr<Answer> WithWarnings(absl::StatusOr<Answer> answer, Work& work) {
   return answer;
 }
 
+// After the checks, since normalising may take most of a call's time.
+absl::Status PreparePosteriors(const Measure& measure, Work& work) {
+  LOCALMASS_RETURN_IF_ERROR(NormalisePosteriors(measure, work.context()));
+  WarnOfPosteriors(measure, work);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<BallMasses> ComputeBallMass(const Measure& measure,
                                            const Balls& balls,
                                            const Context& context) {
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
+  LOCALMASS_RETURN_IF_ERROR(CheckBalls(balls, measure.dimension()));
   Work work(context);
-  WarnOfPosteriors(measure, work);
+  LOCALMASS_RETURN_IF_ERROR(PreparePosteriors(measure, work));
   LOCALMASS_ASSIGN_OR_RETURN(
       BallMasses found, As<DrawsNode>(measure)
                             ? DrawsBallMass(WithoutCopies(measure), balls, work)
@@ -50,7 +60,7 @@ absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
   LOCALMASS_RETURN_IF_ERROR(CheckPoint("center", center, measure.dimension()));
   Work work(context);
-  WarnOfPosteriors(measure, work);
+  LOCALMASS_RETURN_IF_ERROR(PreparePosteriors(measure, work));
   if (!As<DrawsNode>(measure)) {
     return WithWarnings(IndexFromStructure(measure, Broadcast(center), work),
                         work);
@@ -73,9 +83,10 @@ absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
         "; it must have the target's, which is ", target.dimension(),
         " (a measure's `dimension` stretches one-value parameters)"));
   }
+  LOCALMASS_RETURN_IF_ERROR(CheckBalls(balls, target.dimension()));
   Work work(context);
-  WarnOfPosteriors(target, work);
-  WarnOfPosteriors(approximation, work);
+  LOCALMASS_RETURN_IF_ERROR(PreparePosteriors(target, work));
+  LOCALMASS_RETURN_IF_ERROR(PreparePosteriors(approximation, work));
   const bool draws = As<DrawsNode>(target) || As<DrawsNode>(approximation);
   LOCALMASS_ASSIGN_OR_RETURN(
       ReKlBounds found,

@@ -2,8 +2,9 @@
 
 #include <cmath>
 
+#include "core/density/likelihood.h"
 #include "core/exec/status_macros.h"
-#include "core/likelihood/likelihood.h"
+#include "core/posterior/posterior_law.h"
 #include "core/prepare/gaussian_spectrum.h"
 
 namespace localmass::core {
@@ -30,19 +31,19 @@ bool IsFarFromGaussian(const Measure& gaussian, Broadcast center) {
 }
 
 // Whether the data leave the center a slight share of the prior's density.
-absl::StatusOr<bool> IsRuledOut(const Update& update, const Values& center,
-                                Work& work) {
-  const Likelihood& likelihood = *update.likelihood;
+absl::StatusOr<bool> IsRuledOut(const PosteriorLaw& posterior,
+                                const Values& center, Work& work) {
+  const Likelihood& likelihood = *posterior.definition().likelihood;
   if (!likelihood.power_logs.empty()) return false;
   LOCALMASS_RETURN_IF_ERROR(work.Spend(2 * likelihood.Cost()));
   Values point = center;
   point.resize(likelihood.dimension, Broadcast(center)[0]);
   const Values zeros(point.size());
   double log = 0;
-  double margin = -1;  // So that a NaN is no error.
-  likelihood.AddValues({point, zeros.data(), 1}, &log, &margin).IgnoreError();
+  likelihood.AddValuesOrZero({point, zeros.data(), 1}, log);
   // A zero of the likelihood is more likely what the caller came to study.
-  return log > kLogZero && log < update.log_normaliser.value + kLogSlight;
+  return log > kLogZero &&
+         log < posterior.form().log_normaliser.value + kLogSlight;
 }
 
 }  // namespace
@@ -51,9 +52,8 @@ absl::Status WarnIfFarFromMass(const Measure& target, const Values& center,
                                double log_mass, Work& work) {
   if (log_mass > kLogSlight) return absl::OkStatus();
   bool far = IsGaussian(target) && IsFarFromGaussian(target, Broadcast(center));
-  if (const auto* posterior = As<PosteriorNode>(target)) {
-    LOCALMASS_ASSIGN_OR_RETURN(far,
-                               IsRuledOut(*posterior->update, center, work));
+  if (const PosteriorLaw* posterior = AsPosterior(target)) {
+    LOCALMASS_ASSIGN_OR_RETURN(far, IsRuledOut(*posterior, center, work));
   }
   if (far) {
     work.Warn("FAR_FROM_MASS",

@@ -20,7 +20,7 @@
 namespace localmass::core {
 namespace {
 
-using Points = absl::Span<const CurvePoint>;
+using CurvePoints = absl::Span<const CurvePoint>;
 
 constexpr size_t kFewestPoints = 4;
 constexpr size_t kFewestForCurvature = 6;
@@ -78,7 +78,7 @@ absl::StatusOr<std::vector<CurvePoint>> ReadCurve(const MassCurve& curve) {
 }
 
 // The last `share` of the points, but enough of them to fit.
-Points Deepest(Points points, double share) {
+CurvePoints Deepest(CurvePoints points, double share) {
   const auto count =
       static_cast<size_t>(share * static_cast<double>(points.size()));
   return points.last(
@@ -92,7 +92,7 @@ double SlopeBetween(const CurvePoint& a, const CurvePoint& b) {
 double Ratio(const CurvePoint& point) { return point.fall / point.depth; }
 
 // Where log m / log r turns, by more than noise or a bounded factor explains.
-std::vector<CurvePoint> TurningPoints(Points points) {
+std::vector<CurvePoint> TurningPoints(CurvePoints points) {
   std::vector<CurvePoint> turns;
   const CurvePoint* extreme = nullptr;
   double direction = 0;
@@ -112,7 +112,7 @@ std::vector<CurvePoint> TurningPoints(Points points) {
   return turns;
 }
 
-bool ReadOscillation(Points points, MassIndex& index) {
+bool ReadOscillation(CurvePoints points, MassIndex& index) {
   const std::vector<CurvePoint> turns = TurningPoints(points);
   if (turns.size() < 3) return false;
   const auto swing = [&](size_t i) {
@@ -149,7 +149,7 @@ bool ReadOscillation(Points points, MassIndex& index) {
 
 // The slopes over three consecutive stretches, and the depths of their middles.
 struct Trend {
-  explicit Trend(Points points) {
+  explicit Trend(CurvePoints points) {
     for (size_t i = 0; i < 3; ++i) {
       const CurvePoint& from = points[i * (points.size() - 1) / 3];
       const CurvePoint& to = points[(i + 1) * (points.size() - 1) / 3];
@@ -162,7 +162,7 @@ struct Trend {
   std::array<double, 3> depths;
 };
 
-bool ReadPlateau(Points points, MassIndex& index) {
+bool ReadPlateau(CurvePoints points, MassIndex& index) {
   const auto [slopes, depths] = Trend(points);
   const double fall = points.back().fall;
   // At mass 1, the balls may simply be larger than the whole measure.
@@ -187,7 +187,7 @@ bool ReadPlateau(Points points, MassIndex& index) {
   return true;
 }
 
-bool ReadSteepening(Points points, MassIndex& index) {
+bool ReadSteepening(CurvePoints points, MassIndex& index) {
   const auto [slopes, depths] = Trend(points);
   // Slopes that rise evenly with log(depth) have no bound. Near the top of the
   // curve, any measure's slopes rise.
@@ -218,7 +218,7 @@ bool ReadSteepening(Points points, MassIndex& index) {
 
 // The simplest model that the points do not reject. The others that fit about
 // as well widen its errors.
-CurveFit ChooseFit(Points points) {
+CurveFit ChooseFit(CurvePoints points) {
   CurveFit best = FitCurve(points, CurveModel::kPower);
   const double rounding = 64 * kEpsilon * std::max(1.0, points.back().fall);
   if (best.residual <= rounding) return best;
@@ -246,8 +246,8 @@ CurveFit ChooseFit(Points points) {
   return best;
 }
 
-bool ReadFit(Points points, MassIndex& index) {
-  const Points window = Deepest(points, 0.5);
+bool ReadFit(CurvePoints points, MassIndex& index) {
+  const CurvePoints window = Deepest(points, 0.5);
   const CurveFit fit = ChooseFit(window);
   // Fits over other depths show how far the curve still is from its limit.
   double exponent_drift = 0;
@@ -286,8 +286,8 @@ bool ReadFit(Points points, MassIndex& index) {
 }
 
 // Noise, as in counts of draws, hides any curvature. Only a line can be fitted.
-bool ReadNoisyLine(Points points, MassIndex& index) {
-  const Points window = Deepest(points, 0.7);
+bool ReadNoisyLine(CurvePoints points, MassIndex& index) {
+  const CurvePoints window = Deepest(points, 0.7);
   size_t reversals = 0;
   double bend = 0;
   for (size_t i = 2; i < window.size(); ++i) {
@@ -299,8 +299,8 @@ bool ReadNoisyLine(Points points, MassIndex& index) {
   if (reversals < std::max<size_t>(3, window.size() / 4)) return false;
   const CurveFit fit = FitCurve(window, CurveModel::kPower);
   double drift = 0;
-  for (const Points half : {window.first(window.size() / 2 + 1),
-                            window.last(window.size() / 2 + 1)}) {
+  for (const CurvePoints half : {window.first(window.size() / 2 + 1),
+                                 window.last(window.size() / 2 + 1)}) {
     const CurveFit other = FitCurve(half, CurveModel::kPower);
     drift = std::max(
         drift, std::abs(other.exponent - fit.exponent) + other.exponent_error);
@@ -320,7 +320,7 @@ bool ReadNoisyLine(Points points, MassIndex& index) {
   return true;
 }
 
-std::vector<CurvePoint> Thinned(Points points) {
+std::vector<CurvePoint> Thinned(CurvePoints points) {
   const size_t stride =
       (points.size() + kMostFittedPoints - 1) / kMostFittedPoints;
   std::vector<CurvePoint> kept;
@@ -349,7 +349,7 @@ absl::StatusOr<MassIndex> EstimateMassIndex(const MassCurve& curve,
   const bool enough = points.size() >= kFewestPoints;
   if (enough) {
     const std::vector<CurvePoint> fitted = Thinned(points);
-    const Points deepest = Deepest(fitted, 0.5);
+    const CurvePoints deepest = Deepest(fitted, 0.5);
     if (ReadOscillation(points, index) || ReadPlateau(deepest, index) ||
         ReadSteepening(deepest, index) || ReadFit(fitted, index) ||
         ReadNoisyLine(fitted, index)) {

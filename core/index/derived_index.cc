@@ -7,7 +7,7 @@
 #include "core/index/numerical_index.h"
 #include "core/index/regimes.h"
 #include "core/index/scale_rules.h"
-#include "core/sampling/term.h"
+#include "core/posterior/components.h"
 
 namespace localmass::core {
 

@@ -9,8 +9,9 @@
 #include "core/index/regimes.h"
 #include "core/index/scale_rules.h"
 #include "core/mass/mass_methods.h"
-#include "core/prepare/radii.h"
-#include "core/sampling/term.h"
+#include "core/mass/radii.h"
+#include "core/posterior/components.h"
+#include "core/posterior/posterior_law.h"
 
 namespace localmass::core {
 namespace {
@@ -53,9 +54,9 @@ absl::Status ReadOnLine(const Measure& measure, Broadcast center,
   for (const double depth : {30, 5}) {
     const bool deep = depth > 5;
     // A formula's rounding would pass for a fine feature of the posterior.
-    const auto* posterior = As<PosteriorNode>(measure);
+    const PosteriorLaw* posterior = AsPosterior(measure);
     const Measure& ruler =
-        posterior && !deep ? posterior->update->prior : measure;
+        posterior && !deep ? posterior->definition().prior : measure;
     LOCALMASS_ASSIGN_OR_RETURN(const Values radii,
                                Ladder(ruler, center, 2, depth, 32, work));
     LOCALMASS_ASSIGN_OR_RETURN(
@@ -123,8 +124,8 @@ absl::Status ReadBySampling(const Measure& measure, Broadcast center,
         std::max(Square(mass.error) - Square(NormaliserError(measure)), 0.0));
   }
   double known = 0;
-  if (const auto* posterior = As<PosteriorNode>(measure)) {
-    const Measure& prior = posterior->update->prior;
+  if (const PosteriorLaw* posterior = AsPosterior(measure)) {
+    const Measure& prior = posterior->definition().prior;
     LOCALMASS_ASSIGN_OR_RETURN(const LocalScale scale,
                                DeriveScale(prior, center, nullptr, work));
     if (!scale.undecided && scale.log_exponent != 0) {

@@ -4,12 +4,14 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "core/density/component_scale.h"
+#include "core/density/near_point.h"
 #include "core/exec/status_macros.h"
-#include "core/index/term_scale.h"
-#include "core/likelihood/near_point.h"
 #include "core/measure/structure.h"
-#include "core/prepare/distance.h"
+#include "core/posterior/components.h"
+#include "core/posterior/posterior_law.h"
 #include "core/prepare/gaussian_spectrum.h"
+#include "core/prepare/radial_scale.h"
 
 namespace localmass::core {
 namespace {
@@ -43,22 +45,27 @@ class Deriver {
     const int64_t dimension = measure.dimension();
     LOCALMASS_RETURN_IF_ERROR(work_.Spend(
         center.IsConstant() ? 4 : 4 + static_cast<double>(dimension) / 8));
-    if (const auto* node = As<MixtureNode>(measure)) {
-      return OfMixture(*node, center, path);
-    }
-    if (const auto* node = As<ProductNode>(measure)) {
-      return OfProduct(*node, center, path);
-    }
-    if (const auto* node = As<GaussianNode>(measure)) {
-      return OfGaussian(measure, *node, center, path);
-    }
-    if (const auto* node = As<RadialNode>(measure); node && dimension > 1) {
-      return OfRadial(*node, dimension, center, path);
-    }
-    if (const auto* node = As<PosteriorNode>(measure)) {
-      return OfPosterior(measure, *node->update, center, path);
-    }
-    return OfCoordinates(measure, center, path);
+    using Result = absl::StatusOr<LocalScale>;
+    return Visit(
+        measure,
+        [&](const MixtureNode& node) { return OfMixture(node, center, path); },
+        [&](const ProductNode& node) { return OfProduct(node, center, path); },
+        [&](const GaussianNode& node) -> Result {
+          return OfGaussian(measure, node, center, path);
+        },
+        [&](const RadialNode& node) -> Result {
+          if (dimension == 1) return OfCoordinates(measure, center, path);
+          const auto [scale, reason] =
+              RadialScaleAt(node, dimension, center, work_);
+          return Step(scale, path, reason);
+        },
+        [&](const PosteriorNode&) {
+          return OfPosterior(measure, center, path);
+        },
+        [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
+                        DrawsNode> auto&) {
+          return OfCoordinates(measure, center, path);
+        });
   }
 
  private:
@@ -119,16 +126,16 @@ class Deriver {
   }
 
   absl::StatusOr<LocalScale> OfPosterior(const Measure& measure,
-                                         const Update& update, Broadcast center,
+                                         Broadcast center,
                                          const std::string& path) {
+    const auto& [prior, likelihood] = AsPosterior(measure)->definition();
+    const PosteriorForm& form = AsPosterior(measure)->form();
     const std::string prefix = path.empty() ? "" : path + ".";
-    LOCALMASS_RETURN_IF_ERROR(
-        Derive(update.prior, center, prefix + "prior").status());
-    LOCALMASS_RETURN_IF_ERROR(
-        work_.Spend(update.likelihood->CostOfDerivatives()));
+    LOCALMASS_RETURN_IF_ERROR(Derive(prior, center, prefix + "prior").status());
+    LOCALMASS_RETURN_IF_ERROR(work_.Spend(likelihood->CostOfDerivatives()));
     Values point(measure.dimension());
     for (int64_t j = 0; j < std::ssize(point); ++j) point[j] = center[j];
-    const NearPoint near = NearPoint::Of(*update.likelihood, point);
+    const NearPoint near = NearPoint::Of(*likelihood, point);
     for (const std::string& words : near.words) {
       if (Tells(prefix + "factors")) steps_->push_back(words);
     }
@@ -138,17 +145,17 @@ class Deriver {
                  "and is taken to be on it.");
     }
     LocalScale scale;
-    if (update.law) {
-      scale = update.law->ScalesAt(point[0]).Total();
-    } else if (update.closed_form) {
+    if (form.line) {
+      scale = form.line->ScalesAt(point[0]).Total();
+    } else if (form.closed_form) {
       LOCALMASS_ASSIGN_OR_RETURN(
-          scale, DeriveScale(*update.closed_form, center, nullptr, work_));
+          scale, DeriveScale(*form.closed_form, center, nullptr, work_));
     } else {
-      LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Term> terms,
-                                 TermsOf(measure, work_));
-      for (const Term& term : terms) {
-        LOCALMASS_ASSIGN_OR_RETURN(const TermScale own,
-                                   ScaleOfTerm(term, center, work_));
+      LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Component> components,
+                                 ComponentsOf(measure, work_));
+      for (const Component& component : components) {
+        LOCALMASS_ASSIGN_OR_RETURN(const ComponentScale own,
+                                   ScaleOfComponent(component, center, work_));
         scale = AddScales(scale, own.scale);
       }
     }
@@ -168,33 +175,6 @@ class Deriver {
     return Step(LocalScale::Power(static_cast<double>(node.rank()), 0), path,
                 "The point is on the support of a Gaussian of rank ",
                 node.rank());
-  }
-
-  LocalScale OfRadial(const RadialNode& node, int64_t dimension,
-                      Broadcast center, const std::string& path) {
-    const Distance distance =
-        DistanceBetween(Broadcast(node.center), center, dimension);
-    const double excess = distance.value - node.profile.max_radius;
-    const auto volume = static_cast<double>(dimension);
-    if (distance.value == 0) {
-      return Step(node.profile.ScaleAtCenter(), path,
-                  "At its center, a radial law has the scale that defines it");
-    }
-    if (std::abs(excess) < distance.error) {
-      work_.Warn(
-          "MASS_ON_BOUNDARY",
-          "The point is within rounding error of a radial law's rim, and "
-          "is taken to be on it.");
-    }
-    if (excess > distance.error) {
-      return Step({}, path, "The point is beyond the radial law's rim");
-    }
-    if (excess >= -distance.error && node.profile.FadesAtRim()) {
-      return Step(LocalScale::Power(volume + 1, 0), path,
-                  "The radial law's density falls linearly to 0 at its rim");
-    }
-    return Step(LocalScale::Power(volume, 0), path,
-                "Off its center, a radial law has a finite, positive density");
   }
 
   absl::StatusOr<LocalScale> OfCoordinates(const Measure& measure,
@@ -258,28 +238,6 @@ absl::StatusOr<LocalScale> DeriveScale(const Measure& measure, Broadcast center,
                                        std::vector<std::string>* derivation,
                                        Work& work) {
   return Deriver(derivation, work).Derive(measure, center, "");
-}
-
-std::string DescribeScale(const LocalScale& scale) {
-  if (scale.undecided) return "a scale that the theorems do not give";
-  if (scale.kind == LocalScale::kHole) return "no mass in small balls";
-  if (scale.kind == LocalScale::kSuperPolynomial) {
-    return "mass that vanishes faster than every power of r";
-  }
-  if (scale.IsAtom()) {
-    return scale.log_constant < -700
-               ? absl::StrCat("an atom of mass exp(", scale.log_constant, ")")
-               : absl::StrCat("an atom of mass ", std::exp(scale.log_constant));
-  }
-  std::string text = "mass like";
-  const auto add = [&](const char* base, double power) {
-    if (power == 0) return;
-    absl::StrAppend(&text, " ", base);
-    if (power != 1) absl::StrAppend(&text, "^", power);
-  };
-  add("r", scale.exponent);
-  add("(log 1/r)", scale.log_exponent);
-  return text;
 }
 
 }  // namespace localmass::core

@@ -18,9 +18,6 @@ absl::StatusOr<LocalScale> DeriveScale(const Measure& measure, Broadcast center,
                                        std::vector<std::string>* derivation,
                                        Work& work);
 
-// Such as "mass like r^2 (log 1/r)^1", or "an atom of mass 0.25".
-std::string DescribeScale(const LocalScale& scale);
-
 }  // namespace localmass::core
 
 #endif  // CORE_INDEX_SCALE_RULES_H_

@@ -102,15 +102,15 @@ AxisSums DistanceTransform::Scale() {
   return sums;
 }
 
-Derivatives DistanceTransform::DerivativesAt(double s) {
-  Derivatives sums;
-  const auto join = [&](const Derivatives& more) {
+TransformSlopes DistanceTransform::DerivativesAt(double s) {
+  TransformSlopes sums;
+  const auto join = [&](const TransformSlopes& more) {
     sums.first += more.first;
     sums.second += more.second;
   };
   OverChunks(
       padded_, kCostOfPass, sums,
-      [&](size_t first, size_t count, Derivatives& out) {
+      [&](size_t first, size_t count, TransformSlopes& out) {
         out = SumDerivatives(poles_ + first, energies_ + first, count, s);
       },
       join);

@@ -26,7 +26,7 @@ class DistanceTransform {
                     double radius, Work& work);
 
   AxisSums Scale();
-  Derivatives DerivativesAt(double s);
+  TransformSlopes DerivativesAt(double s);
   // Minus the transform's logarithm at s.
   double TiltTo(double s);
   // The transform at the nodes around s, over its value at s.

@@ -10,12 +10,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "core/inference/importance.h"
 #include "core/numerics/decompositions.h"
 #include "core/numerics/sobol.h"
 #include "core/numerics/special_functions.h"
 #include "core/numerics/truncated_normal.h"
 #include "core/prepare/gaussian_spectrum.h"
-#include "core/sampling/importance.h"
 
 namespace localmass::core {
 namespace {

@@ -65,7 +65,7 @@ struct Saddle {
 Saddle FindSaddle(DistanceTransform& transform, double s, double low,
                   double high) {
   for (int iteration = 0;; ++iteration) {
-    const Derivatives sums = transform.DerivativesAt(s);
+    const TransformSlopes sums = transform.DerivativesAt(s);
     const double inverse = 1 / s;
     const double level = sums.first + inverse;  // 1 - g'
     const double curvature = sums.second + inverse * inverse;

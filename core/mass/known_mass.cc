@@ -2,7 +2,7 @@
 
 #include "core/exec/status_macros.h"
 #include "core/mass/mass_methods.h"
-#include "core/prepare/radii.h"
+#include "core/mass/radii.h"
 
 namespace localmass::core {
 

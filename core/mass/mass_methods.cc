@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "core/inference/importance.h"
 #include "core/mass/gaussian_box.h"
 #include "core/mass/gaussian_contour.h"
 #include "core/mass/gaussian_series.h"
@@ -13,8 +14,9 @@
 #include "core/mass/radial_mass.h"
 #include "core/mass/sampled_mass.h"
 #include "core/measure/structure.h"
+#include "core/posterior/components.h"
+#include "core/posterior/posterior_law.h"
 #include "core/prepare/gaussian_spectrum.h"
-#include "core/sampling/importance.h"
 
 namespace localmass::core {
 namespace {
@@ -28,16 +30,17 @@ void MultiplyInto(LogMass& product, const LogMass& side, double times = 1) {
 // A smaller error comes from rounding, not from sampling.
 constexpr double kLeastSamplingError = 1e-8;
 
-void WarnOfRounding(const Update& update, Broadcast center,
+void WarnOfRounding(const PosteriorLaw& posterior, Broadcast center,
                     absl::Span<const double> radii, Work& work) {
-  Values point(update.likelihood->dimension);
+  Values point(posterior.definition().likelihood->dimension);
   double resolution = 1e-39;
   for (int64_t j = 0; j < std::ssize(point); ++j) {
     point[j] = center[j];
     resolution = std::max(resolution, 1e-9 * std::abs(point[j]));
   }
   if (std::ranges::min(radii) < resolution &&
-      update.likelihood->SmoothnessAt(point) == Smoothness::kBroken) {
+      posterior.definition().likelihood->SmoothnessAt(point) ==
+          Smoothness::kBroken) {
     work.Warn("FORMULA_ROUNDED",
               "A formula has a zero, a pole or a jump at the center, and a "
               "ball is too small for doubles to follow it. The interval does "
@@ -52,12 +55,12 @@ absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
   const bool box = norm_ == Norm::kMaximum;
   const int64_t dimension = measure.dimension();
 
-  const auto* posterior = As<PosteriorNode>(measure);
-  if (posterior) WarnOfRounding(*posterior->update, center, radii_, work_);
+  const PosteriorLaw* posterior = AsPosterior(measure);
+  if (posterior) WarnOfRounding(*posterior, center, radii_, work_);
   // The methods, in order of preference.
-  if (posterior && posterior->update->closed_form) {
+  if (posterior && posterior->form().closed_form) {
     used_.set(kConjugate);
-    return Solve(*posterior->update->closed_form, center);
+    return Solve(*posterior->form().closed_form, center);
   }
   if (IsCoordinatewise(measure) && (box || dimension == 1)) {
     return ByCoordinate(measure, center);

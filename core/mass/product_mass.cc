@@ -123,7 +123,7 @@ class Ball {
           tolerance.value_or(1e-6 * std::max(1.0, -mass.value)) / 2;
       mass.error += unsettled;
       if (level >= 2 && (mass.error < allowed || 2 * nodes > most)) {
-        for (const Term& term : terms_) {
+        for (const LatticeFactor& term : terms_) {
           mass.error += static_cast<double>(term.count) *
                         term.profile->ErrorNear(log_radius_);
         }
@@ -135,7 +135,7 @@ class Ball {
  private:
   static constexpr double kLeastSpan = 1e-10;
 
-  struct Term {
+  struct LatticeFactor {
     const DistanceProfile* profile;
     int64_t count;
     double least;  // That it can be.
@@ -147,12 +147,12 @@ class Ball {
 
   double Span() const {
     double span = 1;
-    for (const Term& term : terms_)
+    for (const LatticeFactor& term : terms_)
       span -= static_cast<double>(term.count) * term.floor;
     return span;
   }
 
-  double LogMeanOnCell(const Term& term, size_t cell) const {
+  double LogMeanOnCell(const LatticeFactor& term, size_t cell) const {
     const double tilt = std::min(rate_ * step_, 1.0);
     Scaled sum;
     double total = 0;
@@ -192,7 +192,7 @@ class Ball {
   absl::Status Lay(size_t nodes) {
     boundary_ = nodes / 8 * 7;
     step_ = Span() / static_cast<double>(boundary_);
-    for (Term& term : terms_) {
+    for (LatticeFactor& term : terms_) {
       term.log_masses.resize(nodes);
       LOCALMASS_RETURN_IF_ERROR(work_.ForEach(
           static_cast<int64_t>(nodes), kCostOfNode, [&](int64_t cell) {
@@ -203,7 +203,7 @@ class Ball {
     return FindTilt();
   }
 
-  LatticeLaw Tilted(const Term& term, double tilt) const {
+  LatticeLaw Tilted(const LatticeFactor& term, double tilt) const {
     const List& logs = term.log_masses;
     LatticeLaw law{.weights = logs};
     for (size_t j = 0; j < logs.size(); ++j)
@@ -229,7 +229,7 @@ class Ball {
     for (int round = 0; round < 100; ++round) {
       double excess = -static_cast<double>(boundary_);
       double variance = 0;
-      for (const Term& term : terms_) {
+      for (const LatticeFactor& term : terms_) {
         LOCALMASS_RETURN_IF_ERROR(
             work_.Spend(static_cast<double>(term.log_masses.size())));
         std::array<double, 3> moments = {};
@@ -266,7 +266,7 @@ class Ball {
   void RaiseFloors() {
     const double margin =
         2 + std::min(count_, static_cast<double>(boundary_) / 8);
-    for (Term& term : terms_) {
+    for (LatticeFactor& term : terms_) {
       const List weights = Tilted(term, rate_ * step_).weights;
       const auto first = std::ranges::find_if(
           weights, [&](double w) { return w > 1e-20 / count_; });
@@ -281,7 +281,7 @@ class Ball {
     const double tilt = rate_ * step_;
     LatticeLaw sum;
     double error = 0;
-    for (const Term& term : terms_) {
+    for (const LatticeFactor& term : terms_) {
       LatticeLaw power = Tilted(term, tilt);
       if (term.floor > term.least)
         error += static_cast<double>(term.count) * power.weights[0];
@@ -317,7 +317,7 @@ class Ball {
 
   double log_radius_;
   Work& work_;
-  std::vector<Term> terms_;
+  std::vector<LatticeFactor> terms_;
   double count_ = 0;
   size_t blur_ = 0;  // How many nodes the lattice spreads a point over.
   size_t boundary_ = 0;

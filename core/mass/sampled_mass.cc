@@ -1,16 +1,17 @@
 #include "core/mass/sampled_mass.h"
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
 
 #include "core/exec/status_macros.h"
+#include "core/inference/importance.h"
 #include "core/mass/gaussian_contour.h"
 #include "core/numerics/sobol.h"
-#include "core/sampling/importance.h"
-#include "core/sampling/landscape.h"
+#include "core/posterior/components.h"
+#include "core/posterior/posterior_law.h"
+#include "core/prepare/distance.h"
 
 namespace localmass::core {
 namespace {
@@ -19,21 +20,20 @@ namespace {
 constexpr double kNearlyAll = 0.9;
 constexpr size_t kRadiiInRun = 32;
 
-// Laplace's Gaussian, for a posterior that has one term and one mode.
-absl::StatusOr<std::optional<Measure>> LaplaceOf(const Update& update,
+// Laplace's Gaussian, for a posterior that has one component and one mode.
+absl::StatusOr<std::optional<Measure>> LaplaceOf(const PosteriorLaw& posterior,
                                                  Work& work) {
-  if (update.pieces->size() != 1) return std::nullopt;
-  const Piece& piece = update.pieces->front();
-  const int64_t d = update.prior.dimension();
-  if (piece.modes.size() != 1 || std::ssize(piece.section.free()) != d ||
-      !update.likelihood->walls.empty()) {
+  if (posterior.form().samplers.size() != 1) return std::nullopt;
+  const FittedSampler& sampler = posterior.form().samplers.front();
+  const int64_t d = posterior.definition().prior.dimension();
+  if (sampler.modes.size() != 1 || std::ssize(sampler.density.free()) != d ||
+      !posterior.definition().likelihood->walls.empty()) {
     return std::nullopt;
   }
-  const Values& mode = piece.modes[0].point;
-  LOCALMASS_ASSIGN_OR_RETURN(
-      Derivatives derivatives,
-      Landscape(piece.section)
-          .Differentiate(piece.section.FromPlace(mode), work));
+  const Values& mode = sampler.modes[0].point;
+  LOCALMASS_ASSIGN_OR_RETURN(Derivatives derivatives,
+                             sampler.density.GradientAndHessian(
+                                 sampler.density.FromPlace(mode), work));
   for (double& second : derivatives.hessian) second = -second;
   const auto gaussian =
       GaussianFromPrecision(mode, {d, d, derivatives.hessian});
@@ -53,75 +53,73 @@ absl::StatusOr<bool> SampleAgainst(const Measure& laplace, Broadcast center,
   if (square > static_cast<double>(laplace.dimension())) return false;
   LOCALMASS_ASSIGN_OR_RETURN(const LogMass known,
                              GaussianContour(spectrum).Mass(radius, work));
-  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Term> terms,
-                             TermsOf(laplace, work));
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Component> components,
+                             ComponentsOf(laplace, work));
   stratum.log_control = known.value;
   stratum.evaluate =
       [own = stratum.evaluate,
-       control = *Section::Of(terms[0], center, radius, Norm::kEuclidean),
+       control = *RestrictedDensity::Of(components[0], {center, {radius}}),
        &work](const Points& points) -> absl::StatusOr<std::vector<Values>> {
     LOCALMASS_ASSIGN_OR_RETURN(std::vector<Values> logs, own(points));
     LOCALMASS_ASSIGN_OR_RETURN(logs.emplace_back(),
                                control.LogDensities(points, work));
     return logs;
   };
-  stratum.blend.mirrored = true;
-  for (Blend::Part& part : stratum.blend.parts) part.units *= 2;
+  stratum.mixture.point_set = MixtureProposal::kMirroredSobol;
+  for (MixtureProposal::Part& part : stratum.mixture.parts) part.units *= 2;
   return true;
 }
 
-bool HasHeavyTail(const std::vector<Piece>& pieces) {
-  for (const Piece& piece : pieces) {
-    for (const auto& [fixed, line] : piece.section.term().coordinates) {
-      if (line && std::max(line->LogDensity({{-1e100}}),
-                           line->LogDensity({{1e100}})) > -1e6)
-        return true;
+bool HasHeavyTail(const std::vector<FittedSampler>& samplers) {
+  for (const FittedSampler& sampler : samplers) {
+    for (const auto& [fixed, line] : sampler.density.component().coordinates) {
+      if (line && line->Tails().kind == TailShape::kHeavy) return true;
     }
   }
   return false;
 }
 
 // Points of the whole space serve all these radii at once.
-absl::StatusOr<LogMasses> ByComplement(const Update& update, Broadcast center,
-                                       const Values& radii, Norm norm,
-                                       Goal goal, Work& work) {
+absl::StatusOr<LogMasses> ByComplement(const PosteriorLaw& posterior,
+                                       Broadcast center, const Values& radii,
+                                       Norm norm, Goal goal, Work& work) {
   std::vector<Stratum> strata;
-  for (const Piece& piece : *update.pieces) {
+  for (const FittedSampler& sampler : posterior.form().samplers) {
     const auto evaluate =
         [&](const Points& points) -> absl::StatusOr<std::vector<Values>> {
       LOCALMASS_ASSIGN_OR_RETURN(const Values logs,
-                                 piece.section.LogDensities(points, work));
-      const Values offsets = piece.section.Offsets(points);
-      const PointBlock block{piece.section.origin(), offsets.data(),
+                                 sampler.density.LogDensities(points, work));
+      const Values offsets = sampler.density.Offsets(points);
+      const PointBlock block{sampler.density.center(), offsets.data(),
                              points.count};
       std::vector<Values> outside(radii.size(), Values(points.count, kLogZero));
       for (size_t i = 0; i < points.count; ++i) {
         Values step = block.Point(i);
         for (int64_t j = 0; j < std::ssize(step); ++j) step[j] -= center[j];
-        // No square is formed, which at a tiny radius would underflow.
-        const auto ray = Eigen::VectorXd::Map(step.data(), std::ssize(step));
-        const double distance = norm == Norm::kEuclidean
-                                    ? ray.blueNorm()
-                                    : ray.lpNorm<Eigen::Infinity>();
+        const double distance =
+            norm == Norm::kEuclidean
+                ? DistanceBetween(Broadcast(step), {}, std::ssize(step)).value
+                : std::abs(std::ranges::max(
+                      step, {}, [](double x) { return std::abs(x); }));
         for (size_t k = 0; k < radii.size(); ++k) {
           if (distance < radii[k]) continue;
-          outside[k][i] = logs[i] - update.log_normaliser.value;
+          outside[k][i] = logs[i] - posterior.form().log_normaliser.value;
         }
       }
       return outside;
     };
-    strata.push_back(
-        {piece.blend, piece.section.dimension(), evaluate,
-         4 + piece.section.cost(),
-         std::min(std::exp(piece.log_mass - update.log_normaliser.value),
-                  1.0)});
+    strata.push_back({sampler.mixture, sampler.density.dimension(), evaluate,
+                      4 + sampler.density.traits().cost,
+                      std::min(std::exp(sampler.log_mass -
+                                        posterior.form().log_normaliser.value),
+                               1.0)});
   }
   goal.functions = goal.controlled = radii.size();
   goal.log_floor = std::log(goal.tolerance / 2);
   goal.check_weights = false;
   // With no point outside, the rule of three bounds what is there.
   // A heavy tail may be left to a guard, which has a small share of them.
-  const double reach = HasHeavyTail(*update.pieces) ? 1.0 / 32 : 1;
+  const double reach = HasHeavyTail(posterior.form().samplers) ? 1.0 / 32 : 1;
   goal.least_points = std::clamp(8 / goal.tolerance / reach, 8e3, 1e6);
   LOCALMASS_ASSIGN_OR_RETURN(
       const std::vector<Scaled> outside,
@@ -132,7 +130,7 @@ absl::StatusOr<LogMasses> ByComplement(const Update& update, Broadcast center,
   for (const Scaled& rest : outside) {
     const double value = std::min(std::exp(rest.Log()), 1 - kEpsilon);
     const double error =
-        value * (rest.RelativeError() + update.log_normaliser.error);
+        value * (rest.RelativeError() + posterior.form().log_normaliser.error);
     masses.push_back(
         {std::log1p(-value),
          LogError(std::hypot(error, 3 / (reach * goal.least_points)) /
@@ -147,13 +145,13 @@ absl::StatusOr<LogMasses> SampledMasses(const Measure& measure,
                                         Broadcast center,
                                         absl::Span<const double> radii,
                                         Norm norm, Work& work) {
-  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Term> terms,
-                             TermsOf(measure, work));
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Component> components,
+                             ComponentsOf(measure, work));
   work.NoteSampling();
   const double shared_error = NormaliserError(measure);
   const Goal goal = Goal::Of(work.context(), shared_error > 0 ? 0.7 : 0.99,
                              0.2 / static_cast<double>(radii.size()));
-  const auto* posterior = As<PosteriorNode>(measure);
+  const PosteriorLaw* posterior = AsPosterior(measure);
   LogMasses masses(radii.size(), {.value = 0});
   std::vector<size_t> order(radii.size());
   std::iota(order.begin(), order.end(), 0);
@@ -161,7 +159,7 @@ absl::StatusOr<LogMasses> SampledMasses(const Measure& measure,
   std::ranges::stable_sort(order, {}, [&](size_t k) { return radii[k]; });
   std::optional<Measure> laplace;
   if (posterior && norm == Norm::kEuclidean) {
-    LOCALMASS_ASSIGN_OR_RETURN(laplace, LaplaceOf(*posterior->update, work));
+    LOCALMASS_ASSIGN_OR_RETURN(laplace, LaplaceOf(*posterior, work));
   }
   size_t done = 0;
   for (; done < order.size(); ++done) {
@@ -169,10 +167,11 @@ absl::StatusOr<LogMasses> SampledMasses(const Measure& measure,
     const uint64_t seed =
         MixSeed(work.context().seed, std::bit_cast<uint64_t>(radius));
     LOCALMASS_ASSIGN_OR_RETURN(
-        const std::vector<Piece> pieces,
-        FitPieces(terms, center, radius, norm, seed, work));
-    if (posterior && std::abs(LogTotal(pieces)) < -std::log(kNearlyAll)) break;
-    std::vector<Stratum> strata = StrataOf(pieces, work);
+        const std::vector<FittedSampler> samplers,
+        FitSamplers(components, {center, {radius, norm}}, seed, work));
+    if (posterior && std::abs(LogTotal(samplers)) < -std::log(kNearlyAll))
+      break;
+    std::vector<Stratum> strata = StrataOf(samplers, work);
     Goal own = goal;
     if (laplace && !strata.empty()) {
       LOCALMASS_ASSIGN_OR_RETURN(
@@ -194,9 +193,10 @@ absl::StatusOr<LogMasses> SampledMasses(const Measure& measure,
           "normaliser misses some, and every mass is too large.");
     }
     if (log_mass > kLogZero) continue;
-    const bool sure = std::ranges::all_of(pieces, [](const Piece& piece) {
-      return piece.section.dimension() == 0;
-    });
+    const bool sure =
+        std::ranges::all_of(samplers, [](const FittedSampler& sampler) {
+          return sampler.density.dimension() == 0;
+        });
     mass.error = sure ? 0 : kInfinity;
     if (!sure) WarnOfEmptyBall(work);
   }
@@ -206,7 +206,7 @@ absl::StatusOr<LogMasses> SampledMasses(const Measure& measure,
       run.push_back(radii[order[i]]);
     LOCALMASS_ASSIGN_OR_RETURN(
         const LogMasses large,
-        ByComplement(*posterior->update, center, run, norm, goal, work));
+        ByComplement(*posterior, center, run, norm, goal, work));
     for (size_t i = 0; i < run.size(); ++i) masses[order[done + i]] = large[i];
   }
   return masses;

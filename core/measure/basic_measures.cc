@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/node.h"
@@ -13,17 +14,29 @@ namespace localmass::core {
 namespace {
 
 template <typename... Lists>
-absl::StatusOr<Measure> FromFamily(const Family& family, Lists... lists) {
-  FamilyNode node{.family = &family};
-  (node.parameters.push_back(std::move(lists)), ...);
+absl::StatusOr<Measure> FromFamily(absl::string_view name, Lists... lists) {
+  std::vector<Values> parameters;
+  (parameters.push_back(std::move(lists)), ...);
+  return MeasureOfFamily(*FindFamily(name), std::move(parameters));
+}
+
+int64_t DimensionOfPoint(const Values& point) {
+  return std::max<int64_t>(static_cast<int64_t>(point.size()), 1);
+}
+
+}  // namespace
+
+absl::StatusOr<Measure> MeasureOfFamily(const Family& family,
+                                        std::vector<Values> parameters) {
+  FamilyNode node{&family, std::move(parameters)};
   size_t longest = 0;
   for (size_t k = 0; k < node.parameters.size(); ++k) {
     const Family::Parameter& parameter = family.parameters[k];
     Values& list = node.parameters[k];
     if (list.empty()) {
       if (!parameter.if_empty) {
-        return absl::InvalidArgumentError(absl::StrCat(
-            parameter.name, " is empty; it must have at least one value"));
+        return FieldError(parameter.name,
+                          " is empty; it must have at least one value");
       }
       list = {*parameter.if_empty};
     }
@@ -31,10 +44,10 @@ absl::StatusOr<Measure> FromFamily(const Family& family, Lists... lists) {
         CheckValues(parameter.name, list, parameter.rule));
     const size_t dimension = node.parameters[longest].size();
     if (list.size() > 1 && dimension > 1 && list.size() != dimension) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          parameter.name, " has ", list.size(),
-          " values; it must have one, or as many as ",
-          family.parameters[longest].name, ", which has ", dimension));
+      return FieldError(parameter.name, " has ", list.size(),
+                        " values; it must have one, or as many as ",
+                        family.parameters[longest].name, ", which has ",
+                        dimension);
     }
     if (list.size() > dimension) longest = k;
   }
@@ -45,49 +58,43 @@ absl::StatusOr<Measure> FromFamily(const Family& family, Lists... lists) {
   return MakeMeasure({.dimension = dimension, .kind = std::move(node)});
 }
 
-int64_t DimensionOfPoint(const Values& point) {
-  return std::max<int64_t>(static_cast<int64_t>(point.size()), 1);
-}
-
-}  // namespace
-
 int64_t Measure::dimension() const { return node_->dimension; }
 
 absl::StatusOr<Measure> Normal(Values loc, Values scale) {
-  return FromFamily(kNormalFamily, std::move(loc), std::move(scale));
+  return FromFamily("normal", std::move(loc), std::move(scale));
 }
 
 absl::StatusOr<Measure> Laplace(Values loc, Values scale) {
-  return FromFamily(kLaplaceFamily, std::move(loc), std::move(scale));
+  return FromFamily("laplace", std::move(loc), std::move(scale));
 }
 
 absl::StatusOr<Measure> Cauchy(Values loc, Values scale) {
-  return FromFamily(kCauchyFamily, std::move(loc), std::move(scale));
+  return FromFamily("cauchy", std::move(loc), std::move(scale));
 }
 
 absl::StatusOr<Measure> Horseshoe(Values loc, Values scale) {
-  return FromFamily(kHorseshoeFamily, std::move(loc), std::move(scale));
+  return FromFamily("horseshoe", std::move(loc), std::move(scale));
 }
 
 absl::StatusOr<Measure> LogNormal(Values loc, Values scale) {
-  return FromFamily(kLogNormalFamily, std::move(loc), std::move(scale));
+  return FromFamily("log_normal", std::move(loc), std::move(scale));
 }
 
 absl::StatusOr<Measure> StudentT(Values dof, Values loc, Values scale) {
-  return FromFamily(kStudentTFamily, std::move(dof), std::move(loc),
+  return FromFamily("student_t", std::move(dof), std::move(loc),
                     std::move(scale));
 }
 
 absl::StatusOr<Measure> Uniform(Values lower, Values upper) {
-  return FromFamily(kUniformFamily, std::move(lower), std::move(upper));
+  return FromFamily("uniform", std::move(lower), std::move(upper));
 }
 
 absl::StatusOr<Measure> Gamma(Values shape, Values rate) {
-  return FromFamily(kGammaFamily, std::move(shape), std::move(rate));
+  return FromFamily("gamma", std::move(shape), std::move(rate));
 }
 
 absl::StatusOr<Measure> Beta(Values alpha, Values beta) {
-  return FromFamily(kBetaFamily, std::move(alpha), std::move(beta));
+  return FromFamily("beta", std::move(alpha), std::move(beta));
 }
 
 absl::StatusOr<Measure> HardConcrete(Values logit, Values scale,
@@ -100,7 +107,7 @@ absl::StatusOr<Measure> HardConcrete(Values logit, Values scale,
   if (!(shape.upper >= 1 && shape.upper <= 1e6)) {
     return BadValue("upper", shape.upper, "lie between 1 and 1e6");
   }
-  return FromFamily(kHardConcreteFamily, std::move(logit), std::move(scale),
+  return FromFamily("hard_concrete", std::move(logit), std::move(scale),
                     Values{shape.temperature}, Values{shape.lower},
                     Values{shape.upper});
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/node.h"
@@ -48,43 +49,43 @@ absl::StatusOr<std::vector<double>> LogProbabilities(
 absl::StatusOr<int> DepthAbove(absl::string_view name,
                                absl::Span<const Measure> parts) {
   if (parts.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(name, " is empty; it must have at least one measure"));
+    return FieldError(name, " is empty; it must have at least one measure");
   }
   int depth = 0;
   for (const Measure& part : parts) {
     if (As<DrawsNode>(part)) {
-      return absl::UnimplementedError(absl::StrCat(
-          name, " holds draws, which cannot be combined with other measures"));
+      return WithField(
+          name,
+          absl::UnimplementedError(absl::StrCat(
+              name,
+              " holds draws, which cannot be combined with other measures")));
     }
     depth = std::max(depth, part.node().depth);
   }
   if (depth >= kMaxDepth) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        name, " is nested to a depth past the limit of ", kMaxDepth));
+    return FieldError(name, " is nested to a depth past the limit of ",
+                      kMaxDepth);
   }
   return depth + 1;
 }
 
 absl::StatusOr<Measure> SpikeAndSlab(Values spike_weight, Measure slab) {
   if (spike_weight.empty()) {
-    return absl::InvalidArgumentError(
-        "spike_weight is empty; it must have at least one value");
+    return FieldError("spike_weight",
+                      " is empty; it must have at least one value");
   }
   LOCALMASS_RETURN_IF_ERROR(
       CheckValues("spike_weight", spike_weight, Rule::kProbability));
   if (!IsCoordinatewise(slab)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("slab is a ", Describe(slab),
-                     "; it must be coordinatewise, or on the line"));
+    return FieldError("slab", " is a ", Describe(slab),
+                      "; it must be coordinatewise, or on the line");
   }
   const auto weights = static_cast<int64_t>(spike_weight.size());
   if (weights > 1 && slab.dimension() > 1 && weights != slab.dimension()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("spike_weight has ", weights,
-                     " values; it must have one, or as many as the slab's "
-                     "dimension, which is ",
-                     slab.dimension()));
+    return FieldError("spike_weight", " has ", weights,
+                      " values; it must have one, or as many as the slab's "
+                      "dimension, which is ",
+                      slab.dimension());
   }
   LOCALMASS_ASSIGN_OR_RETURN(const int depth, DepthAbove("slab", {&slab, 1}));
   return MakeMeasure(
@@ -99,18 +100,17 @@ absl::StatusOr<Measure> Mixture(std::vector<double> weights,
                              DepthAbove("components", components));
   if (weights.empty()) weights.assign(components.size(), 1);
   if (weights.size() != components.size()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("weights has ", weights.size(),
-                     " values; it must have none, or one for each of the ",
-                     components.size(), " components"));
+    return FieldError("weights", " has ", weights.size(),
+                      " values; it must have none, or one for each of the ",
+                      components.size(), " components");
   }
   const int64_t dimension = components[0].dimension();
   for (size_t i = 1; i < components.size(); ++i) {
     if (components[i].dimension() == dimension) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
-        ElementName("components", i), " has dimension ",
-        components[i].dimension(),
-        "; it must have that of the first component, which is ", dimension));
+    return FieldError(ElementName("components", i), " has dimension ",
+                      components[i].dimension(),
+                      "; it must have that of the first component, which is ",
+                      dimension);
   }
   LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> log_weights,
                              LogProbabilities(std::move(weights)));
@@ -129,8 +129,8 @@ absl::StatusOr<Measure> Product(std::vector<Measure> factors) {
     starts.push_back(dimension);
     dimension += factor.dimension();
     if (dimension > kMaxDimension) {
-      return absl::InvalidArgumentError(
-          "factors have more coordinates than the limit of 2^48");
+      return FieldError("factors",
+                        " have more coordinates than the limit of 2^48");
     }
   }
   return MakeMeasure(
@@ -143,14 +143,22 @@ absl::StatusOr<Measure> WithDimension(const Measure& measure,
                                       int64_t dimension) {
   if (dimension == measure.dimension()) return measure;
   if (dimension < 1 || dimension > kMaxDimension) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "dimension is ", dimension, "; it must lie between 1 and 2^48"));
+    return FieldError("dimension", " is ", dimension,
+                      "; it must lie between 1 and 2^48");
   }
-  if (measure.dimension() != 1 || As<GaussianNode>(measure) ||
-      As<DrawsNode>(measure) || As<PosteriorNode>(measure)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "dimension is ", dimension,
-        "; it must be that of the parameters, which is ", measure.dimension()));
+  const bool can_stretch = Visit(
+      measure,
+      [](const OneOf<GaussianNode, DrawsNode, PosteriorNode> auto&) {
+        return false;
+      },
+      [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, RadialNode,
+                     MixtureNode, ProductNode, PooledNode> auto&) {
+        return true;
+      });
+  if (measure.dimension() != 1 || !can_stretch) {
+    return FieldError("dimension", " is ", dimension,
+                      "; it must be that of the parameters, which is ",
+                      measure.dimension());
   }
   MeasureNode stretched = measure.node();
   stretched.dimension = dimension;

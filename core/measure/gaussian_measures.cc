@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/measure/matrix_check.h"
@@ -23,7 +24,7 @@ using Eigen::VectorXd;
 constexpr double kAsymmetry = 1e-8;
 
 absl::Status Refuse(absl::string_view name, absl::string_view problem) {
-  return absl::InvalidArgumentError(absl::StrCat(name, " ", problem));
+  return FieldError(name, " ", problem);
 }
 
 absl::StatusOr<MatrixXd> Read(absl::string_view name, const Matrix& matrix,
@@ -113,7 +114,7 @@ absl::StatusOr<PrincipalAxes> Factorise(
   Work work(context);
   absl::StatusOr<PrincipalAxes> axes = axes_of(matrix, work);
   if (!absl::IsInvalidArgument(axes.status())) return axes;
-  return Refuse(absl::StrCat(name, ":"), axes.status().message());
+  return Within(name, axes.status());
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/exec/work.h"
@@ -24,13 +25,12 @@ constexpr double kCostOfNode = 10;
 
 absl::Status CheckCoordinates(Coordinates coordinates, int64_t dimension) {
   if (coordinates.empty()) {
-    return absl::InvalidArgumentError(
-        "coordinates is empty; it must have at least one value");
+    return FieldError("coordinates",
+                      " is empty; it must have at least one value");
   }
   const auto refuse = [&](size_t i, const auto&... requirement) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(ElementName("coordinates", i), " is ", coordinates[i],
-                     "; it must ", requirement...));
+    return FieldError(ElementName("coordinates", i), " is ", coordinates[i],
+                      "; it must ", requirement...);
   };
   for (size_t i = 0; i < coordinates.size(); ++i) {
     if (coordinates[i] < 0 || coordinates[i] >= dimension) {
@@ -102,7 +102,8 @@ class Selector {
         },
         [&](const RadialNode& node) -> Result {
           if (count < measure.dimension()) {
-            return CheckCoordinateLaws("measure", measure);
+            return WithField("measure",
+                             CheckCoordinateLaws("measure", measure));
           }
           return make(RadialNode{Pick(node.center, coordinates), node.profile});
         },
@@ -117,7 +118,7 @@ class Selector {
         [&](const ProductNode& node) { return OfProduct(node, coordinates); },
         [&](const PooledNode& node) { return make(node); },
         [&](const PosteriorNode&) -> Result {
-          return CheckCoordinateLaws("measure", measure);
+          return WithField("measure", CheckCoordinateLaws("measure", measure));
         },
         [&](const DrawsNode& node) {
           return make(DrawsNode{.sample = node.sample,
@@ -175,9 +176,12 @@ class Selector {
     std::ranges::sort(dependent);
     if (const auto split = std::ranges::adjacent_find(dependent);
         split != dependent.end()) {
-      return absl::UnimplementedError(absl::StrCat(
-          "coordinates separates those of a dependent factor, ",
-          Describe(node.factors[*split]), "; list them next to one another"));
+      return WithField(
+          "coordinates",
+          absl::UnimplementedError(absl::StrCat(
+              "coordinates separates those of a dependent factor, ",
+              Describe(node.factors[*split]),
+              "; list them next to one another")));
     }
     return Product(std::move(factors));
   }

@@ -3,6 +3,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 #include "core/exec/input_checks.h"
 #include "localmass/core/measure.h"
 
@@ -13,10 +14,9 @@ inline absl::Status CheckMatrix(absl::string_view name, const Matrix& matrix) {
   const auto count = static_cast<int64_t>(matrix.values.size());
   if (matrix.rows < 1 || matrix.columns < 1 || count % matrix.rows != 0 ||
       count / matrix.rows != matrix.columns) {
-    return absl::InvalidArgumentError(absl::StrCat(
+    return FieldError(
         name, " has ", matrix.rows, " rows, ", matrix.columns, " columns and ",
-        count,
-        " values; it must have rows x columns values, and at least one"));
+        count, " values; it must have rows x columns values, and at least one");
   }
   return CheckValues(absl::StrCat(name, ".values"), matrix.values, Rule::kReal);
 }

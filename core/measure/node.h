@@ -2,6 +2,7 @@
 #define CORE_MEASURE_NODE_H_
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "core/family/family.h"
 #include "core/family/radial.h"
 #include "core/measure/posterior_node.h"
+#include "localmass/core/answer.h"
 #include "localmass/core/measure.h"
 
 namespace localmass::core {
@@ -107,10 +109,6 @@ struct DrawsNode {
   std::vector<Warning> warnings;  // Of the posterior that they were drawn from.
 };
 
-struct PosteriorNode {
-  std::shared_ptr<const Update> update;
-};
-
 struct MeasureNode {
   using Kind = std::variant<FamilyNode, SpikeAndSlabNode, AtomNode,
                             GaussianNode, RadialNode, MixtureNode, ProductNode,
@@ -125,13 +123,22 @@ inline Measure MakeMeasure(MeasureNode node) {
   return Measure(std::make_shared<const MeasureNode>(std::move(node)));
 }
 
+// With a list for each of the family's parameters, in order.
+absl::StatusOr<Measure> MeasureOfFamily(const Family& family,
+                                        std::vector<Values> parameters);
+
 // The measure's node if it is of this kind, else null.
 template <typename Node>
 const Node* As(const Measure& measure) {
   return std::get_if<Node>(&measure.node().kind);
 }
 
-// Calls the one of `cases` that takes the measure's kind of node.
+// Lets one case of Visit take several kinds of node.
+template <typename Node, typename... Kinds>
+concept OneOf = (std::same_as<Node, Kinds> || ...);
+
+// Calls the one of `cases` that takes the measure's kind of node. Cases name
+// their kinds, so that a new kind fails to compile until it is handled.
 template <typename... Cases>
 decltype(auto) Visit(const Measure& measure, const Cases&... cases) {
   struct Overloads : Cases... {

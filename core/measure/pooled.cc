@@ -23,32 +23,32 @@ class Pool {
   absl::Status Add(const Measure& measure, double log_weight,
                    const Values& shares = {1}) {
     const int64_t dimension = measure.dimension();
-    const Broadcast share(shares);
-    const auto* family = As<FamilyNode>(measure);
-    const bool normal = family && family->family == &kNormalFamily;
-    if (const auto* node = As<MixtureNode>(measure)) {
-      for (size_t k = 0; k < node->components.size(); ++k) {
-        LOCALMASS_RETURN_IF_ERROR(Add(
-            node->components[k], log_weight + node->log_weights[k], shares));
-      }
-    } else if (const auto* node = As<ProductNode>(measure)) {
-      for (const Measure& factor : node->factors) {
-        LOCALMASS_RETURN_IF_ERROR(Add(factor, log_weight));
-      }
-    } else if (const auto* node = As<SpikeAndSlabNode>(measure)) {
-      return AddSpikeAndSlab(*node, dimension, log_weight, shares);
-    } else if (normal) {
-      return AddNormals(*family, dimension, log_weight, shares);
-    } else if (HasOneLaw(measure)) {
-      return AddLine(CoordinateLaw(measure, 0),
-                     log_weight + std::log(Total(shares, dimension)));
-    } else {
-      for (int64_t i = 0; i < dimension; ++i) {
-        LOCALMASS_RETURN_IF_ERROR(AddLine(CoordinateLaw(measure, i),
-                                          log_weight + std::log(share[i])));
-      }
-    }
-    return absl::OkStatus();
+    return Visit(
+        measure,
+        [&](const MixtureNode& node) -> absl::Status {
+          for (size_t k = 0; k < node.components.size(); ++k) {
+            LOCALMASS_RETURN_IF_ERROR(Add(
+                node.components[k], log_weight + node.log_weights[k], shares));
+          }
+          return absl::OkStatus();
+        },
+        [&](const ProductNode& node) -> absl::Status {
+          for (const Measure& factor : node.factors)
+            LOCALMASS_RETURN_IF_ERROR(Add(factor, log_weight));
+          return absl::OkStatus();
+        },
+        [&](const SpikeAndSlabNode& node) {
+          return AddSpikeAndSlab(node, dimension, log_weight, shares);
+        },
+        [&](const FamilyNode& node) {
+          return node.family == &kNormalFamily
+                     ? AddNormals(node, dimension, log_weight, shares)
+                     : AddEachCoordinate(measure, log_weight, shares);
+        },
+        [&](const OneOf<AtomNode, GaussianNode, RadialNode, PooledNode,
+                        DrawsNode, PosteriorNode> auto&) {
+          return AddEachCoordinate(measure, log_weight, shares);
+        });
   }
 
   LineMeasure Finish() && {
@@ -63,6 +63,20 @@ class Pool {
     long double total = 0;
     for (const double share : shares) total += share;
     return static_cast<double>(total);
+  }
+
+  absl::Status AddEachCoordinate(const Measure& measure, double log_weight,
+                                 const Values& shares) {
+    if (HasOneLaw(measure)) {
+      return AddLine(CoordinateLaw(measure, 0),
+                     log_weight + std::log(Total(shares, measure.dimension())));
+    }
+    for (int64_t i = 0; i < measure.dimension(); ++i) {
+      LOCALMASS_RETURN_IF_ERROR(
+          AddLine(CoordinateLaw(measure, i),
+                  log_weight + std::log(Broadcast(shares)[i])));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status CheckSize() const {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::core {
 namespace {
@@ -48,22 +49,24 @@ void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
       },
       [&](const PooledNode& node) { line.Add(log_weight, node.law); },
       [&](const PosteriorNode& node) {
-        line.Add(log_weight, *node.update->law);
+        line.Add(log_weight, node.law->line());
       },
       [](const DrawsNode&) {});
 }
 
 // The first part of the measure whose coordinates have no known law, or null.
 const Measure* PartWithoutLaws(const Measure& measure) {
-  if (As<DrawsNode>(measure) ||
-      ((As<RadialNode>(measure) || As<PosteriorNode>(measure)) &&
-       measure.dimension() > 1)) {
-    return &measure;
-  }
-  absl::Span<const Measure> parts;
-  if (const auto* node = As<MixtureNode>(measure)) parts = node->components;
-  if (const auto* node = As<ProductNode>(measure)) parts = node->factors;
-  for (const Measure& part : parts) {
+  const bool lacks_laws = Visit(
+      measure, [](const DrawsNode&) { return true; },
+      [&](const OneOf<RadialNode, PosteriorNode> auto&) {
+        return measure.dimension() > 1;
+      },
+      [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
+                     MixtureNode, ProductNode, PooledNode> auto&) {
+        return false;
+      });
+  if (lacks_laws) return &measure;
+  for (const Measure& part : PartsOf(measure)) {
     if (const Measure* found = PartWithoutLaws(part)) return found;
   }
   return nullptr;
@@ -112,13 +115,15 @@ std::string Describe(const Measure& measure) {
 }
 
 bool IsCoordinatewise(const Measure& measure) {
-  if (As<DrawsNode>(measure)) return false;
-  if (const auto* gaussian = As<GaussianNode>(measure)) {
-    return !gaussian->independent_scales.empty();
-  }
-  return measure.dimension() == 1 || As<FamilyNode>(measure) ||
-         As<SpikeAndSlabNode>(measure) || As<AtomNode>(measure) ||
-         As<PooledNode>(measure);
+  return Visit(
+      measure, [](const DrawsNode&) { return false; },
+      [](const GaussianNode& node) { return !node.independent_scales.empty(); },
+      [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode,
+                     PooledNode> auto&) { return true; },
+      [&](const OneOf<RadialNode, MixtureNode, ProductNode,
+                      PosteriorNode> auto&) {
+        return measure.dimension() == 1;
+      });
 }
 
 bool HasOneLaw(const Measure& measure) {
@@ -135,7 +140,8 @@ bool HasOneLaw(const Measure& measure) {
       },
       [](const AtomNode& node) { return node.location.size() <= 1; },
       [](const PooledNode&) { return true; },
-      [](const auto&) { return false; });
+      [](const OneOf<GaussianNode, RadialNode, MixtureNode, ProductNode,
+                     DrawsNode, PosteriorNode> auto&) { return false; });
 }
 
 absl::Status CheckCoordinateLaws(absl::string_view name,
@@ -147,12 +153,33 @@ absl::Status CheckCoordinateLaws(absl::string_view name,
                    ", and no method gives the laws of its coordinates"));
 }
 
+absl::Span<const Measure> PartsOf(const Measure& measure) {
+  using Parts = absl::Span<const Measure>;
+  return Visit(
+      measure, [](const MixtureNode& node) { return Parts(node.components); },
+      [](const ProductNode& node) { return Parts(node.factors); },
+      [](const SpikeAndSlabNode& node) { return Parts(&node.slab, 1); },
+      [](const PooledNode& node) { return Parts(&node.source, 1); },
+      [](const OneOf<FamilyNode, AtomNode, GaussianNode, RadialNode, DrawsNode,
+                     PosteriorNode> auto&) { return Parts(); });
+}
+
+absl::Status NormalisePosteriors(const Measure& measure,
+                                 const Context& context) {
+  if (const auto* node = As<PosteriorNode>(measure))
+    return node->law->Normalise(context);
+  for (const Measure& part : PartsOf(measure)) {
+    LOCALMASS_RETURN_IF_ERROR(NormalisePosteriors(part, context));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Measure> ForMarginals(const Measure& measure,
                                      const Context& context) {
-  const auto* posterior = As<PosteriorNode>(measure);
-  if (posterior == nullptr || measure.dimension() == 1) return measure;
-  const Update& update = *posterior->update;
-  return update.closed_form ? *update.closed_form : update.draw(context);
+  LOCALMASS_RETURN_IF_ERROR(NormalisePosteriors(measure, context));
+  const auto* node = As<PosteriorNode>(measure);
+  if (node == nullptr || measure.dimension() == 1) return measure;
+  return node->law->ForMarginals(context);
 }
 
 LineMeasure CoordinateLaw(const Measure& measure, int64_t coordinate) {
@@ -206,7 +233,7 @@ bool AreIdentical(const Measure& a, const Measure& b) {
         return AreIdentical(node.source, As<PooledNode>(b)->source);
       },
       [&](const PosteriorNode& node) {
-        return node.update == As<PosteriorNode>(b)->update;
+        return node.law == As<PosteriorNode>(b)->law;
       },
       // Equal samples need not come from equal measures.
       [](const DrawsNode&) { return false; });

@@ -30,8 +30,15 @@ bool HasOneLaw(const Measure& measure);
 absl::Status CheckCoordinateLaws(absl::string_view name,
                                  const Measure& measure);
 
+// The measures that it is made of. A posterior's prior is not one of them.
+absl::Span<const Measure> PartsOf(const Measure& measure);
+
+// Finds the normaliser of each posterior within the measure that lacks one.
+absl::Status NormalisePosteriors(const Measure& measure,
+                                 const Context& context);
+
 // What stands in for a posterior where its marginals are wanted: its closed
-// form, or weighted draws. Any other measure stands for itself.
+// form, or weighted draws. Any other measure stands for itself. Normalises.
 absl::StatusOr<Measure> ForMarginals(const Measure& measure,
                                      const Context& context);
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/exec/status_macros.h"
+#include "core/numerics/decompositions.h"
 
 namespace localmass::core {
 namespace {
@@ -19,13 +20,14 @@ using Eigen::VectorXd;
 // By the jackknife's linear form: what leaving out each row would do to nu,
 // through I, through J, and through the move of the optimum.
 absl::StatusOr<std::optional<double>> TraceRatioError(
-    const Observations& observations, const Summit& optimum,
+    const Observations& observations, const Mode& optimum,
     const MatrixXd& total_hessian, const MatrixXd& outer_products,
     const VectorXd& drift_of_gradients, Work& work) {
   constexpr double kStep = 1e-3;
   const MatrixXd& factor = optimum.shape.factor;
-  const MatrixXd inverse = factor * factor.transpose();
-  const MatrixXd sandwich = inverse * outer_products * inverse;
+  const MatrixXd inverse = MatrixProduct(factor, factor.transpose());
+  const MatrixXd sandwich =
+      MatrixProduct(MatrixProduct(inverse, outer_products), inverse);
   const auto weigh = [&](const auto& hessian) {
     return sandwich.cwiseProduct(hessian).sum();
   };
@@ -73,13 +75,13 @@ void WarnIfMisspecified(const Asymptotics& found, double d, Work& work) {
 }  // namespace
 
 absl::StatusOr<Asymptotics> Expand(const Observations& observations,
-                                   const Summit& optimum,
+                                   const Mode& optimum,
                                    double log_prior_density, Work& work) {
   const Index side = std::ssize(optimum.point);
   const auto d = static_cast<double>(side);
   const auto n = static_cast<double>(observations.rows());
   const MatrixXd& factor = optimum.shape.factor;
-  const MatrixXd inverse = factor * factor.transpose();
+  const MatrixXd inverse = MatrixProduct(factor, factor.transpose());
   MatrixXd outer_products = MatrixXd::Zero(side, side);
   VectorXd drift = VectorXd::Zero(side);
   VectorXd scaled(side);
@@ -97,12 +99,12 @@ absl::StatusOr<Asymptotics> Expand(const Observations& observations,
   LOCALMASS_RETURN_IF_ERROR(
       work.Spend(observations.likelihood()->CostOfDerivatives()));
   const MatrixXd hessian = HessianOf(observations.Differentiate(optimum.point));
-  const double loss = -optimum.height / n;
+  const double loss = -optimum.log_density / n;
   Asymptotics found{
       .hessian = ToSymmetric(-hessian / n),
       .score_covariance = ToSymmetric(outer_products / n),
       .trace_ratio = nu,
-      .free_energy = {.fit = -optimum.height,
+      .free_energy = {.fit = -optimum.log_density,
                       .dimension = d * (std::log(n) / 2 - kLogSqrt2Pi),
                       .curvature =
                           -optimum.shape.log_determinant - d * std::log(n) / 2,

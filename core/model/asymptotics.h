@@ -2,7 +2,7 @@
 #define CORE_MODEL_ASYMPTOTICS_H_
 
 #include "absl/status/statusor.h"
-#include "core/model/ascent.h"
+#include "core/inference/newton.h"
 #include "core/model/observations.h"
 #include "localmass/core/model.h"
 
@@ -11,7 +11,7 @@ namespace localmass::core {
 // The expansions of a regular model around its likelihood's peak, but for the
 // generalization loss. Warns where the model shows itself misspecified.
 absl::StatusOr<Asymptotics> Expand(const Observations& observations,
-                                   const Summit& optimum,
+                                   const Mode& optimum,
                                    double log_prior_density, Work& work);
 
 }  // namespace localmass::core

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/inference/fitted_sampler.h"
+#include "core/inference/gaussian_shape.h"
 #include "core/model/names.h"
 #include "core/model/observations.h"
-#include "core/sampling/piece.h"
-#include "core/sampling/ray_proposal.h"
 #include "localmass/core/model.h"
 
 namespace localmass::core {
@@ -27,7 +27,7 @@ struct Averages {
 struct AveragingPlan {
   const Observations& training;
   const Observations* held_out;  // These two may be null.
-  const Shape* laplace;
+  const GaussianShape* laplace;
   const Names& names;
 };
 
@@ -37,10 +37,9 @@ absl::StatusOr<std::optional<Averages>> AverageGaussian(
     const Measure& posterior, const AveragingPlan& plan, Work& work);
 
 // By importance sampling, until the tolerance is met or the budget is short.
-absl::StatusOr<Averages> AverageBySampling(const std::vector<Piece>& pieces,
-                                           const LogValue& log_normaliser,
-                                           const AveragingPlan& plan,
-                                           Work& work);
+absl::StatusOr<Averages> AverageBySampling(
+    const std::vector<FittedSampler>& samplers, const LogValue& log_normaliser,
+    const AveragingPlan& plan, Work& work);
 
 }  // namespace localmass::core
 

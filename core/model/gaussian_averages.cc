@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "core/exec/status_macros.h"
+#include "core/inference/curvature.h"
 #include "core/model/averages.h"
-#include "core/model/curvature.h"
 #include "core/prepare/gaussian_form.h"
 
 namespace localmass::core {

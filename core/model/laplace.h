@@ -5,24 +5,25 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/model/ascent.h"
+#include "core/model/maxima.h"
 #include "core/model/names.h"
+#include "core/posterior/form.h"
 #include "localmass/core/model.h"
 
 namespace localmass::core {
 
-// Whether the posterior is sure to have one peak, which needs no search.
-bool HasOnePeak(const Update& update);
+// Whether the posterior is sure to have one mode, which needs no search.
+bool HasOneMode(const PosteriorDefinition& definition);
 
-// The highest peak of the density that the prior's terms and the likelihood
-// make. Warns where there is none, or it has no Laplace approximation.
-absl::StatusOr<std::optional<Summit>> FindMap(const Update& update,
-                                              std::vector<Term> terms,
-                                              std::vector<Values> starts,
-                                              const Names& names, Work& work);
+// The highest mode of the density that the prior's components and the
+// likelihood make. Warns where there is none, or it has no Laplace
+// approximation.
+absl::StatusOr<std::optional<Mode>> FindMap(
+    const PosteriorDefinition& definition, std::vector<Component> components,
+    std::vector<Values> starts, const Names& names, Work& work);
 
-// For a summit that is a peak.
-LaplaceApproximation LaplaceAt(const Summit& map);
+// For a regular mode.
+LaplaceApproximation LaplaceAt(const Mode& map);
 
 }  // namespace localmass::core
 

@@ -6,17 +6,21 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "core/exec/field_error.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
+#include "core/inference/importance.h"
+#include "core/measure/structure.h"
 #include "core/model/asymptotics.h"
 #include "core/model/averages.h"
 #include "core/model/laplace.h"
 #include "core/model/plug_in.h"
 #include "core/model/regularity.h"
 #include "core/model/unbounded_likelihood.h"
+#include "core/posterior/components.h"
+#include "core/posterior/normalisation.h"
+#include "core/posterior/properness.h"
 #include "core/prepare/gaussian_spectrum.h"
-#include "core/sampling/importance.h"
-#include "core/update/update.h"
 
 namespace localmass::core {
 namespace {
@@ -30,10 +34,10 @@ absl::StatusOr<size_t> FindData(const std::vector<Factor>& factors) {
   const auto count = std::ranges::count_if(factors, HasData);
   if (count == 1)
     return std::ranges::find_if(factors, HasData) - factors.begin();
-  return absl::InvalidArgumentError(absl::StrCat(
-      "factors has ", count,
+  return FieldError(
+      "factors", " has ", count,
       " with data; it must have exactly one, a regression or a formula with "
-      "columns, unless laplace_only is set"));
+      "columns, unless laplace_only is set");
 }
 
 std::vector<std::string> NamesInFormulas(const std::vector<Factor>& factors) {
@@ -49,10 +53,10 @@ absl::StatusOr<Names> NamesOf(std::vector<std::string> given,
     for (size_t j = 0; j < dimension; ++j) given.push_back(ElementName("w", j));
   }
   if (given.size() != dimension) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "parameters has ", given.size(),
+    return FieldError(
+        "parameters", " has ", given.size(),
         " names; it must have none, or one for each of the model's ",
-        dimension));
+        dimension);
   }
   for (size_t j = 0; j < dimension; ++j) {
     if (given[j].size() > kLongestName) given[j] = ElementName("w", j);
@@ -60,24 +64,25 @@ absl::StatusOr<Names> NamesOf(std::vector<std::string> given,
   return Names{std::move(given)};
 }
 
-// The peaks that were found when the posterior was normalised or fitted.
-std::vector<Values> StartsOf(const Update& update) {
+// The modes that were found when the posterior was normalised or fitted.
+std::vector<Values> StartsOf(const PosteriorForm& form) {
   std::vector<std::pair<double, Values>> ranked;
-  if (update.law) {
+  if (form.line) {
     Landmarks landmarks;
-    update.law->AddLandmarks(landmarks);
+    form.line->AddLandmarks(landmarks);
     for (const auto& [place, width, kind] : landmarks) {
       for (const double step : {-0.01 * width, 0.01 * width}) {
-        const double log = update.law->LogDensity({place, step});
+        const double log = form.line->LogDensity({place, step});
         if (std::isfinite(log)) ranked.push_back({log, {place.high + step}});
       }
     }
-  } else if (update.pieces) {
-    for (const Piece& piece : *update.pieces) {
+  } else {
+    for (const FittedSampler& sampler : form.samplers) {
       // The MAP is a peak of the part that has a density, however light.
-      const double rank =
-          piece.section.term().HasDensity() ? kInfinity : piece.log_mass;
-      for (const Mode& mode : piece.modes)
+      const double rank = sampler.density.component().HasDensity()
+                              ? kInfinity
+                              : sampler.log_mass;
+      for (const ModeExtent& mode : sampler.modes)
         ranked.emplace_back(rank, mode.point);
     }
   }
@@ -92,19 +97,20 @@ std::vector<Values> StartsOf(const Update& update) {
 
 class Analyst {
  public:
-  Analyst(Update update, std::vector<Term> terms, Names names, Work& work)
-      : update_(std::move(update)),
-        terms_(std::move(terms)),
+  Analyst(PosteriorDefinition definition, std::vector<Component> components,
+          Names names, Work& work)
+      : definition_(std::move(definition)),
+        components_(std::move(components)),
         names_(std::move(names)),
         work_(work) {}
 
   absl::StatusOr<ModelAnalysis> LaplaceOnly() && {
-    if (!HasOnePeak(update_)) {
-      std::vector<Term> dense = terms_;
-      std::erase_if(dense, std::not_fn(&Term::HasDensity));
-      LOCALMASS_RETURN_IF_ERROR(update_.prior.dimension() == 1
-                                    ? Normalise(update_, work_)
-                                    : FitPieces(std::move(dense)));
+    if (!HasOneMode(definition_)) {
+      std::vector<Component> dense = components_;
+      std::erase_if(dense, std::not_fn(&Component::HasDensity));
+      LOCALMASS_RETURN_IF_ERROR(definition_.prior.dimension() == 1
+                                    ? Normalise()
+                                    : FitSamplers(std::move(dense)));
     }
     LOCALMASS_RETURN_IF_ERROR(FindLaplace());
     return std::move(result_);
@@ -117,9 +123,9 @@ class Analyst {
     result_.observations = static_cast<int64_t>(training.rows());
     if (held_out)
       result_.held_out_observations = static_cast<int64_t>(held_out->rows());
-    LOCALMASS_RETURN_IF_ERROR(Normalise(update_, work_));
-    if (!update_.pieces && !IsOneGaussian()) {
-      LOCALMASS_RETURN_IF_ERROR(FitPieces(terms_));
+    LOCALMASS_RETURN_IF_ERROR(Normalise());
+    if (form_.samplers.empty() && !IsOneGaussian()) {
+      LOCALMASS_RETURN_IF_ERROR(FitSamplers(components_));
     }
     LOCALMASS_RETURN_IF_ERROR(FindLaplace());
     LOCALMASS_RETURN_IF_ERROR(JudgeRegularity());
@@ -131,32 +137,36 @@ class Analyst {
 
  private:
   bool IsOneGaussian() const {
-    return update_.closed_form && IsGaussian(*update_.closed_form);
+    return form_.closed_form && IsGaussian(*form_.closed_form);
   }
 
-  absl::Status FitPieces(std::vector<Term> terms) {
-    LOCALMASS_ASSIGN_OR_RETURN(std::vector<Piece> pieces,
-                               FitPosterior(std::move(terms), update_, work_));
-    update_.pieces =
-        std::make_shared<const std::vector<Piece>>(std::move(pieces));
+  absl::Status Normalise() {
+    LOCALMASS_ASSIGN_OR_RETURN(form_, FindForm(definition_, work_));
+    return absl::OkStatus();
+  }
+
+  absl::Status FitSamplers(std::vector<Component> components) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        form_.samplers,
+        FitPosterior(std::move(components), definition_, work_));
     return absl::OkStatus();
   }
 
   absl::Status FindLaplace() {
-    result_.method = HasOnePeak(update_)
+    result_.method = HasOneMode(definition_)
                          ? "Newton's method"
                          : "Newton's method from each peak that a search found";
-    LOCALMASS_ASSIGN_OR_RETURN(
-        map_, FindMap(update_, terms_, StartsOf(update_), names_, work_));
+    LOCALMASS_ASSIGN_OR_RETURN(map_, FindMap(definition_, components_,
+                                             StartsOf(form_), names_, work_));
     if (!map_) return absl::OkStatus();
     result_.maximum_a_posteriori = {map_->point};
-    if (map_->kind == Summit::kPeak) result_.laplace = LaplaceAt(*map_);
+    if (map_->kind == Mode::kRegular) result_.laplace = LaplaceAt(*map_);
     return absl::OkStatus();
   }
 
   absl::Status JudgeRegularity() {
     // The factors without data either bound the space or belong to the prior.
-    const Likelihood& all = *update_.likelihood;
+    const Likelihood& all = *definition_.likelihood;
     Likelihood space{.dimension = all.dimension};
     Likelihood rest{.dimension = all.dimension, .power_logs = all.power_logs};
     for (const Wall& wall : all.walls) {
@@ -169,19 +179,19 @@ class Analyst {
         const Optimum optimum,
         MaximiseLikelihood(*training_,
                            std::make_shared<const Likelihood>(space),
-                           StartsOf(update_), names_, work_));
-    if (optimum.summit && training_->regression() == nullptr) {
+                           StartsOf(form_), names_, work_));
+    if (optimum.mode && training_->regression() == nullptr) {
       LOCALMASS_ASSIGN_OR_RETURN(
           const bool is_unbounded,
           WarnIfUnbounded(*training_, std::make_shared<const Likelihood>(space),
-                          terms_, optimum.summit->point, names_, work_));
+                          components_, optimum.mode->point, names_, work_));
       if (is_unbounded) {
         result_.regular = false;
         return absl::OkStatus();
       }
     }
     result_.regular = optimum.regular;
-    if (optimum.summit) result_.maximum_likelihood = {optimum.summit->point};
+    if (optimum.mode) result_.maximum_likelihood = {optimum.mode->point};
     if (result_.regular != true) return absl::OkStatus();
     if (training_->regression() == nullptr &&
         work_.HasWarned("MODES_MAY_BE_MISSING")) {
@@ -193,32 +203,32 @@ class Analyst {
       return absl::OkStatus();
     }
 
-    std::vector<Term> prior = terms_;
-    const auto weighing = std::make_shared<const Likelihood>(std::move(rest));
-    for (Term& term : prior) term.weighings.push_back({0, weighing});
-    LOCALMASS_ASSIGN_OR_RETURN(
-        const PriorAtOptimum there,
-        JudgePrior(prior, *optimum.summit, names_, work_));
+    std::vector<Component> prior = components_;
+    const auto block = std::make_shared<const Likelihood>(std::move(rest));
+    for (Component& component : prior)
+      component.likelihoods.push_back({0, block});
+    LOCALMASS_ASSIGN_OR_RETURN(const PriorAtOptimum there,
+                               JudgePrior(prior, *optimum.mode, names_, work_));
     result_.regular = there.regular;
     if (result_.regular != true) return absl::OkStatus();
     LOCALMASS_ASSIGN_OR_RETURN(
         result_.asymptotics,
-        Expand(*training_, *optimum.summit, there.log_density, work_));
+        Expand(*training_, *optimum.mode, there.log_density, work_));
     return absl::OkStatus();
   }
 
   void ReportFreeEnergy() {
-    const bool by_quadrature = update_.law && !update_.closed_form;
-    const double value = -update_.log_normaliser.value;
+    const bool by_quadrature = form_.line && !form_.closed_form;
+    const double value = -form_.log_normaliser.value;
     const double error =
         by_quadrature
-            ? kEpsilon * (update_.law->RoundingGain() + 16 * std::abs(value))
-            : update_.log_normaliser.error;
+            ? kEpsilon * (form_.line->RoundingGain() + 16 * std::abs(value))
+            : form_.log_normaliser.error;
     result_.free_energy = {value, value - error, value + error};
     absl::StrAppend(&result_.method, "; the free energy ",
-                    update_.closed_form ? "in closed form"
-                    : by_quadrature     ? "by quadrature"
-                                        : "by importance sampling");
+                    form_.closed_form ? "in closed form"
+                    : by_quadrature   ? "by quadrature"
+                                      : "by importance sampling");
     if (error >
         work_.context().relative_tolerance.value_or(kWorstSamplingError)) {
       work_.Warn(
@@ -245,13 +255,13 @@ class Analyst {
     std::optional<Averages> averages;
     if (IsOneGaussian()) {
       LOCALMASS_ASSIGN_OR_RETURN(
-          averages, AverageGaussian(*update_.closed_form, plan, work_));
-      if (!averages) LOCALMASS_RETURN_IF_ERROR(FitPieces(terms_));
+          averages, AverageGaussian(*form_.closed_form, plan, work_));
+      if (!averages) LOCALMASS_RETURN_IF_ERROR(FitSamplers(components_));
     }
     if (!averages) {
       LOCALMASS_ASSIGN_OR_RETURN(
-          averages, AverageBySampling(*update_.pieces, update_.log_normaliser,
-                                      plan, work_));
+          averages,
+          AverageBySampling(form_.samplers, form_.log_normaliser, plan, work_));
     }
     if (!averages->mean.empty())
       result_.posterior_mean = {std::move(averages->mean)};
@@ -290,13 +300,14 @@ class Analyst {
     return absl::OkStatus();
   }
 
-  Update update_;
-  std::vector<Term> terms_;  // Of the prior.
+  PosteriorDefinition definition_;
+  PosteriorForm form_;                 // As much of it as has been needed.
+  std::vector<Component> components_;  // Of the prior.
   Names names_;
   Work& work_;
   const Observations* training_ = nullptr;
   const Observations* held_out_ = nullptr;
-  std::optional<Summit> map_;
+  std::optional<Mode> map_;
   ModelAnalysis result_;
 };
 
@@ -305,8 +316,8 @@ absl::StatusOr<ModelAnalysis> Analyze(const Measure& prior,
                                       ModelOptions options, Work& work) {
   const bool in_full = !options.laplace_only;
   if (options.held_out && !in_full) {
-    return absl::InvalidArgumentError(
-        "held_out is given with laplace_only, which finds no losses");
+    return FieldError("held_out",
+                      " is given with laplace_only, which finds no losses");
   }
   size_t index = 0;
   Factor data;
@@ -315,12 +326,18 @@ absl::StatusOr<ModelAnalysis> Analyze(const Measure& prior,
     data = factors[index];
   }
   if (options.parameters.empty()) options.parameters = NamesInFormulas(factors);
-  LOCALMASS_ASSIGN_OR_RETURN(Update update,
-                             CheckedUpdate(prior, std::move(factors), work));
-  LOCALMASS_ASSIGN_OR_RETURN(Names names, NamesOf(std::move(options.parameters),
-                                                  update.prior.dimension()));
-  LOCALMASS_ASSIGN_OR_RETURN(std::vector<Term> terms, PriorTerms(update, work));
-  Analyst analyst(std::move(update), std::move(terms), std::move(names), work);
+  LOCALMASS_ASSIGN_OR_RETURN(PosteriorDefinition definition,
+                             DefinePosterior(prior, std::move(factors), work));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Names names,
+      NamesOf(std::move(options.parameters), definition.prior.dimension()));
+  LOCALMASS_RETURN_IF_ERROR(NormalisePosteriors(prior, work.context()));
+  LOCALMASS_RETURN_IF_ERROR(CheckProperness(definition, work));
+  WarnOfPosteriors(prior, work);
+  LOCALMASS_ASSIGN_OR_RETURN(std::vector<Component> components,
+                             PriorComponents(definition, work));
+  Analyst analyst(std::move(definition), std::move(components),
+                  std::move(names), work);
   if (!in_full) return std::move(analyst).LaplaceOnly();
 
   std::optional<Observations> held_out;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
+#include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
 #include "core/numerics/special_functions.h"
 
@@ -16,11 +16,10 @@ namespace {
 // As far as the likelihood's own kernels follow an exponential.
 constexpr double kLargestPredictor = 690;
 
-absl::Status Differs(absl::string_view field) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("held_out", field,
-                   " differs from the model's; held-out rows must have the "
-                   "same likelihood"));
+absl::Status Differs(absl::string_view field, absl::string_view what = "") {
+  return FieldError(
+      absl::StrCat("held_out", field), what,
+      " differs from the model's; held-out rows must have the same likelihood");
 }
 
 // A row's first derivative in its predictor, and minus its second.
@@ -49,7 +48,7 @@ bool HasData(const Factor& factor) {
 
 absl::Status CheckSameLikelihood(const Factor& training,
                                  const Factor& held_out) {
-  if (training.index() != held_out.index()) return Differs(": its kind");
+  if (training.index() != held_out.index()) return Differs("", ": its kind");
   if (const auto* own = std::get_if<Formula>(&held_out)) {
     const auto& other = std::get<Formula>(training);
     if (own->log_likelihood != other.log_likelihood) {
@@ -84,17 +83,11 @@ absl::StatusOr<Observations> Observations::Of(Factor factor, std::string name,
     made.rows_ = std::get<Formula>(factor).data.rows;
     dimension = std::get<Formula>(factor).parameters.size();
   }
-  std::vector<Factor> alone;
-  alone.push_back(std::move(factor));
-  auto likelihood = Likelihood::Of(std::move(alone), dimension, work);
-  if (likelihood.ok()) {
-    made.likelihood_ = *std::move(likelihood);
-    return made;
-  }
-  absl::string_view message = likelihood.status().message();
-  if (!absl::ConsumePrefix(&message, "factors[0]")) return likelihood.status();
-  return absl::Status(likelihood.status().code(),
-                      absl::StrCat(made.name_, message));
+  Likelihood likelihood{.dimension = dimension};
+  LOCALMASS_RETURN_IF_ERROR(
+      likelihood.AddFactor(std::move(factor), made.name_, work));
+  made.likelihood_ = std::make_shared<const Likelihood>(std::move(likelihood));
+  return made;
 }
 
 double Observations::CostOfRow() const {

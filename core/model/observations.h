@@ -7,7 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "core/likelihood/likelihood.h"
+#include "core/density/likelihood.h"
 
 namespace localmass::core {
 

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <utility>
 
+#include "core/density/component_scale.h"
+#include "core/density/singularities.h"
 #include "core/exec/status_macros.h"
-#include "core/index/term_scale.h"
+#include "core/inference/curvature.h"
 
 namespace localmass::core {
 namespace {
@@ -37,13 +39,13 @@ bool WarnIfCollinear(const Observations& observations, const Names& names,
   return true;
 }
 
-Warning CauseOf(const Summit& summit, const Regression* regression,
+Warning CauseOf(const Mode& mode, const Regression* regression,
                 const Names& names) {
   const std::string culprits =
-      summit.culprits.empty() ? "the parameters" : names.List(summit.culprits);
-  if (summit.kind == Summit::kEdge || summit.kind == Summit::kCliff) {
+      mode.culprits.empty() ? "the parameters" : names.List(mode.culprits);
+  if (mode.kind == Mode::kEdge || mode.kind == Mode::kCliff) {
     return {"BOUNDARY_OPTIMUM",
-            summit.kind == Summit::kEdge
+            mode.kind == Mode::kEdge
                 ? "The likelihood is greatest on a hard constraint's boundary."
                 : "The likelihood is greatest on the boundary of the region "
                   "where its formula gives the data a density."};
@@ -58,13 +60,13 @@ Warning CauseOf(const Summit& summit, const Regression* regression,
                      ": the likelihood rises for ever along a direction in ",
                      culprits, ", so it has no maximum.")};
   }
-  if (summit.kind == Summit::kRunaway) {
+  if (mode.kind == Mode::kRunaway) {
     return {
         "NO_OPTIMUM",
         absl::StrCat("The likelihood rises for ever along a direction in ",
                      culprits, ", as under separation, so it has no maximum.")};
   }
-  if (summit.kind == Summit::kFlat) {
+  if (mode.kind == Mode::kFlat) {
     return {"SINGULAR_HESSIAN",
             absl::StrCat("At its greatest, the likelihood has no curvature "
                          "along a direction in ",
@@ -74,17 +76,19 @@ Warning CauseOf(const Summit& summit, const Regression* regression,
           "The likelihood is greatest at a kink, where it has no Hessian."};
 }
 
-// The optimum, moved onto the spots that are within `reach` standard errors.
-// Lists the coordinates of those.
-Values Snapped(const Summit& optimum, const std::vector<Spot>& spots,
-               double reach, std::vector<size_t>& coordinates) {
+// The optimum, moved onto the singularities that are within `reach` standard
+// errors. Lists the coordinates of those.
+Values Snapped(const Mode& optimum,
+               const std::vector<Singularity>& singularities, double reach,
+               std::vector<size_t>& coordinates) {
   const Values reaches =
       ToValues(reach * optimum.shape.factor.rowwise().norm());
   Values point = optimum.point;
-  for (const Spot& spot : spots) {
-    if (!spot.IsNear(optimum.point, reaches)) continue;
-    spot.MoveOnto(point);
-    for (size_t j = spot.first; j < spot.first + spot.place.size(); ++j) {
+  for (const Singularity& singularity : singularities) {
+    if (!singularity.IsNear(optimum.point, reaches)) continue;
+    singularity.MoveOnto(point);
+    for (size_t j = singularity.first;
+         j < singularity.first + singularity.place.size(); ++j) {
       if (std::ranges::count(coordinates, j) == 0) coordinates.push_back(j);
     }
   }
@@ -98,18 +102,19 @@ struct LocalPrior {
   double log_density = kLogZero;
 };
 
-absl::StatusOr<LocalPrior> PriorAt(const std::vector<Term>& terms,
+absl::StatusOr<LocalPrior> PriorAt(const std::vector<Component>& components,
                                    const Values& point, Work& work) {
   const LocalScale even =
       LocalScale::Power(static_cast<double>(point.size()), 0);
   LocalPrior prior;
   LocalPrior::Kind worst = LocalPrior::kRegular;
-  for (const Term& term : terms) {
-    LOCALMASS_ASSIGN_OR_RETURN(const TermScale own,
-                               ScaleOfTerm(term, Broadcast(point), work));
+  for (const Component& component : components) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const ComponentScale own,
+        ScaleOfComponent(component, Broadcast(point), work));
     if (own.scale.IsHole()) continue;
     const int order = CompareScales(own.scale, even);
-    if (!term.HasDensity()) {
+    if (!component.HasDensity()) {
       worst = LocalPrior::kAtom;
     } else if (own.log_density) {
       prior.log_density = LogAddExp(prior.log_density, *own.log_density);
@@ -154,9 +159,8 @@ absl::StatusOr<Optimum> MaximiseLikelihood(
     const std::shared_ptr<const Likelihood>& space, std::vector<Values> starts,
     const Names& names, Work& work) {
   const Regression* regression = observations.regression();
-  Term flat;
-  flat.coordinates.resize(space->dimension);
-  const Surface surface({flat}, {observations.likelihood(), space});
+  const auto posterior =
+      LogPosterior::OfLikelihoods({observations.likelihood(), space});
   if (regression) {
     LOCALMASS_RETURN_IF_ERROR(
         work.Spend(observations.likelihood()->CostOfDerivatives()));
@@ -164,22 +168,21 @@ absl::StatusOr<Optimum> MaximiseLikelihood(
     if (space->walls.empty()) starts.clear();
     starts.emplace_back(space->dimension);
   }
-  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Summit> summits,
-                             Ascend(surface, starts, work));
-  const Summit top = summits.empty() ? Summit() : summits[0];
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Mode> modes,
+                             FindMaxima(posterior, starts, work));
+  const Mode top = modes.empty() ? Mode() : modes[0];
   // A regression is smooth, and a Gaussian one has a maximum.
-  const bool by_rounding = regression && top.kind != Summit::kPeak &&
-                           top.kind != Summit::kEdge &&
-                           (top.kind == Summit::kRough ||
-                            regression->family == Regression::kGaussian);
-  if (top.kind == Summit::kLost || by_rounding) {
+  const bool by_rounding =
+      regression && top.kind != Mode::kRegular && top.kind != Mode::kEdge &&
+      (top.kind == Mode::kRough || regression->family == Regression::kGaussian);
+  if (top.kind == Mode::kLost || by_rounding) {
     work.Warn("REGULARITY_UNDETERMINED",
               "The search for the likelihood's maximum did not settle. There "
               "may be none, as where a scale can shrink to 0.");
     return Optimum{};
   }
-  const bool tied = summits.size() > 1 && AreLevel(top, summits[1]);
-  if (top.kind != Summit::kPeak) {
+  const bool tied = modes.size() > 1 && AreLevel(top, modes[1]);
+  if (top.kind != Mode::kRegular) {
     const auto [code, message] = CauseOf(top, regression, names);
     work.Warn(code, message);
     return top.IsLocated() && !tied ? Optimum{false, top} : Optimum{false};
@@ -188,7 +191,7 @@ absl::StatusOr<Optimum> MaximiseLikelihood(
     work.Warn(
         "EQUAL_MODES",
         absl::StrCat("The likelihood is as great at ", Names::Point(top.point),
-                     " as at ", Names::Point(summits[1].point),
+                     " as at ", Names::Point(modes[1].point),
                      ", so the data cannot choose between them."));
     return Optimum{false};
   }
@@ -200,14 +203,14 @@ absl::StatusOr<Optimum> MaximiseLikelihood(
   return Optimum{true, top};
 }
 
-absl::StatusOr<PriorAtOptimum> JudgePrior(const std::vector<Term>& prior,
-                                          const Summit& optimum,
+absl::StatusOr<PriorAtOptimum> JudgePrior(const std::vector<Component>& prior,
+                                          const Mode& optimum,
                                           const Names& names, Work& work) {
-  std::vector<Spot> spots = SpotsOf(prior);
+  std::vector<Singularity> singularities = SingularitiesOf(prior);
   std::vector<size_t> moved;
   LOCALMASS_ASSIGN_OR_RETURN(
       const LocalPrior here,
-      PriorAt(prior, Snapped(optimum, spots, kOnSpot, moved), work));
+      PriorAt(prior, Snapped(optimum, singularities, kOnSpot, moved), work));
   if (here.kind != LocalPrior::kRegular) {
     const auto [code, message] =
         CauseOf(here.kind,
@@ -216,11 +219,12 @@ absl::StatusOr<PriorAtOptimum> JudgePrior(const std::vector<Term>& prior,
     return here.kind == LocalPrior::kUndecided ? PriorAtOptimum{}
                                                : PriorAtOptimum{false};
   }
-  std::erase_if(spots, [](const Spot& spot) {
-    return spot.kind != Spot::kAtom && spot.kind != Spot::kPole;
+  std::erase_if(singularities, [](const Singularity& singularity) {
+    return singularity.kind != Singularity::kAtom &&
+           singularity.kind != Singularity::kPole;
   });
   moved.clear();
-  const Values near = Snapped(optimum, spots, kNearSpot, moved);
+  const Values near = Snapped(optimum, singularities, kNearSpot, moved);
   if (moved.empty()) return PriorAtOptimum{true, here.log_density};
   // A pole that only the likelihood makes integrable is refused here.
   const absl::StatusOr<LocalPrior> there = PriorAt(prior, near, work);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/model/ascent.h"
+#include "core/model/maxima.h"
 #include "core/model/names.h"
 #include "core/model/observations.h"
 
@@ -17,7 +17,7 @@ namespace localmass::core {
 
 struct Optimum {
   std::optional<bool> regular;
-  std::optional<Summit> summit;  // Where there is exactly one maximum.
+  std::optional<Mode> mode;  // Where there is exactly one maximum.
 };
 
 // The maximum of the likelihood within the hard walls of `space`. The starts
@@ -32,8 +32,8 @@ struct PriorAtOptimum {
   double log_density = 0;  // If regular.
 };
 
-absl::StatusOr<PriorAtOptimum> JudgePrior(const std::vector<Term>& prior,
-                                          const Summit& optimum,
+absl::StatusOr<PriorAtOptimum> JudgePrior(const std::vector<Component>& prior,
+                                          const Mode& optimum,
                                           const Names& names, Work& work);
 
 }  // namespace localmass::core

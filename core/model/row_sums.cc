@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
 #include "core/model/names.h"
 
@@ -38,28 +39,28 @@ using Tallies = std::array<Tally, kReplicates>;
 
 class RowSummer {
  public:
-  RowSummer(const Cloud& cloud, const Observations& rows, bool held_out,
-            Work& work)
-      : cloud_(cloud),
+  RowSummer(const WeightedSample& sample, const Observations& rows,
+            bool held_out, Work& work)
+      : sample_(sample),
         rows_(rows),
         held_out_(held_out),
         work_(work),
         logs_(kRowsInBlock * RowBlock::kMostRows) {
-    for (const double x : cloud.heaviest) {
+    for (const double x : sample.heaviest) {
       heaviest_.insert(heaviest_.end(), kArrayLanes, x);
     }
   }
 
   absl::Status AddBlock(size_t first, size_t count, RowSums& sums) {
     Values centers(count * kArrayLanes);
-    rows_.RowLogs({cloud_.origin, heaviest_.data(), kArrayLanes}, first, count,
+    rows_.RowLogs({sample_.origin, heaviest_.data(), kArrayLanes}, first, count,
                   centers.data());
     std::vector<Tallies> tallies(count);
     for (int r = 0; r < kReplicates; ++r) {
-      for (const Cloud::Chunk& chunk : cloud_.replicates[r].chunks) {
+      for (const WeightedSample::Chunk& chunk : sample_.replicates[r].chunks) {
         LOCALMASS_RETURN_IF_ERROR(work_.Spend(std::ceil(
             static_cast<double>(count * chunk.count()) * rows_.CostOfRow())));
-        rows_.RowLogs(cloud_.PointsOf(chunk), first, count, logs_.data());
+        rows_.RowLogs(sample_.PointsOf(chunk), first, count, logs_.data());
         for (size_t i = 0; i < count; ++i) {
           double* logs = &logs_[i * chunk.count()];
           if (held_out_)
@@ -67,7 +68,7 @@ class RowSummer {
           Add(chunk, logs, centers[i * kArrayLanes], tallies[i][r]);
         }
       }
-      for (Tallies& row : tallies) row[r].weight = cloud_.replicates[r].weight;
+      for (Tallies& row : tallies) row[r].weight = sample_.replicates[r].weight;
     }
     for (size_t i = 0; i < count; ++i) sums += Finish(tallies[i], first + i);
     return absl::OkStatus();
@@ -76,24 +77,24 @@ class RowSummer {
  private:
   // The training rows are finite wherever a point has weight. Others need not
   // be.
-  absl::Status Settle(const Cloud::Chunk& chunk, size_t row,
+  absl::Status Settle(const WeightedSample::Chunk& chunk, size_t row,
                       double* logs) const {
     for (size_t i = 0; i < chunk.count(); ++i) {
       if (logs[i] < kInfinity) continue;
       if (chunk.weights[i] > 0) {
-        return absl::InvalidArgumentError(absl::StrCat(
+        return FieldError(
             rows_.name(), " has a log-likelihood of ",
             std::isnan(logs[i]) ? "NaN" : "infinity", " in row ", row,
-            " at w = ", Names::Point(cloud_.PointsOf(chunk).Point(i)),
-            ", where the posterior has mass"));
+            " at w = ", Names::Point(sample_.PointsOf(chunk).Point(i)),
+            ", where the posterior has mass");
       }
       logs[i] = kLogZero;
     }
     return absl::OkStatus();
   }
 
-  void Add(const Cloud::Chunk& chunk, const double* logs, double center,
-           Tally& tally) const {
+  void Add(const WeightedSample::Chunk& chunk, const double* logs,
+           double center, Tally& tally) const {
     const double* log_weights = chunk.log_weights.data();
     const Exponentials up =
         SumExponentials(log_weights, 1, logs, chunk.count());
@@ -123,14 +124,14 @@ class RowSummer {
       return it.squares / it.weight - Square(it.deviations / it.weight);
     });
     if (effective <
-        std::min(kLeastEffectivePoints, cloud_.effective_total / 10)) {
+        std::min(kLeastEffectivePoints, sample_.effective_total / 10)) {
       sums.influential = 1;
       sums.first_influential = static_cast<int64_t>(row);
     }
     return sums;
   }
 
-  const Cloud& cloud_;
+  const WeightedSample& sample_;
   const Observations& rows_;
   bool held_out_;
   Work& work_;
@@ -149,7 +150,7 @@ RowSums& RowSums::operator+=(const RowSums& other) {
   return *this;
 }
 
-absl::StatusOr<RowSums> SumOverRows(const Cloud& cloud,
+absl::StatusOr<RowSums> SumOverRows(const WeightedSample& sample,
                                     const Observations& rows, bool held_out,
                                     Work& work) {
   const size_t blocks = (rows.rows() + kRowsInBlock - 1) / kRowsInBlock;
@@ -158,7 +159,7 @@ absl::StatusOr<RowSums> SumOverRows(const Cloud& cloud,
   // Each task spends for itself; this cost only says that it is worth a thread.
   LOCALMASS_RETURN_IF_ERROR(
       work.ForEach(std::ssize(parts), 4000, [&](int64_t task) -> absl::Status {
-        RowSummer summer(cloud, rows, held_out, work);
+        RowSummer summer(sample, rows, held_out, work);
         for (size_t block = task * blocks / tasks;
              block < (task + 1) * blocks / tasks; ++block) {
           const size_t first = block * kRowsInBlock;

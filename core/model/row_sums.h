@@ -4,7 +4,8 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "core/model/cloud.h"
+#include "core/inference/jackknife.h"
+#include "core/inference/weighted_sample.h"
 #include "core/model/observations.h"
 
 namespace localmass::core {
@@ -22,7 +23,7 @@ struct RowSums {
 };
 
 // For held-out rows only `predictive` is found.
-absl::StatusOr<RowSums> SumOverRows(const Cloud& cloud,
+absl::StatusOr<RowSums> SumOverRows(const WeightedSample& sample,
                                     const Observations& rows, bool held_out,
                                     Work& work);
 

@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_format.h"
 #include "core/exec/status_macros.h"
+#include "core/inference/importance.h"
 #include "core/model/averages.h"
 #include "core/model/row_sums.h"
-#include "core/sampling/importance.h"
 
 namespace localmass::core {
 namespace {
@@ -21,8 +21,8 @@ constexpr double kFirstPoints = 512;
 constexpr double kMostStoredValues = 3e6;
 
 // The sum of two functions over some points.
-struct Pair {
-  Pair& operator+=(const Pair& other) {
+struct TwoSums {
+  TwoSums& operator+=(const TwoSums& other) {
     first += other.first;
     second += other.second;
     return *this;
@@ -38,24 +38,25 @@ struct Moments {
   bool heavy_tailed = false;
 };
 
-Moments MomentsOf(const Cloud& cloud, size_t j) {
+Moments MomentsOf(const WeightedSample& sample, size_t j) {
   const auto over_points = [&](int r, const auto& take) {
-    for (const Cloud::Chunk& chunk : cloud.replicates[r].chunks) {
-      const double* x = cloud.PointsOf(chunk).Offsets(j);
+    for (const WeightedSample::Chunk& chunk : sample.replicates[r].chunks) {
+      const double* x = sample.PointsOf(chunk).Offsets(j);
       for (size_t i = 0; i < chunk.count(); ++i) take(chunk.weights[i], x[i]);
     }
   };
-  const double center = cloud.heaviest[j];
-  std::array<Pair, kReplicates> sums;
+  const double center = sample.heaviest[j];
+  std::array<TwoSums, kReplicates> sums;
   for (int r = 0; r < kReplicates; ++r) {
     over_points(r, [&](double weight, double x) {
       sums[r] += {weight, weight * (x - center)};
     });
   }
-  Moments moments{Jackknife::Of(
-      sums, [&](const Pair& sum) { return center + sum.second / sum.first; })};
+  Moments moments{Jackknife::Of(sums, [&](const TwoSums& sum) {
+    return center + sum.second / sum.first;
+  })};
   double weights = 0;
-  Pair spread;
+  TwoSums spread;
   for (int r = 0; r < kReplicates; ++r) {
     weights += sums[r].first;
     over_points(r, [&](double weight, double x) {
@@ -67,14 +68,14 @@ Moments MomentsOf(const Cloud& cloud, size_t j) {
   moments.standard_deviation = std::sqrt(spread.first / weights);
   // There are points enough, and yet a handful make up the variance.
   moments.heavy_tailed = !std::isfinite(spread.first) ||
-                         (cloud.effective_points[j] > 400 &&
+                         (sample.effective_points[j] > 400 &&
                           Square(spread.first) < 25 * spread.second);
   return moments;
 }
 
 // Dividing by the sampled masses of both cancels most of the error where the
 // two are close, but needs points wherever the Gaussian has mass.
-Estimate HellingerOf(const Cloud& cloud) {
+Estimate HellingerOf(const WeightedSample& sample) {
   struct Sum {
     Sum& operator+=(const Sum& other) {
       affinity += other.affinity;
@@ -83,11 +84,11 @@ Estimate HellingerOf(const Cloud& cloud) {
       return *this;
     }
     double affinity = 0;
-    Pair masses;
+    TwoSums masses;
     double count = 0;
   };
   std::array<Sum, kReplicates> sums;
-  std::ranges::transform(cloud.replicates, sums.begin(), [](const auto& it) {
+  std::ranges::transform(sample.replicates, sums.begin(), [](const auto& it) {
     return Sum{it.affinity, {it.weight, it.laplace_weight}, 1};
   });
   const Jackknife covered = Jackknife::Of(
@@ -110,38 +111,39 @@ Estimate HellingerOf(const Cloud& cloud) {
           within(chosen.value() + error)};
 }
 
-// Everything that one cloud gives.
-class Reading {
+// Everything that one sample gives.
+class SampledAverages {
  public:
-  static absl::StatusOr<Reading> Of(const Cloud& cloud,
-                                    const AveragingPlan& plan, Work& work) {
-    Reading reading;
-    reading.points_ = cloud.points;
-    std::array<Pair, kReplicates> weights;
-    std::ranges::transform(cloud.replicates, weights.begin(),
+  static absl::StatusOr<SampledAverages> Of(const WeightedSample& sample,
+                                            const AveragingPlan& plan,
+                                            Work& work) {
+    SampledAverages sampled;
+    sampled.points_ = sample.points;
+    std::array<TwoSums, kReplicates> weights;
+    std::ranges::transform(sample.replicates, weights.begin(),
                            [](const auto& it) {
-                             return Pair{it.weight, 1};
+                             return TwoSums{it.weight, 1};
                            });
-    reading.weight_ = Jackknife::Of(
-        weights, [](const Pair& it) { return it.first / it.second; });
-    if (!reading.HasWeight()) return reading;
-    for (size_t j = 0; j < cloud.origin.size(); ++j) {
-      LOCALMASS_RETURN_IF_ERROR(work.Spend(cloud.points / 4));
-      reading.moments_.push_back(MomentsOf(cloud, j));
+    sampled.weight_ = Jackknife::Of(
+        weights, [](const TwoSums& it) { return it.first / it.second; });
+    if (!sampled.HasWeight()) return sampled;
+    for (size_t j = 0; j < sample.origin.size(); ++j) {
+      LOCALMASS_RETURN_IF_ERROR(work.Spend(sample.points / 4));
+      sampled.moments_.push_back(MomentsOf(sample, j));
     }
-    if (plan.laplace) reading.hellinger_ = HellingerOf(cloud);
+    if (plan.laplace) sampled.hellinger_ = HellingerOf(sample);
     LOCALMASS_ASSIGN_OR_RETURN(
-        reading.training_,
-        SumOverRows(cloud, plan.training, /*held_out=*/false, work));
-    reading.waic_ = reading.training_.predictive;
-    reading.waic_ += reading.training_.variance;
+        sampled.training_,
+        SumOverRows(sample, plan.training, /*held_out=*/false, work));
+    sampled.waic_ = sampled.training_.predictive;
+    sampled.waic_ += sampled.training_.variance;
     if (plan.held_out) {
       LOCALMASS_ASSIGN_OR_RETURN(
           const RowSums fresh,
-          SumOverRows(cloud, *plan.held_out, /*held_out=*/true, work));
-      reading.fresh_ = fresh.predictive;
+          SumOverRows(sample, *plan.held_out, /*held_out=*/true, work));
+      sampled.fresh_ = fresh.predictive;
     }
-    return reading;
+    return sampled;
   }
 
   // The least tolerance that it meets.
@@ -253,10 +255,9 @@ class Reading {
 
 }  // namespace
 
-absl::StatusOr<Averages> AverageBySampling(const std::vector<Piece>& pieces,
-                                           const LogValue& log_normaliser,
-                                           const AveragingPlan& plan,
-                                           Work& work) {
+absl::StatusOr<Averages> AverageBySampling(
+    const std::vector<FittedSampler>& samplers, const LogValue& log_normaliser,
+    const AveragingPlan& plan, Work& work) {
   const Goal goal = Goal::Of(work.context(), 1, 0.25);
   const auto d = static_cast<double>(plan.names.names.size());
   const double most_points = kMostStoredValues / (d + 2) / kReplicates / 1.4;
@@ -270,22 +271,23 @@ absl::StatusOr<Averages> AverageBySampling(const std::vector<Piece>& pieces,
   for (uint64_t round = 1;; ++round) {
     const double before = work.spent();
     LOCALMASS_ASSIGN_OR_RETURN(
-        const Cloud cloud,
-        Cloud::Draw(pieces, log_normaliser.value, plan.laplace, points,
-                    MixSeed(~work.context().seed, round), work));
-    LOCALMASS_ASSIGN_OR_RETURN(const Reading reading,
-                               Reading::Of(cloud, plan, work));
+        const WeightedSample sample,
+        WeightedSample::Draw(samplers, log_normaliser.value, plan.laplace,
+                             points, MixSeed(~work.context().seed, round),
+                             work));
+    LOCALMASS_ASSIGN_OR_RETURN(const SampledAverages sampled,
+                               SampledAverages::Of(sample, plan, work));
     // Each round starts afresh, so it aims a little past the goal.
-    const double excess = reading.Tolerance() / goal.tolerance;
+    const double excess = sampled.Tolerance() / goal.tolerance;
     const double wanted =
         excess > 1 ? std::clamp(1.5 * std::pow(excess, 1.4), 2.0, 32.0)
-        : round == 1 && reading.HasDoubts() ? 8
+        : round == 1 && sampled.HasDoubts() ? 8
                                             : 1;
     const double affordable = std::min(
         {most_points / points, 32.0,
          (goal.budget - (work.spent() - start)) / (work.spent() - before)});
     if (wanted < 2 || affordable < 2) {
-      return reading.Report(log_normaliser, plan, work);
+      return sampled.Report(log_normaliser, plan, work);
     }
     points *= std::min(std::bit_ceil(static_cast<uint32_t>(wanted)),
                        std::bit_floor(static_cast<uint32_t>(affordable)));

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/density/log_posterior.h"
 #include "core/exec/status_macros.h"
-#include "core/model/surface.h"
 
 namespace localmass::core {
 namespace {
@@ -83,17 +83,18 @@ std::vector<const Trial*> RisingInFirstRow(const Expression& formula,
 
 absl::StatusOr<bool> WarnIfUnbounded(
     const Observations& formula, const std::shared_ptr<const Likelihood>& space,
-    const std::vector<Term>& prior, const Values& local_maximum,
+    const std::vector<Component>& prior, const Values& local_maximum,
     const Names& names, Work& work) {
   const Expression& expression = formula.likelihood()->formulas[0].expression;
   const std::vector<Trial> trials =
       TrialsFrom(local_maximum, expression.data());
-  Term flat;
-  flat.coordinates.resize(local_maximum.size());
-  const Surface likelihood({flat}, {formula.likelihood(), space});
-  std::vector<Term> dense = prior;
-  std::erase_if(dense, [](const Term& term) { return !term.HasDensity(); });
-  const Surface prior_density(std::move(dense), {});
+  const auto likelihood =
+      LogPosterior::OfLikelihoods({formula.likelihood(), space});
+  std::vector<Component> dense = prior;
+  std::erase_if(dense, [](const Component& component) {
+    return !component.HasDensity();
+  });
+  const LogPosterior prior_density(local_maximum.size(), std::move(dense), {});
   for (size_t scale = 0; scale < local_maximum.size(); ++scale) {
     for (const Stages& stages : kNarrowings) {
       LOCALMASS_RETURN_IF_ERROR(
@@ -102,15 +103,15 @@ absl::StatusOr<bool> WarnIfUnbounded(
       for (const Trial* trial :
            RisingInFirstRow(expression, trials, scale, stages)) {
         Values point = trial->point;
-        Stages heights;
+        Stages values;
         for (size_t k = 0; k < stages.size(); ++k) {
           point[scale] = stages[k];
-          LOCALMASS_ASSIGN_OR_RETURN(heights[k],
-                                     likelihood.Height(point, 0, work));
+          LOCALMASS_ASSIGN_OR_RETURN(values[k],
+                                     likelihood.ValueAt(point, work));
         }
-        if (!KeepsRising(heights)) continue;
+        if (!KeepsRising(values)) continue;
         LOCALMASS_ASSIGN_OR_RETURN(const double log_prior,
-                                   prior_density.Height(point, 0, work));
+                                   prior_density.ValueAt(point, work));
         if (log_prior == kLogZero) continue;
         work.Warn("NO_OPTIMUM",
                   absl::StrCat(

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/density/component.h"
 #include "core/model/names.h"
 #include "core/model/observations.h"
-#include "core/sampling/term.h"
 
 namespace localmass::core {
 
@@ -17,7 +17,7 @@ namespace localmass::core {
 // keeps rising there, within the hard walls of `space` and the prior's support.
 absl::StatusOr<bool> WarnIfUnbounded(
     const Observations& formula, const std::shared_ptr<const Likelihood>& space,
-    const std::vector<Term>& prior, const Values& local_maximum,
+    const std::vector<Component>& prior, const Values& local_maximum,
     const Names& names, Work& work);
 
 }  // namespace localmass::core

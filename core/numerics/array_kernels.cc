@@ -238,7 +238,7 @@ void AddDerivativesOnTarget(bool softplus, const RowBlock& block,
   alignas(64) std::array<Predictors, 3> scaled;
   const size_t d = block.columns;
   size_t fetched = 0;  // Columns of the next block.
-  for (size_t first = 0; first <= d; first += 3) {
+  for (size_t first = hessian ? 0 : d; first <= d; first += 3) {
     std::array<Multiplier, 3> arrays;
     arrays.fill({slopes.data(), gradient, 0});
     for (size_t i = first; i < std::min(first + 3, d); ++i) {

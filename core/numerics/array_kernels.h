@@ -52,7 +52,7 @@ double SumSoftplus(const RowBlock& block, const double* weights);
 // A term is at most e^690.
 double SumExp(const RowBlock& block, const double* weights);
 // Adds to those sums' gradient, and to the lower triangle of their row-major
-// Hessian. Rows of padding must be 0.
+// Hessian unless that is null. Rows of padding must be 0.
 void AddSoftplusDerivatives(const RowBlock& block, const double* weights,
                             double* gradient, double* hessian);
 void AddExpDerivatives(const RowBlock& block, const double* weights,

@@ -77,8 +77,9 @@ AxisSums ScaleAxesOnTarget(const double* scales, const double* offsets,
           .most_energy = hn::GetLane(hn::MaxOfLanes(kTag, most_energy))};
 }
 
-Derivatives SumDerivativesOnTarget(const double* poles, const double* energies,
-                                   size_t count, double s) {
+TransformSlopes SumDerivativesOnTarget(const double* poles,
+                                       const double* energies, size_t count,
+                                       double s) {
   const Vector half = All(0.5);
   Vector first = All(0);
   Vector second = All(0);
@@ -247,8 +248,8 @@ AxisSums ScaleAxes(const double* scales, const double* offsets, size_t count,
                                                  poles, energies);
 }
 
-Derivatives SumDerivatives(const double* poles, const double* energies,
-                           size_t count, double s) {
+TransformSlopes SumDerivatives(const double* poles, const double* energies,
+                               size_t count, double s) {
   return HWY_DYNAMIC_DISPATCH(SumDerivativesOnTarget)(poles, energies, count,
                                                       s);
 }

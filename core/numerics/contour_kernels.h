@@ -34,12 +34,12 @@ AxisSums ScaleAxes(const double* scales, const double* offsets, size_t count,
 
 // Of minus the transform's logarithm, at s: the first derivative, and minus
 // the second.
-struct Derivatives {
+struct TransformSlopes {
   double first = 0;
   double second = 0;
 };
-Derivatives SumDerivatives(const double* poles, const double* energies,
-                           size_t count, double s);
+TransformSlopes SumDerivatives(const double* poles, const double* energies,
+                               size_t count, double s);
 
 // Returns minus the transform's logarithm at s, and rewrites the lists about
 // that point. At s + step, each axis then gives the further factor

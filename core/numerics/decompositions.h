@@ -9,6 +9,9 @@
 
 namespace localmass::core {
 
+using RowMajorMatrix =
+    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
 struct Eigensystem {
   Eigen::VectorXd values;  // Rising.
   Eigen::MatrixXd vectors;

@@ -33,34 +33,6 @@ struct PointBlock {
   size_t count = 0;
 };
 
-// A function's first and second derivatives at one point, per `unit` of length.
-struct Derivatives {
-  explicit Derivatives(size_t dimension, double unit = 1)
-      : unit(unit), gradient(dimension), hessian(dimension * dimension) {}
-
-  size_t dimension() const { return gradient.size(); }
-  double& Second(size_t i, size_t j) { return hessian[i * dimension() + j]; }
-  double Second(size_t i, size_t j) const {
-    return hessian[i * dimension() + j];
-  }
-
-  // Adds a multiple of a function of the coordinates from `first` on.
-  void Add(const Derivatives& other, double times = 1, size_t first = 0) {
-    const double ratio = unit / other.unit;
-    for (size_t i = 0; i < other.dimension(); ++i) {
-      gradient[first + i] += times * ratio * other.gradient[i];
-      for (size_t j = 0; j < other.dimension(); ++j) {
-        Second(first + i, first + j) +=
-            times * ratio * ratio * other.Second(i, j);
-      }
-    }
-  }
-
-  double unit;
-  std::vector<double> gradient;
-  std::vector<double> hessian;
-};
-
 }  // namespace localmass::core
 
 #endif  // CORE_NUMERICS_POINT_BLOCK_H_

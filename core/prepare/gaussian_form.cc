@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/measure/node.h"
 #include "core/measure/structure.h"
+#include "core/prepare/gaussian_spectrum.h"
 
 namespace localmass::core {
 namespace {
@@ -33,7 +34,7 @@ class FormBuilder {
         [&](const ProductNode& node) {
           for (const Measure& factor : node.factors) Add(factor);
         },
-        [](const auto&) {});
+        [](const NeverGaussian auto&) {});
   }
 
  private:

@@ -100,19 +100,20 @@ void Add(const Measure& measure, Broadcast center, GaussianSpectrum& spectrum) {
           first += factor.dimension();
         }
       },
-      [](const auto&) {});
+      [](const NeverGaussian auto&) {});
 }
 
 }  // namespace
 
 bool IsGaussian(const Measure& measure) {
-  if (const auto* node = As<FamilyNode>(measure)) {
-    return node->family == &kNormalFamily;
-  }
-  if (const auto* node = As<ProductNode>(measure)) {
-    return std::ranges::all_of(node->factors, IsGaussian);
-  }
-  return As<GaussianNode>(measure) || As<AtomNode>(measure);
+  return Visit(
+      measure,
+      [](const FamilyNode& node) { return node.family == &kNormalFamily; },
+      [](const ProductNode& node) {
+        return std::ranges::all_of(node.factors, IsGaussian);
+      },
+      [](const OneOf<GaussianNode, AtomNode> auto&) { return true; },
+      [](const NeverGaussian auto&) { return false; });
 }
 
 GaussianSpectrum SpectrumOf(const Measure& gaussian, Broadcast center) {

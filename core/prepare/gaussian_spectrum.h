@@ -10,6 +10,10 @@
 
 namespace localmass::core {
 
+template <typename Node>
+concept NeverGaussian = OneOf<Node, SpikeAndSlabNode, RadialNode, MixtureNode,
+                              PooledNode, DrawsNode, PosteriorNode>;
+
 // A point this near a singular Gaussian's support, relative to the size of
 // the coordinates, is on it.
 inline constexpr double kSupportTolerance = 1e-12;

@@ -2,8 +2,9 @@
 
 #include <cmath>
 #include <fstream>
-#include <map>
 #include <nlohmann/json.hpp>
+
+#include "core/measure/node.h"
 
 namespace localmass::core {
 namespace {
@@ -33,7 +34,6 @@ absl::StatusOr<Measure> MeasureOf(const Json& spec) {
   if (name == "mixture") return Mixture(values(1), measures(2));
   if (name == "product") return Product(measures(1));
   if (name == "atom") return Atom(values(1));
-  if (name == "student_t") return StudentT(values(1), values(2), values(3));
   if (name == "radial") return Radial(values(1), spec[2], spec[3], spec[4]);
   if (name == "factor") return GaussianFromFactor(values(1), MatrixOf(spec[2]));
   if (name == "covariance") {
@@ -51,11 +51,9 @@ absl::StatusOr<Measure> MeasureOf(const Json& spec) {
   if (name == "geometric_normal") {
     return GeometricNormal(spec[1], spec[2], spec[3]);
   }
-  const std::map<std::string, decltype(&Normal)> families = {
-      {"normal", Normal},       {"laplace", Laplace}, {"cauchy", Cauchy},
-      {"horseshoe", Horseshoe}, {"uniform", Uniform}, {"log_normal", LogNormal},
-      {"gamma", Gamma},         {"beta", Beta}};
-  return families.at(name)(values(1), values(2));
+  std::vector<Values> parameters;
+  for (int i = 1; i < std::ssize(spec); ++i) parameters.push_back(values(i));
+  return MeasureOfFamily(*FindFamily(name), std::move(parameters));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/measure/size.h"
 #include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
 #include "localmass/v1/mass_index.pb.h"
@@ -13,11 +14,7 @@
 
 namespace localmass::server {
 
-struct Cost {
-  // A typical figure, not a bound: the core meters the real work as it runs.
-  double evaluations = 0;
-  // Bounds what the core holds, apart from the request and the response.
-  double working_bytes = 0;
+struct Cost : core::Demand {
   double response_bytes = 0;
 
   // While it is made, a response exists as the core's result, as a message and

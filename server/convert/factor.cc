@@ -10,7 +10,7 @@
 namespace localmass::server {
 namespace {
 
-using Made = absl::StatusOr<core::Factor>;
+using MadeFactor = absl::StatusOr<core::Factor>;
 
 absl::Status Missing(const FieldPath& path, absl::string_view choices) {
   return absl::InvalidArgumentError(absl::StrCat(
@@ -22,7 +22,7 @@ std::vector<std::string> Names(
   return {names.begin(), names.end()};
 }
 
-Made Regression(const v1::Regression& regression, const FieldPath& path) {
+MadeFactor Regression(const v1::Regression& regression, const FieldPath& path) {
   core::Regression made{.design = ToCore(regression.design()),
                         .response = ToCore(regression.response())};
   if (regression.has_noise_scale()) made.noise_scale = regression.noise_scale();
@@ -41,7 +41,7 @@ Made Regression(const v1::Regression& regression, const FieldPath& path) {
   }
 }
 
-Made Constraint(const v1::Constraint& constraint, const FieldPath& path) {
+MadeFactor Constraint(const v1::Constraint& constraint, const FieldPath& path) {
   if (constraint.has_half_space()) {
     const auto& set = constraint.half_space();
     return core::Constraint{core::HalfSpace{ToCore(set.normal()), set.offset()},

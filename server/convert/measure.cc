@@ -4,87 +4,64 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
+#include "core/measure/node.h"
+#include "core/posterior/deferred.h"
 #include "localmass/core/draws.h"
 #include "server/convert/factor.h"
+#include "server/convert/family_message.h"
 #include "server/convert/request.h"
 #include "server/convert/variables.h"
 
 namespace localmass::server {
 namespace {
 
-using Made = absl::StatusOr<core::Measure>;
+using MadeMeasure = absl::StatusOr<core::Measure>;
 
 // The core knows a parameter's name, but not where its message stands.
-template <typename Message>
-Made Placed(const FieldPath& path, Made made) {
-  const absl::Status& status = made.status();
-  if (!absl::IsInvalidArgument(status) && !absl::IsUnimplemented(status)) {
-    return made;
-  }
-  const absl::string_view text = status.message();
-  const std::string first_word(text.substr(0, text.find_first_of(" .:[")));
-  const bool names_a_field =
-      Message::descriptor()->FindFieldByName(first_word) != nullptr;
-  return absl::Status(
-      status.code(),
-      absl::StrCat(path.ToString(), names_a_field ? "." : ": ", text));
+MadeMeasure Placed(const FieldPath& path, MadeMeasure made) {
+  if (made.ok()) return made;
+  const std::string parent = path.ToString();
+  // A posterior within the message knows its whole path.
+  if (absl::StartsWith(core::FieldOf(made.status()), parent + ".")) return made;
+  return core::Within(parent, made.status());
 }
 
-Made LocationScale(Made (*make)(core::Values, core::Values),
-                   const v1::LocationScale& law, const FieldPath& path) {
-  return Placed<v1::LocationScale>(
-      path, make(ToCore(law.loc()), ToCore(law.scale())));
+MadeMeasure OfFamily(const v1::Measure& measure, const FieldPath& path) {
+  const FamilyMessage message(measure);
+  std::vector<core::Values> lists(message.parameters());
+  for (int k = 0; k < message.parameters(); ++k) lists[k] = message.List(k);
+  return Placed(path.Field(message.family().name),
+                core::MeasureOfFamily(message.family(), std::move(lists)));
 }
 
-Made StudentT(const v1::StudentT& law, const FieldPath& path) {
-  return Placed<v1::StudentT>(
-      path, core::StudentT(ToCore(law.dof()), ToCore(law.loc()),
-                           ToCore(law.scale())));
-}
-
-Made Uniform(const v1::Uniform& law, const FieldPath& path) {
-  return Placed<v1::Uniform>(
-      path, core::Uniform(ToCore(law.lower()), ToCore(law.upper())));
-}
-
-Made Gamma(const v1::Gamma& law, const FieldPath& path) {
-  return Placed<v1::Gamma>(
-      path, core::Gamma(ToCore(law.shape()), ToCore(law.rate())));
-}
-
-Made Beta(const v1::Beta& law, const FieldPath& path) {
-  return Placed<v1::Beta>(path,
-                          core::Beta(ToCore(law.alpha()), ToCore(law.beta())));
-}
-
-Made HardConcrete(const v1::HardConcrete& law, const FieldPath& path) {
+MadeMeasure HardConcrete(const v1::HardConcrete& law, const FieldPath& path) {
   core::HardConcreteShape shape;
   if (law.has_temperature()) shape.temperature = law.temperature();
   if (law.has_lower()) shape.lower = law.lower();
   if (law.has_upper()) shape.upper = law.upper();
-  return Placed<v1::HardConcrete>(
-      path,
-      core::HardConcrete(ToCore(law.logit()), ToCore(law.scale()), shape));
+  return Placed(path, core::HardConcrete(ToCore(law.logit()),
+                                         ToCore(law.scale()), shape));
 }
 
-Made Atom(const v1::Atom& law, const FieldPath& path) {
-  return Placed<v1::Atom>(path, core::Atom(ToCore(law.location())));
+MadeMeasure Atom(const v1::Atom& law, const FieldPath& path) {
+  return Placed(path, core::Atom(ToCore(law.location())));
 }
 
-Made Radial(const v1::Radial& law, const FieldPath& path) {
-  return Placed<v1::Radial>(
+MadeMeasure Radial(const v1::Radial& law, const FieldPath& path) {
+  return Placed(
       path,
       core::Radial(ToCore(law.center()), law.exponent(), law.log_exponent(),
                    law.has_max_radius() ? law.max_radius() : 1));
 }
 
-Made Gaussian(const v1::Gaussian& law, const FieldPath& path,
-              const core::Context& context) {
+MadeMeasure Gaussian(const v1::Gaussian& law, const FieldPath& path,
+                     const core::Context& context) {
   const auto from = [&](auto make, const v1::Matrix& spread) {
-    return Placed<v1::Gaussian>(
-        path, make(ToCore(law.mean()), ToCore(spread), context));
+    return Placed(path, make(ToCore(law.mean()), ToCore(spread), context));
   };
   switch (law.spread_case()) {
     case v1::Gaussian::kCovariance:
@@ -101,11 +78,11 @@ Made Gaussian(const v1::Gaussian& law, const FieldPath& path,
       " has no matrix; it needs a covariance, a precision or a factor"));
 }
 
-Made SpikeAndSlab(const v1::SpikeAndSlab& law, const FieldPath& path,
-                  const core::Context& context) {
+MadeMeasure SpikeAndSlab(const v1::SpikeAndSlab& law, const FieldPath& path,
+                         const core::Context& context) {
   LOCALMASS_ASSIGN_OR_RETURN(core::Measure slab,
                              ToCore(law.slab(), path.Field("slab"), context));
-  return Placed<v1::SpikeAndSlab>(
+  return Placed(
       path, core::SpikeAndSlab(ToCore(law.spike_weight()), std::move(slab)));
 }
 
@@ -125,8 +102,8 @@ absl::StatusOr<std::vector<core::Measure>> Parts(
 }
 
 // `measure` is the mixture's own Measure, whose dimension each component takes.
-Made Mixture(const v1::Measure& measure, const FieldPath& measure_path,
-             const core::Context& context) {
+MadeMeasure Mixture(const v1::Measure& measure, const FieldPath& measure_path,
+                    const core::Context& context) {
   const v1::Mixture& law = measure.mixture();
   const FieldPath path = measure_path.Field("mixture");
   LOCALMASS_ASSIGN_OR_RETURN(
@@ -135,23 +112,22 @@ Made Mixture(const v1::Measure& measure, const FieldPath& measure_path,
   if (measure.dimension() != 0) {
     for (core::Measure& component : components) {
       LOCALMASS_ASSIGN_OR_RETURN(
-          component, Placed<v1::Measure>(
-                         measure_path,
-                         core::WithDimension(component, measure.dimension())));
+          component, Placed(measure_path, core::WithDimension(
+                                              component, measure.dimension())));
     }
   }
-  return Placed<v1::Mixture>(
-      path, core::Mixture(ToCore(law.weights()), std::move(components)));
+  return Placed(path,
+                core::Mixture(ToCore(law.weights()), std::move(components)));
 }
 
-Made Product(const v1::Product& law, const FieldPath& path,
-             const core::Context& context) {
+MadeMeasure Product(const v1::Product& law, const FieldPath& path,
+                    const core::Context& context) {
   LOCALMASS_ASSIGN_OR_RETURN(std::vector<core::Measure> factors,
                              Parts(law.factors(), path, "factors", context));
-  return Placed<v1::Product>(path, core::Product(std::move(factors)));
+  return Placed(path, core::Product(std::move(factors)));
 }
 
-Made Draws(const v1::Draws& draws, const FieldPath& path) {
+MadeMeasure Draws(const v1::Draws& draws, const FieldPath& path) {
   const auto& lengths = draws.chain_lengths();
   core::DrawsOrigin origin;
   if (draws.kind() == v1::Draws::KIND_INDEPENDENT)
@@ -160,32 +136,31 @@ Made Draws(const v1::Draws& draws, const FieldPath& path) {
     origin.kind = core::DrawsKind::kResampled;
   if (draws.has_significant_digits())
     origin.significant_digits = draws.significant_digits();
-  return Placed<v1::Draws>(path,
-                           core::DrawsFrom(origin, ToCore(draws.values()),
-                                           ToCore(draws.log_weights()),
-                                           {lengths.begin(), lengths.end()}));
+  return Placed(path, core::DrawsFrom(origin, ToCore(draws.values()),
+                                      ToCore(draws.log_weights()),
+                                      {lengths.begin(), lengths.end()}));
 }
 
-Made Pooled(const v1::Measure& law, const FieldPath& path,
-            const core::Context& context) {
+MadeMeasure Pooled(const v1::Measure& law, const FieldPath& path,
+                   const core::Context& context) {
   LOCALMASS_ASSIGN_OR_RETURN(const core::Measure whole,
                              ToCore(law, path, context));
-  return Placed<v1::Measure>(path, core::Pooled(whole, context));
+  return Placed(path, core::Pooled(whole, context));
 }
 
-Made Marginal(const v1::Marginal& law, const FieldPath& path,
-              const core::Context& context) {
+MadeMeasure Marginal(const v1::Marginal& law, const FieldPath& path,
+                     const core::Context& context) {
   LOCALMASS_ASSIGN_OR_RETURN(
       const core::Measure whole,
       ToCore(law.measure(), path.Field("measure"), context));
   const auto& kept = law.coordinates();
-  return Placed<v1::Marginal>(
-      path, core::Marginal(whole, {kept.begin(), kept.end()}, context));
+  return Placed(path,
+                core::Marginal(whole, {kept.begin(), kept.end()}, context));
 }
 
 // `measure` is the posterior's own Measure, whose dimension the prior takes.
-Made Posterior(const v1::Measure& measure, const FieldPath& measure_path,
-               const core::Context& context) {
+MadeMeasure Posterior(const v1::Measure& measure, const FieldPath& measure_path,
+                      const core::Context& context) {
   const v1::Posterior& law = measure.posterior();
   const FieldPath path = measure_path.Field("posterior");
   LOCALMASS_ASSIGN_OR_RETURN(core::Measure prior,
@@ -193,38 +168,19 @@ Made Posterior(const v1::Measure& measure, const FieldPath& measure_path,
   if (measure.dimension() != 0) {
     LOCALMASS_ASSIGN_OR_RETURN(
         prior,
-        Placed<v1::Measure>(measure_path,
-                            core::WithDimension(prior, measure.dimension())));
+        Placed(measure_path, core::WithDimension(prior, measure.dimension())));
   }
   LOCALMASS_ASSIGN_OR_RETURN(std::vector<core::Factor> factors,
                              FactorsOf(law, path));
-  return Placed<v1::Posterior>(
-      path, core::Posterior(prior, std::move(factors), context));
+  return Placed(path, core::DeferredPosterior(prior, std::move(factors),
+                                              context, path.ToString()));
 }
 
-Made Kind(const v1::Measure& m, const FieldPath& path,
-          const core::Context& context) {
+MadeMeasure Kind(const v1::Measure& m, const FieldPath& path,
+                 const core::Context& context) {
   switch (m.kind_case()) {
-    case v1::Measure::kNormal:
-      return LocationScale(core::Normal, m.normal(), path.Field("normal"));
-    case v1::Measure::kLaplace:
-      return LocationScale(core::Laplace, m.laplace(), path.Field("laplace"));
-    case v1::Measure::kCauchy:
-      return LocationScale(core::Cauchy, m.cauchy(), path.Field("cauchy"));
-    case v1::Measure::kHorseshoe:
-      return LocationScale(core::Horseshoe, m.horseshoe(),
-                           path.Field("horseshoe"));
-    case v1::Measure::kLogNormal:
-      return LocationScale(core::LogNormal, m.log_normal(),
-                           path.Field("log_normal"));
-    case v1::Measure::kStudentT:
-      return StudentT(m.student_t(), path.Field("student_t"));
-    case v1::Measure::kUniform:
-      return Uniform(m.uniform(), path.Field("uniform"));
-    case v1::Measure::kGamma:
-      return Gamma(m.gamma(), path.Field("gamma"));
-    case v1::Measure::kBeta:
-      return Beta(m.beta(), path.Field("beta"));
+  LOCALMASS_FAMILY_CASES:
+    return OfFamily(m, path);
     case v1::Measure::kSpikeAndSlab:
       return SpikeAndSlab(m.spike_and_slab(), path.Field("spike_and_slab"),
                           context);
@@ -264,8 +220,7 @@ absl::StatusOr<core::Measure> ToCore(const v1::Measure& measure,
   LOCALMASS_ASSIGN_OR_RETURN(core::Measure made, Kind(measure, path, context));
   if (measure.dimension() != 0) {
     LOCALMASS_ASSIGN_OR_RETURN(
-        made, Placed<v1::Measure>(
-                  path, core::WithDimension(made, measure.dimension())));
+        made, Placed(path, core::WithDimension(made, measure.dimension())));
   }
   LOCALMASS_RETURN_IF_ERROR(CheckVariables(measure, made.dimension(), path));
   return made;

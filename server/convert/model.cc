@@ -1,10 +1,10 @@
 #include "server/convert/model.h"
 
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
 #include "server/convert/factor.h"
 #include "server/convert/measure.h"
@@ -78,10 +78,11 @@ absl::StatusOr<core::ModelAnalysis> Analyze(
   }
   absl::StatusOr<core::ModelAnalysis> analysis = core::AnalyzeModel(
       prior, std::move(factors), std::move(options), context);
-  const absl::string_view text = analysis.status().message();
-  if (absl::StartsWith(text, "factors") || absl::StartsWith(text, "prior")) {
-    return absl::Status(analysis.status().code(), absl::StrCat("model.", text));
-  }
+  // The core takes these two apart, and the request has them in one message.
+  const std::string field = core::FieldOf(analysis.status());
+  const std::string outermost = field.substr(0, field.find_first_of(".["));
+  if (outermost == "factors" || outermost == "prior")
+    return core::Within("model", analysis.status());
   return analysis;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/async_unary_call.h"
@@ -235,6 +236,11 @@ class Call final : public Scheduler::Task {
     if (status.ok()) {
       writer_.Finish(ToBuffer(*std::move(response)), grpc::Status::OK, &sent_);
     } else {
+      for (const char* key : core::kErrorDetailKeys) {
+        const std::string detail = core::DetailOf(status, key);
+        if (!detail.empty() && detail.size() <= kLongestErrorMessage)
+          context_.AddTrailingMetadata(key, detail);
+      }
       writer_.FinishWithError(
           grpc::Status(
               static_cast<grpc::StatusCode>(status.code()),

@@ -7,12 +7,13 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "core/exec/limits.h"
 
 // What the text in a column of categories stands for.
 namespace localmass::io {
 
 // The most that a posterior may have, as in measure.proto.
-inline constexpr size_t kMaxParameters = 64;
+inline constexpr size_t kMaxParameters = core::kMostSampledDimensions;
 
 // How a column is read: as numbers, or as each cell's position in `levels`.
 struct Coding {

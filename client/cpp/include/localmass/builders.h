@@ -56,19 +56,44 @@ v1::Matrix ToMatrix(const EigenMatrix& expression) {
   return matrix;
 }
 
+namespace internal {
+// Fills the first fields of that kind's message, in order.
+v1::Measure OfFamily(int kind, std::initializer_list<const Numbers*> lists);
+}  // namespace internal
+
 // Families with independent coordinates; see measure.proto for each.
-v1::Measure Normal(const Numbers& loc, const Numbers& scale);
-v1::Measure Laplace(const Numbers& loc, const Numbers& scale);
-v1::Measure Cauchy(const Numbers& loc, const Numbers& scale);
-v1::Measure Horseshoe(const Numbers& loc, const Numbers& scale);
-v1::Measure LogNormal(const Numbers& loc, const Numbers& scale);
-v1::Measure StudentT(const Numbers& dof, const Numbers& loc,
-                     const Numbers& scale);
-v1::Measure Uniform(const Numbers& lower, const Numbers& upper);
-v1::Measure Gamma(const Numbers& shape, const Numbers& rate);
-v1::Measure Beta(const Numbers& alpha, const Numbers& beta);
+inline v1::Measure Normal(const Numbers& loc, const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kNormal, {&loc, &scale});
+}
+inline v1::Measure Laplace(const Numbers& loc, const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kLaplace, {&loc, &scale});
+}
+inline v1::Measure Cauchy(const Numbers& loc, const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kCauchy, {&loc, &scale});
+}
+inline v1::Measure Horseshoe(const Numbers& loc, const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kHorseshoe, {&loc, &scale});
+}
+inline v1::Measure LogNormal(const Numbers& loc, const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kLogNormal, {&loc, &scale});
+}
+inline v1::Measure StudentT(const Numbers& dof, const Numbers& loc,
+                            const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kStudentT, {&dof, &loc, &scale});
+}
+inline v1::Measure Uniform(const Numbers& lower, const Numbers& upper) {
+  return internal::OfFamily(v1::Measure::kUniform, {&lower, &upper});
+}
+inline v1::Measure Gamma(const Numbers& shape, const Numbers& rate) {
+  return internal::OfFamily(v1::Measure::kGamma, {&shape, &rate});
+}
+inline v1::Measure Beta(const Numbers& alpha, const Numbers& beta) {
+  return internal::OfFamily(v1::Measure::kBeta, {&alpha, &beta});
+}
 v1::Measure SpikeAndSlab(const Numbers& spike_weight, v1::Measure slab);
-v1::Measure HardConcrete(const Numbers& logit, const Numbers& scale);
+inline v1::Measure HardConcrete(const Numbers& logit, const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kHardConcrete, {&logit, &scale});
+}
 
 v1::Measure Atom(const Numbers& location);
 v1::Measure Radial(const Numbers& center, double exponent,
