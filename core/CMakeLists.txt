@@ -99,7 +99,8 @@ localmass_core_layer(density
   PRIVATE ${eigen})
 
 localmass_core_layer(inference
-  SOURCES axis_proposal.cc curvature.cc draw_and_weigh.cc fitted_sampler.cc
+  SOURCES axis_proposal.cc chords.cc curvature.cc draw_and_weigh.cc
+          fitted_sampler.cc
           funnels.cc importance.cc independent_draws.cc jackknife.cc
           mirror_images.cc mode_search.cc newton.cc pilot.cc profile_proposal.cc
           proposal.cc proposal_fit.cc ray_proposal.cc table_proposal.cc

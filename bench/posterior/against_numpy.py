@@ -18,6 +18,7 @@ Method = Callable[[int], tuple[float, Array]]
 RADII = np.geomspace(0.03, 0.45, 24)
 PRIOR_VARIANCE = 4
 SEEDS = 16
+DEFAULT_TOLERANCE = 3e-3
 
 
 def laplace(x: Array, y: Array) -> tuple[Array, Array]:
@@ -77,8 +78,23 @@ def measure(method: Method, truth: Array) -> tuple[float, float]:
     return float(np.median([s for s, _ in runs])), math.sqrt((errors**2).mean())
 
 
+def print_re_kl_row(x: Array, y: Array) -> None:
+    """Both times include the normaliser, at the default tolerance."""
+    mode, covariance = laplace(x, y)
+    masses, divergences = [], []
+    for seed in range(SEEDS):
+        masses.append(our_curve(x, y, DEFAULT_TOLERANCE, seed)[0])
+        arrays = [DEFAULT_TOLERANCE, seed], x, y, mode, RADII, covariance
+        divergences.append(exchange(["bench-posterior-curve", "re-kl"], *arrays)[0][0])
+    mass, divergence = float(np.median(masses)), float(np.median(divergences))
+    print_row(
+        "posterior-re-kl", seconds(mass), seconds(divergence), ratio(divergence / mass)
+    )
+
+
 def main() -> None:
     x, y = read_table()
+    print_re_kl_row(x, y)
     truth = numpy_curve(x, y, 18, 99)[1]
     for power in (15, 12):
         theirs, allowed = measure(partial(numpy_curve, x, y, power), truth)

@@ -82,6 +82,8 @@ struct DensityTraits {
   bool has_likelihood = true;
   bool has_log_concave_likelihood = false;
   bool has_curved_wall = false;
+  // Analytic and strictly concave, over the whole space.
+  bool is_smooth_and_concave = false;
 
   // In evaluations, at one point.
   double cost = 1;
@@ -139,6 +141,11 @@ class LogDensity {
   virtual std::vector<ModeExtent> KnownModes() const { return {}; }
   virtual absl::StatusOr<std::vector<Pole>> Poles(Work& /*work*/) const {
     return std::vector<Pole>();
+  }
+  // Of the part in which a funnel may hide: the prior's poles make none.
+  virtual absl::StatusOr<Derivatives> HessianOfLikelihood(
+      absl::Span<const double> point, Work& work) const {
+    return GradientAndHessian(point, work);
   }
   // Sorted by their first coordinate, and then by place.
   virtual absl::Span<const Singularity> Singularities() const { return {}; }

@@ -214,6 +214,19 @@ absl::StatusOr<Derivatives> RestrictedDensity::Differentiate(
   return whole.In(free_);
 }
 
+absl::StatusOr<Derivatives> RestrictedDensity::HessianOfLikelihood(
+    absl::Span<const double> z, Work& work) const {
+  LOCALMASS_RETURN_IF_ERROR(work.Spend(traits_.cost_of_derivatives));
+  const Values place = ToPlace(z);
+  Derivatives whole(place.size(), DerivativeOrder::kSecond, traits_.unit);
+  for (const auto& [first, likelihood] : component_->likelihoods) {
+    likelihood->AddDerivativesOfData(
+        absl::MakeSpan(place).subspan(first, likelihood->dimension), first,
+        whole);
+  }
+  return whole.In(free_);
+}
+
 Values RestrictedDensity::Scales() const {
   Values lengths(center_.size(), kInfinity);
   for (const auto& [first, measure] : component_->blocks) {
@@ -238,8 +251,8 @@ Values RestrictedDensity::Scales() const {
 // A normal law stands in for a coordinate that is part of a block.
 LineMeasure RestrictedDensity::PriorOf(size_t coordinate) const {
   const size_t j = free_[coordinate];
-  if (const auto& own = component_->coordinates[j].line) return *own;
   LineMeasure line;
+  if (const auto& own = component_->coordinates[j].line) line.Add(0, *own);
   for (const auto& [first, measure] : component_->blocks) {
     const auto i = static_cast<int64_t>(j - first);
     if (j < first || i >= measure.dimension()) continue;

@@ -39,6 +39,8 @@ class RestrictedDensity final : public LogDensity {
                                             Work& work) const override;
   absl::StatusOr<ValuesAndMargins> WithMargins(const Points& points,
                                                Work& work) const override;
+  absl::StatusOr<Derivatives> HessianOfLikelihood(absl::Span<const double> z,
+                                                  Work& work) const override;
   Values Scales() const override;
   LineMeasure PriorOf(size_t coordinate) const override;
   std::vector<ModeExtent> KnownModes() const override;

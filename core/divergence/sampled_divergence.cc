@@ -8,8 +8,10 @@
 
 #include "core/density/component_scale.h"
 #include "core/exec/status_macros.h"
+#include "core/inference/chords.h"
 #include "core/inference/fitted_sampler.h"
 #include "core/inference/importance.h"
+#include "core/numerics/array_kernels.h"
 #include "core/numerics/sobol.h"
 #include "core/posterior/components.h"
 
@@ -96,15 +98,153 @@ Stratum StratumOf(const SamplersOfBoth& sides, double alpha, Work& work) {
 }
 
 // D moves by at most alpha |p(B) - q(B)| + D for each unit of a log normaliser.
-void AllowForNormalisers(const LogMass& p, const LogMass& q, double doubt,
-                         double alpha, Scaled& total) {
+// This is the first part, which no amount of sampling here can reduce.
+Scaled ErrorFromNormalisers(const Pairing& pairing, size_t ball, double doubt) {
+  const LogMass& p = pairing.p_masses[ball];
+  const LogMass& q = pairing.q_masses[ball];
   const double log_larger = std::max(p.value, q.value);
-  if (total.log_scale == kInfinity || log_larger == kLogZero) return;
+  if (log_larger == kLogZero) return {};
   doubt += 64 * kEpsilon * (1 - log_larger);
   const double gap =
       -std::expm1(-std::abs(p.value - q.value) - p.error - q.error);
-  total.error += doubt * total.value;
-  total += {.log_scale = log_larger, .error = alpha * doubt * (gap + doubt)};
+  return {.log_scale = log_larger,
+          .error = pairing.alpha * doubt * (gap + doubt)};
+}
+
+// An absolute error of sampling that adds little to that one.
+double LogNegligibleError(const Pairing& pairing, size_t ball, double doubt) {
+  const Scaled fixed = ErrorFromNormalisers(pairing, ball, doubt);
+  return fixed.log_scale + std::log(fixed.error / 8 + 1e-24);
+}
+
+Goal GoalOf(const Pairing& pairing, size_t balls, Work& work) {
+  return Goal::Of(work.context(), 0.7,
+                  0.2 * static_cast<double>(balls) /
+                      static_cast<double>(pairing.radii.size()));
+}
+
+// With proposals that are fitted to both measures in this ball.
+absl::StatusOr<BothWays> CompareInBall(
+    const Pairing& pairing,
+    const std::array<std::vector<Component>, 2>& components, size_t ball,
+    Norm norm, double doubt, Work& work) {
+  const double radius = pairing.radii[ball];
+  const uint64_t seed =
+      MixSeed(~work.context().seed, std::bit_cast<uint64_t>(radius));
+  std::array<std::vector<FittedSampler>, 2> samplers;
+  std::map<Pattern, SamplersOfBoth> subspaces;
+  for (const size_t side : {0, 1}) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        samplers[side],
+        FitSamplers(components[side], {pairing.center, {radius, norm}},
+                    seed + side, work));
+    for (const FittedSampler& sampler : samplers[side]) {
+      subspaces[sampler.density.component().Pattern()][side].push_back(
+          &sampler);
+    }
+  }
+  std::vector<Stratum> strata;
+  strata.reserve(subspaces.size());
+  for (const auto& [pattern, sides] : subspaces)
+    strata.push_back(StratumOf(sides, pairing.alpha, work));
+  Goal goal = GoalOf(pairing, 1, work);
+  goal.functions = kFunctions;
+  goal.controlled = kReverse + 1;
+  goal.log_floor = LogNegligibleError(pairing, ball, doubt);
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Scaled> sums,
+                             Integrate(strata, goal, ~seed, work));
+  return BothWays{{sums[kForward], sums[kOnlyQ]},
+                  {sums[kReverse], sums[kOnlyP]}};
+}
+
+Values ExpOfEach(Values logs) {
+  MapArray(ArrayFunction::kExp, logs.data(), logs.data(), logs.size(),
+           logs.data());
+  return logs;
+}
+
+// p f(q / p) in its plain form, which vectorises. It loses some digits of the
+// larger density, and so is for an alpha that is 1 or well inside (0, 1).
+Values PlainIntegrand(const Values& log_p, const Values& log_q, const Values& p,
+                      const Values& q, double alpha) {
+  Values values(p.size());
+  for (size_t i = 0; i < p.size(); ++i)
+    values[i] = alpha * log_q[i] + (1 - alpha) * log_p[i];
+  if (alpha < 1) values = ExpOfEach(std::move(values));
+  const double scale = 1 / (1 - alpha);
+  for (size_t i = 0; i < p.size(); ++i) {
+    const double value = alpha == 1 ? q[i] * (log_q[i] - log_p[i] - 1) + p[i]
+                                    : p[i] + (alpha * q[i] - values[i]) * scale;
+    values[i] = std::max(value, 0.0);
+  }
+  return values;
+}
+
+// Fills in the balls that suit chords.
+absl::Status CompareOnChords(
+    const Pairing& pairing,
+    const std::array<std::vector<Component>, 2>& components, double doubt,
+    std::vector<std::optional<BothWays>>& balls, Work& work) {
+  constexpr double kLeastAlpha = 0.01;
+  const double alpha = pairing.alpha;
+  if (alpha != 1 && std::min(alpha, 1 - alpha) < kLeastAlpha)
+    return absl::OkStatus();
+  std::array<std::optional<RestrictedDensity>, 2> densities;
+  for (const size_t side : {0, 1}) {
+    if (components[side].size() != 1 || !components[side][0].HasDensity())
+      return absl::OkStatus();
+    densities[side] =
+        RestrictedDensity::Of(components[side][0], {pairing.center});
+    if (!densities[side]) return absl::OkStatus();
+  }
+  LOCALMASS_ASSIGN_OR_RETURN(const std::optional<Chords> chords,
+                             Chords::Plan({&*densities[0], &*densities[1]},
+                                          pairing.radii, doubt / 50, work));
+  if (!chords) return absl::OkStatus();
+  const double top = std::ranges::max(chords->logs_at_origin());
+  const auto integrands = [&](std::vector<Values> logs) {
+    for (const size_t side : {0, 1}) {
+      const double shift = chords->logs_at_origin()[side] - top;
+      for (double& log : logs[side]) log += shift;
+    }
+    const Values p = ExpOfEach(logs[0]);
+    const Values q = ExpOfEach(logs[1]);
+    std::vector<Values> values;
+    values.push_back(PlainIntegrand(logs[0], logs[1], p, q, alpha));
+    if (alpha != 0.5)
+      values.push_back(PlainIntegrand(logs[1], logs[0], q, p, alpha));
+    return values;
+  };
+  // Each integral is in units of the error that is negligible for it.
+  const size_t count = chords->balls().size();
+  Values log_factors;
+  for (size_t i = 0; i < (alpha == 0.5 ? 1 : 2) * count; ++i) {
+    log_factors.push_back(
+        top - LogNegligibleError(pairing, chords->balls()[i % count], doubt));
+  }
+  Goal goal = GoalOf(pairing, count, work);
+  goal.controlled = log_factors.size();
+  goal.log_floor = 0;
+  LOCALMASS_ASSIGN_OR_RETURN(
+      std::vector<Scaled> sums,
+      chords->Integrate(integrands, log_factors, {}, goal, work));
+  for (size_t i = 0; i < sums.size(); ++i) {
+    const size_t ball = chords->balls()[i % count];
+    Scaled& sum = sums[i] = sums[i].TimesExp(top - log_factors[i]);
+    // An error e in a log density moves D by at most about e (D + 2 sqrt(D m)),
+    // where m is the larger mass.
+    const double log_mass =
+        std::max(pairing.p_masses[ball].value, pairing.q_masses[ball].value);
+    const double error = chords->InterpolationError(i % count);
+    sum.error += error * sum.value;
+    sum += {.log_scale = log_mass,
+            .error = 2 * error * std::exp((sum.Log() - log_mass) / 2) +
+                     8 * kEpsilon / kLeastAlpha};
+  }
+  for (size_t i = 0; i < count; ++i) {
+    balls[chords->balls()[i]] = {{sums[i]}, {sums[sums.size() - count + i]}};
+  }
+  return absl::OkStatus();
 }
 
 // The thickest components of a measure at the point.
@@ -147,41 +287,22 @@ absl::StatusOr<Comparison> CompareBySampling(const Pairing& pairing, Norm norm,
   const double doubt = NormaliserError(pairing.p) + NormaliserError(pairing.q);
   Comparison comparison{
       .method = "randomised quasi-Monte Carlo on each subspace that has mass"};
-  for (size_t k = 0; k < pairing.radii.size(); ++k) {
-    const double radius = pairing.radii[k];
-    const uint64_t seed =
-        MixSeed(~work.context().seed, std::bit_cast<uint64_t>(radius));
-    std::array<std::vector<FittedSampler>, 2> samplers;
-    std::map<Pattern, SamplersOfBoth> subspaces;
-    for (const size_t side : {0, 1}) {
+  std::vector<std::optional<BothWays>> balls(pairing.radii.size());
+  if (norm == Norm::kEuclidean) {
+    LOCALMASS_RETURN_IF_ERROR(
+        CompareOnChords(pairing, components, doubt, balls, work));
+  }
+  for (size_t k = 0; k < balls.size(); ++k) {
+    if (!balls[k]) {
       LOCALMASS_ASSIGN_OR_RETURN(
-          samplers[side],
-          FitSamplers(components[side], {pairing.center, {radius, norm}},
-                      seed + side, work));
-      for (const FittedSampler& sampler : samplers[side]) {
-        subspaces[sampler.density.component().Pattern()][side].push_back(
-            &sampler);
-      }
+          balls[k], CompareInBall(pairing, components, k, norm, doubt, work));
     }
-    std::vector<Stratum> strata;
-    strata.reserve(subspaces.size());
-    for (const auto& [pattern, sides] : subspaces)
-      strata.push_back(StratumOf(sides, pairing.alpha, work));
-    const LogMass& p = pairing.p_masses[k];
-    const LogMass& q = pairing.q_masses[k];
-    Goal goal = Goal::Of(work.context(), 0.7,
-                         0.2 / static_cast<double>(pairing.radii.size()));
-    goal.functions = kFunctions;
-    goal.controlled = kReverse + 1;
-    // Where the two nearly agree, the normalisers' errors are the larger.
-    goal.log_floor =
-        std::max(p.value, q.value) + 2 * std::log(doubt / 2 + 1e-12);
-    LOCALMASS_ASSIGN_OR_RETURN(std::vector<Scaled> sums,
-                               Integrate(strata, goal, ~seed, work));
-    for (const IntegralIndex f : {kForward, kReverse})
-      AllowForNormalisers(p, q, doubt, pairing.alpha, sums[f]);
-    comparison.balls.push_back(
-        {{sums[kForward], sums[kOnlyQ]}, {sums[kReverse], sums[kOnlyP]}});
+    for (Scaled* total : {&balls[k]->forward.total, &balls[k]->reverse.total}) {
+      if (total->log_scale == kInfinity) continue;
+      total->error += doubt * total->value;
+      *total += ErrorFromNormalisers(pairing, k, doubt);
+    }
+    comparison.balls.push_back(*balls[k]);
   }
   LOCALMASS_ASSIGN_OR_RETURN(const Leading p,
                              LeadingOf(components[0], pairing.center, work));

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -25,9 +24,10 @@ struct Stratum {
   std::function<absl::StatusOr<std::vector<Values>>(const Points&)> evaluate;
   double cost = 0;   // Of a point; `evaluate` spends it.
   double share = 1;  // Of the goal's least points.
-  // The known integral of the last function. Where that one's errors follow the
-  // first's, the first is taken as a ratio to it.
-  std::optional<double> log_control;
+  // The known integrals of the last functions, which are control variates for
+  // as many of the first. Where the errors of a pair agree, their ratio is
+  // taken.
+  Values log_controls;
 };
 
 struct WeightedPoints {

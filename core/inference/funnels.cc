@@ -92,7 +92,7 @@ absl::StatusOr<VectorXd> LogCurvatures(const LogDensity& density,
                                        const Values& scales, const VectorXd& z,
                                        Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const Derivatives found,
-                             density.GradientAndHessian(SpanOf(z), work));
+                             density.HessianOfLikelihood(SpanOf(z), work));
   return VectorXd((HessianOf(found).diagonal().array().abs() +
                    AsVector(scales).array().inverse().square())
                       .log());

@@ -42,8 +42,9 @@ class StratumRun {
     for (ReplicateSums& replicate : replicates_)
       replicate.sums.resize(goal.functions);
     if (IsExact()) return;
-    const double least = std::max(
-        many ? 8.0 : 128.0, stratum.share * goal.least_points / kReplicates);
+    const double least =
+        std::max(many ? 8.0 : goal.least_in_replicate,
+                 stratum.share * goal.least_points / kReplicates);
     goal_ = std::bit_ceil(
         static_cast<uint32_t>(std::ceil(least / 2 / stratum.mixture.Units())));
   }
@@ -89,7 +90,7 @@ class StratumRun {
     mean.error =
         IsExact() ? 0 : std::sqrt(squares / (kReplicates * (kReplicates - 1)));
     mean = mean.TimesExp(-std::log(PerReplicate()));
-    if (function == 0 && stratum_->log_control) Control(mean);
+    if (function < stratum_->log_controls.size()) Control(function, mean);
     // Stopping at the first small error would favour those that are small by
     // luck.
     mean.error =
@@ -116,23 +117,25 @@ class StratumRun {
   }
 
  private:
-  void Control(Scaled& mean) const {
+  void Control(size_t function, Scaled& mean) const {
+    const size_t control =
+        replicates_[0].sums.size() - stratum_->log_controls.size() + function;
     std::array<Scaled, 2> totals;
     for (const ReplicateSums& replicate : replicates_) {
-      totals[0] += replicate.sums.front();
-      totals[1] += replicate.sums.back();
+      totals[0] += replicate.sums[function];
+      totals[1] += replicate.sums[control];
     }
     double squares = 0;
     for (const ReplicateSums& replicate : replicates_) {
       squares +=
-          Square(std::exp(replicate.sums.front().Log() - totals[0].Log()) -
-                 std::exp(replicate.sums.back().Log() - totals[1].Log()));
+          Square(std::exp(replicate.sums[function].Log() - totals[0].Log()) -
+                 std::exp(replicate.sums[control].Log() - totals[1].Log()));
     }
     const double error = std::sqrt(squares * kReplicates / (kReplicates - 1));
     // A slight gain may be luck, and a control that is badly sampled is no
     // guide.
     const double log_correction =
-        *stratum_->log_control - totals[1].Log() + std::log(points());
+        stratum_->log_controls[function] - totals[1].Log() + std::log(points());
     if (error < mean.RelativeError() / 2 &&
         std::abs(log_correction) < 4 * mean.RelativeError()) {
       mean = Scaled::FromLog(mean.Log() + log_correction, error);

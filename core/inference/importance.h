@@ -26,6 +26,7 @@ struct Goal {
   size_t functions = 1;
   size_t controlled = 1;  // The first ones, which must meet the tolerance.
   double least_points = 0;
+  double least_in_replicate = 128;
   bool check_weights = true;
 };
 

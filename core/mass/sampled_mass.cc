@@ -6,8 +6,13 @@
 #include <numeric>
 
 #include "core/exec/status_macros.h"
+#include "core/inference/chords.h"
+#include "core/inference/eigen_views.h"
 #include "core/inference/importance.h"
 #include "core/mass/gaussian_contour.h"
+#include "core/mass/mass_methods.h"
+#include "core/numerics/array_kernels.h"
+#include "core/numerics/decompositions.h"
 #include "core/numerics/sobol.h"
 #include "core/posterior/components.h"
 #include "core/posterior/posterior_law.h"
@@ -20,24 +25,82 @@ namespace {
 constexpr double kNearlyAll = 0.9;
 constexpr size_t kRadiiInRun = 32;
 
+// The Gaussian with a log density's slope and curvature at a point. Absent
+// where the density is not concave there.
+absl::StatusOr<std::optional<Measure>> TangentGaussian(
+    const RestrictedDensity& density, const Values& z, Work& work) {
+  LOCALMASS_ASSIGN_OR_RETURN(const Derivatives derivatives,
+                             density.GradientAndHessian(z, work));
+  const Eigen::MatrixXd precision = -HessianOf(derivatives);
+  const Eigen::VectorXd step = Solve(precision, AsVector(derivatives.gradient));
+  const auto gaussian = GaussianFromPrecision(
+      density.ToPlace(ToValues(AsVector(z) + step)), ToSymmetric(precision));
+  return gaussian.ok() ? std::optional(*gaussian) : std::nullopt;
+}
+
 // Laplace's Gaussian, for a posterior that has one component and one mode.
 absl::StatusOr<std::optional<Measure>> LaplaceOf(const PosteriorLaw& posterior,
                                                  Work& work) {
-  if (posterior.form().samplers.size() != 1) return std::nullopt;
-  const FittedSampler& sampler = posterior.form().samplers.front();
-  const int64_t d = posterior.definition().prior.dimension();
-  if (sampler.modes.size() != 1 || std::ssize(sampler.density.free()) != d ||
+  const std::vector<FittedSampler>& samplers = posterior.form().samplers;
+  const RestrictedDensity& density = samplers[0].density;
+  if (samplers.size() != 1 || samplers[0].modes.size() != 1 ||
+      !density.component().HasDensity() ||
       !posterior.definition().likelihood->walls.empty()) {
     return std::nullopt;
   }
-  const Values& mode = sampler.modes[0].point;
-  LOCALMASS_ASSIGN_OR_RETURN(Derivatives derivatives,
-                             sampler.density.GradientAndHessian(
-                                 sampler.density.FromPlace(mode), work));
-  for (double& second : derivatives.hessian) second = -second;
-  const auto gaussian =
-      GaussianFromPrecision(mode, {d, d, derivatives.hessian});
-  return gaussian.ok() ? std::optional(*gaussian) : std::nullopt;
+  return TangentGaussian(density, density.FromPlace(samplers[0].modes[0].point),
+                         work);
+}
+
+// Finds the masses of the balls that suit chords, before the normaliser's
+// error. The Gaussian that is tangent at the center is the control variate.
+absl::Status ByChords(const std::vector<Component>& components,
+                      Broadcast center, absl::Span<const double> radii,
+                      Goal goal, std::vector<std::optional<LogMass>>& masses,
+                      Work& work) {
+  if (components.size() != 1 || !components[0].HasDensity())
+    return absl::OkStatus();
+  const auto density = RestrictedDensity::Of(components[0], {center});
+  if (!density || !density->traits().is_smooth_and_concave)
+    return absl::OkStatus();
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const std::optional<Measure> gaussian,
+      TangentGaussian(*density, Values(density->dimension()), work));
+  if (!gaussian) return absl::OkStatus();
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Component> tangent,
+                             ComponentsOf(*gaussian, work));
+  const auto control = RestrictedDensity::Of(tangent[0], {center});
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const std::optional<Chords> chords,
+      Chords::Plan({&*density, &*control}, radii, goal.tolerance / 10, work));
+  if (!chords) return absl::OkStatus();
+  Values taken;
+  for (const size_t k : chords->balls()) taken.push_back(radii[k]);
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const LogMasses known,
+      MassSolver(taken, Norm::kEuclidean, work).Solve(*gaussian, center));
+  Values log_controls;
+  for (const LogMass& mass : known) log_controls.push_back(mass.value);
+  Values log_factors(taken.size(), chords->logs_at_origin()[0]);
+  log_factors.resize(2 * taken.size(), chords->logs_at_origin()[1]);
+  const auto densities = [](std::vector<Values> logs) {
+    for (Values& it : logs)
+      MapArray(ArrayFunction::kExp, it.data(), it.data(), it.size(), it.data());
+    return logs;
+  };
+  goal.controlled = taken.size();
+  goal.tolerance *= 0.9;
+  goal.budget *= static_cast<double>(taken.size());
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const std::vector<Scaled> totals,
+      chords->Integrate(densities, log_factors, log_controls, goal, work));
+  for (size_t i = 0; i < taken.size(); ++i) {
+    if (!(totals[i].Log() < std::log(kNearlyAll))) continue;
+    masses[chords->balls()[i]] = {
+        totals[i].Log(), LogError(totals[i].RelativeError()) +
+                             chords->InterpolationError(i) + known[i].error};
+  }
+  return absl::OkStatus();
 }
 
 // Near the mode a posterior is Laplace's Gaussian, whose mass is known, times a
@@ -55,7 +118,7 @@ absl::StatusOr<bool> SampleAgainst(const Measure& laplace, Broadcast center,
                              GaussianContour(spectrum).Mass(radius, work));
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Component> components,
                              ComponentsOf(laplace, work));
-  stratum.log_control = known.value;
+  stratum.log_controls = {known.value};
   stratum.evaluate =
       [own = stratum.evaluate,
        control = *RestrictedDensity::Of(components[0], {center, {radius}}),
@@ -155,10 +218,21 @@ absl::StatusOr<LogMasses> SampledMasses(const Measure& measure,
   LogMasses masses(radii.size(), {.value = 0});
   std::vector<size_t> order(radii.size());
   std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](size_t k) { return std::isinf(radii[k]); });
+  std::vector<std::optional<LogMass>> by_chords(radii.size());
+  if (posterior && norm == Norm::kEuclidean) {
+    LOCALMASS_RETURN_IF_ERROR(
+        ByChords(components, center, radii, goal, by_chords, work));
+  }
+  for (size_t k = 0; k < radii.size(); ++k) {
+    if (by_chords[k])
+      masses[k] = {by_chords[k]->value,
+                   std::hypot(by_chords[k]->error, shared_error)};
+  }
+  std::erase_if(order,
+                [&](size_t k) { return std::isinf(radii[k]) || by_chords[k]; });
   std::ranges::stable_sort(order, {}, [&](size_t k) { return radii[k]; });
   std::optional<Measure> laplace;
-  if (posterior && norm == Norm::kEuclidean) {
+  if (posterior && norm == Norm::kEuclidean && !order.empty()) {
     LOCALMASS_ASSIGN_OR_RETURN(laplace, LaplaceOf(*posterior, work));
   }
   size_t done = 0;

@@ -20,10 +20,11 @@ uint32_t Reversed(uint32_t x) {
 
 // Joe and Kuo's direction numbers, with the leading digit in the lowest bit.
 // Boost gives them as the points whose Gray code is a single bit.
-const Directions& DirectionsOf(size_t coordinate) {
+template <size_t kDimensions>
+const Directions& DirectionsAmong(size_t coordinate) {
   static const auto* const table = [] {
-    auto* directions = new std::vector<Directions>(kMostSobolDimensions);
-    boost::random::sobol engine(kMostSobolDimensions);
+    auto* directions = new std::vector<Directions>(kDimensions);
+    boost::random::sobol engine(kDimensions);
     for (int bit = 0; bit < kBits; ++bit) {
       engine.seed((uint64_t{2} << bit) - 2);
       for (Directions& one : *directions) {
@@ -33,6 +34,13 @@ const Directions& DirectionsOf(size_t coordinate) {
     return directions;
   }();
   return (*table)[coordinate];
+}
+
+// The whole table takes longer to make than a small request does to answer.
+const Directions& DirectionsOf(size_t coordinate) {
+  constexpr size_t kFew = 16;
+  return coordinate < kFew ? DirectionsAmong<kFew>(coordinate)
+                           : DirectionsAmong<kMostSobolDimensions>(coordinate);
 }
 
 // Sums, odd multiples and exclusive-ors with even multiples each change a bit

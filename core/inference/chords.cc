@@ -1,0 +1,268 @@
+#include "core/inference/chords.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <numbers>
+#include <numeric>
+#include <utility>
+
+#include "core/exec/status_macros.h"
+#include "core/inference/eigen_views.h"
+#include "core/numerics/array_kernels.h"
+#include "core/numerics/decompositions.h"
+#include "core/numerics/sobol.h"
+#include "core/numerics/special_functions.h"
+
+namespace localmass::core {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+// If a log density changes by more over a ball, a few directions hold the mass,
+// and a proposal that is fitted to the ball does better.
+constexpr double kLargestVariation = 8;
+// The pilot, which shows how many points a chord needs.
+constexpr uint32_t kPilotDirections = 16;
+constexpr int kPilotPoints = 25;
+constexpr int kMostPilots = 3;
+// Beyond this, the nodes of a block of directions would take much memory.
+constexpr size_t kMostBalls = 128;
+// With the nodes that PlaceNodes gives a ball, Gauss's rule is within this.
+constexpr double kQuadratureError = 1e-7;
+
+// Uniform on the unit sphere, and of density 1 with respect to that law.
+class SphereProposal final : public Proposal {
+ public:
+  Points Draw(const Points& uniforms) const override {
+    Points points(uniforms.count, uniforms.dimension - 1);
+    Eigen::Map<MatrixXd> rows(points.values.data(), AsMatrix(points).rows(),
+                              AsMatrix(points).cols());
+    rows = AsMatrix(uniforms).leftCols(rows.cols()).unaryExpr(&NormalQuantile);
+    rows.rowwise().normalize();
+    return points;
+  }
+  Values LogDensities(const Points& points) const override {
+    return Values(points.count);
+  }
+};
+
+MixtureProposal OnSphere() { return {{{std::make_shared<SphereProposal>()}}}; }
+
+// The cosine of this is the point. An odd count puts one at 0.
+double ChebyshevAngle(Index point, int count) {
+  return std::numbers::pi * (static_cast<double>(point) + 0.5) / count;
+}
+
+// From values at Chebyshev points to Chebyshev coefficients.
+MatrixXd ToCoefficients(int count) {
+  return MatrixXd::NullaryExpr(count, count, [&](Index degree, Index point) {
+    return (degree == 0 ? 1.0 : 2.0) / count *
+           std::cos(static_cast<double>(degree) * ChebyshevAngle(point, count));
+  });
+}
+
+// Gauss's rule for the density d t^(d - 1) on (0, 1), by the method of Golub
+// and Welsch (1969): nodes, and weights in the squares of the vectors' first
+// row.
+Eigensystem RadialRule(size_t dimension, Index count) {
+  const auto power = static_cast<double>(dimension - 1);
+  MatrixXd jacobi = MatrixXd::Zero(count, count);
+  for (Index i = 0; i < count; ++i) {
+    const auto n = static_cast<double>(i);
+    const double sum = 2 * n + power;
+    jacobi(i, i) = (1 + Square(power) / (sum * (sum + 2))) / 2;
+    if (i > 0)
+      jacobi(i, i - 1) = n * (n + power) / (sum * std::sqrt(sum * sum - 1));
+  }
+  return EigensystemOf(jacobi);
+}
+
+// The radius at which Taylor's series changes by the most that is allowed.
+double ReachOf(const Derivatives& at_origin) {
+  const double slope = AsVector(at_origin.gradient).norm();
+  const double curvature = AsVector(at_origin.hessian).norm();
+  const double reach =
+      2 * kLargestVariation /
+      (slope + std::sqrt(Square(slope) + 2 * curvature * kLargestVariation));
+  return std::isfinite(reach) ? reach : 0;
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<Chords>> Chords::Plan(
+    std::vector<const LogDensity*> densities, absl::Span<const double> radii,
+    double accuracy, Work& work) {
+  Chords chords;
+  double reach = kInfinity;
+  for (const LogDensity* density : densities) {
+    if (!density->traits().is_smooth_and_concave || density->dimension() < 2)
+      return std::nullopt;
+    const Values origin(density->dimension());
+    LOCALMASS_ASSIGN_OR_RETURN(const Derivatives slopes,
+                               density->GradientAndHessian(origin, work));
+    reach = std::min(reach, ReachOf(slopes));
+    LOCALMASS_ASSIGN_OR_RETURN(chords.logs_at_origin_.emplace_back(),
+                               density->ValueAt(origin, work));
+    // Rounding would hide how the density changes.
+    if (!(kEpsilon * std::abs(chords.logs_at_origin_.back()) < accuracy / 100))
+      return std::nullopt;
+  }
+  chords.densities_ = std::move(densities);
+  std::vector<size_t>& balls = chords.balls_;
+  balls.resize(radii.size());
+  std::iota(balls.begin(), balls.end(), 0);
+  std::ranges::stable_sort(balls, std::greater(),
+                           [&](size_t k) { return radii[k]; });
+  for (int pilot = 0; pilot < kMostPilots; ++pilot) {
+    std::erase_if(balls, [&](size_t k) { return radii[k] > reach; });
+    balls.resize(std::min(balls.size(), kMostBalls));
+    if (balls.empty()) break;
+    chords.radii_.clear();
+    for (const size_t k : balls) chords.radii_.push_back(radii[k]);
+    LOCALMASS_ASSIGN_OR_RETURN(const bool serves,
+                               chords.ChooseDegree(accuracy, work));
+    if (serves) {
+      chords.PlaceNodes();
+      return chords;
+    }
+    reach = chords.radii_[0] / 2;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<std::vector<Values>> Chords::ValuesOnChords(
+    const Points& directions, int count, Work& work) const {
+  Points points(directions.count * count, directions.dimension);
+  for (int point = 0; point < count; ++point) {
+    const double along = radii_[0] * std::cos(ChebyshevAngle(point, count));
+    for (size_t j = 0; j < directions.dimension; ++j) {
+      for (size_t i = 0; i < directions.count; ++i)
+        points.At(i * count + point, j) = along * directions.At(i, j);
+    }
+  }
+  std::vector<Values> values(densities_.size());
+  for (size_t k = 0; k < values.size(); ++k) {
+    LOCALMASS_ASSIGN_OR_RETURN(values[k],
+                               densities_[k]->LogDensities(points, work));
+    for (double& value : values[k]) value -= logs_at_origin_[k];
+  }
+  return values;
+}
+
+// Interpolation errs by at most twice the coefficients that it leaves out.
+absl::StatusOr<bool> Chords::ChooseDegree(double accuracy, Work& work) {
+  const Points directions = OnSphere().Draw(
+      densities_[0]->dimension(), work.context().seed, 0, kPilotDirections);
+  LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Values> values,
+                             ValuesOnChords(directions, kPilotPoints, work));
+  VectorXd sizes = VectorXd::Zero(kPilotPoints);
+  variation_ = 0;
+  for (const Values& own : values) {
+    const Eigen::Map<const MatrixXd> columns(own.data(), kPilotPoints,
+                                             kPilotDirections);
+    sizes += MatrixProduct(ToCoefficients(kPilotPoints), columns)
+                 .cwiseAbs()
+                 .rowwise()
+                 .mean();
+    variation_ = std::max(variation_, columns.cwiseAbs().maxCoeff());
+  }
+  if (!(variation_ <= kLargestVariation)) return false;
+  // At least four coefficients are left to show that the series has converged.
+  for (points_on_chord_ = 3; points_on_chord_ + 4 <= kPilotPoints;
+       points_on_chord_ += 2) {
+    interpolation_error_ =
+        2 * sizes.tail(kPilotPoints - points_on_chord_).sum();
+    if (interpolation_error_ <= accuracy) return true;
+  }
+  return false;
+}
+
+void Chords::PlaceNodes() {
+  const MatrixXd to_coefficients = ToCoefficients(points_on_chord_);
+  VectorXd basis(points_on_chord_);
+  for (const double radius : radii_) {
+    const double share = radius / radii_[0];
+    // A direction that the pilot did not try may vary twice as much.
+    const auto count = static_cast<Index>(4 + std::ceil(variation_ * share));
+    const Eigensystem rule = RadialRule(densities_[0]->dimension(), count);
+    for (Index node = 0; node < 2 * count; ++node) {
+      const double angle = std::acos((node < count ? share : -share) *
+                                     rule.values[node % count]);
+      for (Index degree = 0; degree < basis.size(); ++degree)
+        basis[degree] = std::cos(static_cast<double>(degree) * angle);
+      const VectorXd row = to_coefficients.transpose() * basis;
+      interpolation_.insert(interpolation_.end(), row.begin(), row.end());
+      weights_.push_back(Square(rule.vectors(0, node % count)) / 2);
+    }
+    ends_.push_back(weights_.size());
+  }
+  interpolation_.resize(PaddedSize(weights_.size()) * points_on_chord_);
+}
+
+double Chords::InterpolationError(size_t ball) const {
+  // The polynomial is exact at the origin, and parts from the function no
+  // faster than its degree allows.
+  return kQuadratureError +
+         interpolation_error_ *
+             std::min(1.0, points_on_chord_ * radii_[ball] / radii_[0]);
+}
+
+absl::StatusOr<std::vector<Scaled>> Chords::Integrate(
+    const Integrands& integrands, const Values& log_factors,
+    Values log_controls, Goal goal, Work& work) const {
+  const size_t dimension = densities_[0]->dimension();
+  const auto d = static_cast<double>(dimension);
+  const auto nodes = static_cast<Index>(PaddedSize(weights_.size()));
+  const MatrixXd to_nodes = Eigen::Map<const RowMajorMatrix>(
+      interpolation_.data(), nodes, points_on_chord_);
+  const double own_cost = static_cast<double>(nodes) / 4;
+  Stratum stratum{.mixture = OnSphere(),
+                  .dimension = dimension,
+                  .cost = own_cost,
+                  .log_controls = std::move(log_controls)};
+  for (const LogDensity* density : densities_)
+    stratum.cost += points_on_chord_ * (2 + density->traits().cost);
+  stratum.evaluate =
+      [&](const Points& directions) -> absl::StatusOr<std::vector<Values>> {
+    const auto count = static_cast<Index>(directions.count);
+    LOCALMASS_RETURN_IF_ERROR(
+        work.Spend(own_cost * static_cast<double>(count)));
+    LOCALMASS_ASSIGN_OR_RETURN(
+        std::vector<Values> logs,
+        ValuesOnChords(directions, points_on_chord_, work));
+    for (Values& own : logs) {
+      const MatrixXd at_nodes = MatrixProduct(
+          to_nodes,
+          Eigen::Map<const MatrixXd>(own.data(), points_on_chord_, count));
+      own.assign(at_nodes.data(), at_nodes.data() + at_nodes.size());
+    }
+    std::vector<Values> results;
+    for (const Values& values : integrands(std::move(logs))) {
+      for (size_t k = 0; k < radii_.size(); ++k) {
+        const size_t first = k == 0 ? 0 : ends_[k - 1];
+        const double log_scale = log_factors[results.size()] +
+                                 LogSphereArea(d) - std::log(d) +
+                                 d * std::log(radii_[k]);
+        Values& means = results.emplace_back(count);
+        for (Index i = 0; i < count; ++i) {
+          const double* own = values.data() + i * nodes;
+          means[i] = log_scale +
+                     std::log(std::inner_product(own + first, own + ends_[k],
+                                                 &weights_[first], 0.0));
+        }
+      }
+    }
+    return results;
+  };
+  goal.functions = log_factors.size();
+  // The integrands are smooth and bounded, so their weights have no tail.
+  goal.check_weights = false;
+  goal.least_in_replicate = 64;
+  return core::Integrate({stratum}, goal, MixSeed(~work.context().seed, 0),
+                         work);
+}
+
+}  // namespace localmass::core
