@@ -98,7 +98,7 @@ def main() -> None:
     truth = numpy_curve(x, y, 18, 99)[1]
     for power in (15, 12):
         theirs, allowed = measure(partial(numpy_curve, x, y, power), truth)
-        tolerance = 6 * allowed
+        tolerance = 16 * allowed
         while True:
             ours, reached = measure(partial(our_curve, x, y, tolerance), truth)
             if reached <= allowed:

@@ -33,23 +33,39 @@ constexpr size_t kMostBalls = 128;
 // With the nodes that PlaceNodes gives a ball, Gauss's rule is within this.
 constexpr double kQuadratureError = 1e-7;
 
-// Uniform on the unit sphere, and of density 1 with respect to that law.
-class SphereProposal final : public Proposal {
+// The direction of a Gaussian vector. Densities are with respect to the uniform
+// law on the sphere.
+class DirectionProposal final : public Proposal {
  public:
+  explicit DirectionProposal(const MatrixXd& precision) {
+    const Eigensystem system = EigensystemOf(precision);
+    axes_ = system.vectors;
+    scales_ = system.values.cwiseSqrt().cwiseInverse();
+  }
+
   Points Draw(const Points& uniforms) const override {
-    Points points(uniforms.count, uniforms.dimension - 1);
-    Eigen::Map<MatrixXd> rows(points.values.data(), AsMatrix(points).rows(),
-                              AsMatrix(points).cols());
-    rows = AsMatrix(uniforms).leftCols(rows.cols()).unaryExpr(&NormalQuantile);
+    MatrixXd rows = MatrixProduct(
+        AsMatrix(uniforms).leftCols(scales_.size()).unaryExpr(&NormalQuantile) *
+            scales_.asDiagonal(),
+        axes_.transpose());
     rows.rowwise().normalize();
+    Points points(uniforms.count, scales_.size());
+    std::copy_n(rows.data(), rows.size(), points.values.begin());
     return points;
   }
-  Values LogDensities(const Points& points) const override {
-    return Values(points.count);
-  }
-};
 
-MixtureProposal OnSphere() { return {{{std::make_shared<SphereProposal>()}}}; }
+  Values LogDensities(const Points& points) const override {
+    const MatrixXd whitened = MatrixProduct(AsMatrix(points), axes_) *
+                              scales_.cwiseInverse().asDiagonal();
+    return ToValues(-static_cast<double>(points.dimension) *
+                        whitened.rowwise().norm().array().log() -
+                    scales_.array().log().sum());
+  }
+
+ private:
+  MatrixXd axes_;
+  VectorXd scales_;
+};
 
 // The cosine of this is the point. An odd count puts one at 0.
 double ChebyshevAngle(Index point, int count) {
@@ -97,6 +113,7 @@ absl::StatusOr<std::optional<Chords>> Chords::Plan(
     double accuracy, Work& work) {
   Chords chords;
   double reach = kInfinity;
+  MatrixXd hessian;
   for (const LogDensity* density : densities) {
     if (!density->traits().is_smooth_and_concave || density->dimension() < 2)
       return std::nullopt;
@@ -104,6 +121,7 @@ absl::StatusOr<std::optional<Chords>> Chords::Plan(
     LOCALMASS_ASSIGN_OR_RETURN(const Derivatives slopes,
                                density->GradientAndHessian(origin, work));
     reach = std::min(reach, ReachOf(slopes));
+    if (density == densities[0]) hessian = HessianOf(slopes);
     LOCALMASS_ASSIGN_OR_RETURN(chords.logs_at_origin_.emplace_back(),
                                density->ValueAt(origin, work));
     // Rounding would hide how the density changes.
@@ -122,6 +140,12 @@ absl::StatusOr<std::optional<Chords>> Chords::Plan(
     if (balls.empty()) break;
     chords.radii_.clear();
     for (const size_t k : balls) chords.radii_.push_back(radii[k]);
+    // The largest ball's mass lies about as a Gaussian of this precision does.
+    const Index d = hessian.rows();
+    const MatrixXd precision =
+        MatrixXd::Identity(d, d) -
+        hessian * (Square(chords.radii_[0]) / static_cast<double>(d + 2));
+    chords.directions_ = {{{std::make_shared<DirectionProposal>(precision)}}};
     LOCALMASS_ASSIGN_OR_RETURN(const bool serves,
                                chords.ChooseDegree(accuracy, work));
     if (serves) {
@@ -154,7 +178,7 @@ absl::StatusOr<std::vector<Values>> Chords::ValuesOnChords(
 
 // Interpolation errs by at most twice the coefficients that it leaves out.
 absl::StatusOr<bool> Chords::ChooseDegree(double accuracy, Work& work) {
-  const Points directions = OnSphere().Draw(
+  const Points directions = directions_.Draw(
       densities_[0]->dimension(), work.context().seed, 0, kPilotDirections);
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Values> values,
                              ValuesOnChords(directions, kPilotPoints, work));
@@ -218,8 +242,10 @@ absl::StatusOr<std::vector<Scaled>> Chords::Integrate(
   const auto nodes = static_cast<Index>(PaddedSize(weights_.size()));
   const MatrixXd to_nodes = Eigen::Map<const RowMajorMatrix>(
       interpolation_.data(), nodes, points_on_chord_);
+  const RowBlock rows{to_nodes.data(), static_cast<size_t>(nodes),
+                      static_cast<size_t>(points_on_chord_), nullptr};
   const double own_cost = static_cast<double>(nodes) / 4;
-  Stratum stratum{.mixture = OnSphere(),
+  Stratum stratum{.mixture = directions_,
                   .dimension = dimension,
                   .cost = own_cost,
                   .log_controls = std::move(log_controls)};
@@ -234,10 +260,10 @@ absl::StatusOr<std::vector<Scaled>> Chords::Integrate(
         std::vector<Values> logs,
         ValuesOnChords(directions, points_on_chord_, work));
     for (Values& own : logs) {
-      const MatrixXd at_nodes = MatrixProduct(
-          to_nodes,
-          Eigen::Map<const MatrixXd>(own.data(), points_on_chord_, count));
-      own.assign(at_nodes.data(), at_nodes.data() + at_nodes.size());
+      Values at_nodes(nodes * count);
+      for (Index i = 0; i < count; ++i)
+        Predict(rows, &own[i * points_on_chord_], &at_nodes[i * nodes]);
+      own = std::move(at_nodes);
     }
     std::vector<Values> results;
     for (const Values& values : integrands(std::move(logs))) {
@@ -261,6 +287,7 @@ absl::StatusOr<std::vector<Scaled>> Chords::Integrate(
   // The integrands are smooth and bounded, so their weights have no tail.
   goal.check_weights = false;
   goal.least_in_replicate = 64;
+  goal.points_in_block = 16;
   return core::Integrate({stratum}, goal, MixSeed(~work.context().seed, 0),
                          work);
 }

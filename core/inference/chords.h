@@ -55,6 +55,7 @@ class Chords {
 
   std::vector<const LogDensity*> densities_;
   Values logs_at_origin_;
+  MixtureProposal directions_;
   std::vector<size_t> balls_;
   Values radii_;          // Falling.
   double variation_ = 0;  // Of a log density, over the largest ball.

@@ -37,6 +37,7 @@ class StratumRun {
   StratumRun(const Stratum& stratum, const Goal& goal, uint64_t seed, bool many)
       : stratum_(&stratum),
         seed_(seed),
+        points_in_block_(goal.points_in_block),
         kept_(many ? 16 : kHeaviestKept),
         log_earlier_errors_(goal.functions, kLogZero) {
     for (ReplicateSums& replicate : replicates_)
@@ -68,8 +69,9 @@ class StratumRun {
   void Settle() { done_ = goal_; }
 
   absl::Status Extend(int index, Work& work) {
-    return DrawAndWeigh(*stratum_, {MixSeed(seed_, index), done_, goal_}, work,
-                        [&](WeightedPoints& block) {
+    return DrawAndWeigh(*stratum_,
+                        {MixSeed(seed_, index), done_, goal_, points_in_block_},
+                        work, [&](WeightedPoints& block) {
                           Add(block.log_weights, replicates_[index]);
                         });
   }
@@ -181,6 +183,7 @@ class StratumRun {
 
   const Stratum* stratum_;
   uint64_t seed_;
+  uint32_t points_in_block_;
   size_t kept_;
   Values log_earlier_errors_;  // From half as many points.
   uint32_t done_ = 0;          // In rounds of the mixture's units.

@@ -27,6 +27,7 @@ struct Goal {
   size_t controlled = 1;  // The first ones, which must meet the tolerance.
   double least_points = 0;
   double least_in_replicate = 128;
+  uint32_t points_in_block = Rounds().points_in_block;
   bool check_weights = true;
 };
 
