@@ -181,6 +181,16 @@ if(LOCALMASS_BUILD_TESTS)
   target_link_libraries(core_cases
     PUBLIC localmass::core absl::str_format
     PRIVATE GTest::gtest nlohmann_json::nlohmann_json)
+
+  # With the include path of one layer, a header of a lower one is found, and a
+  # header of a higher one is not.
+  add_test(NAME layers COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -M -x c++ /dev/null
+      "-I$<JOIN:$<TARGET_PROPERTY:localmass_core_density,INCLUDE_DIRECTORIES>,;-I>"
+      -include core/exec/limits.h -include core/inference/proposal.h)
+  set_tests_properties(layers PROPERTIES LABELS core
+    PASS_REGULAR_EXPRESSION "core/inference/proposal.h.*(No such file|not found)"
+    FAIL_REGULAR_EXPRESSION "limits.h.? ?(No such file|file not found)")
 endif()
 
 localmass_test(naming LABELS core
@@ -208,9 +218,15 @@ localmass_test(audit LABELS core
 localmass_test(formula LABELS core
   SOURCES formula/formula_test.cc formula/tails_test.cc
   DEPS core_cases hwy::hwy nlohmann_json::nlohmann_json)
+localmass_test(numerics LABELS core
+  SOURCES numerics/numerics_test.cc DEPS localmass::core_numerics Eigen3::Eigen)
+localmass_test(inference LABELS core
+  SOURCES density/density_test.cc inference/chords_test.cc
+          inference/integration_test.cc inference/newton_test.cc
+  DEPS core_cases Eigen3::Eigen)
 localmass_test(posterior LABELS core
-  SOURCES posterior/line_test.cc posterior/sampled_test.cc
-          posterior/theorems_test.cc
+  SOURCES posterior/deferred_test.cc posterior/line_test.cc
+          posterior/sampled_test.cc posterior/theorems_test.cc
   DEPS core_cases)
 localmass_test(model LABELS core
   SOURCES model/averages_test.cc model/model_test.cc model/regularity_test.cc

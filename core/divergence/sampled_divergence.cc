@@ -114,7 +114,7 @@ Scaled ErrorFromNormalisers(const Pairing& pairing, size_t ball, double doubt) {
 // An absolute error of sampling that adds little to that one.
 double LogNegligibleError(const Pairing& pairing, size_t ball, double doubt) {
   const Scaled fixed = ErrorFromNormalisers(pairing, ball, doubt);
-  return fixed.log_scale + std::log(fixed.error / 8 + 1e-24);
+  return fixed.log_scale + std::log(fixed.error / 3 + 1e-24);
 }
 
 Goal GoalOf(const Pairing& pairing, size_t balls, Work& work) {

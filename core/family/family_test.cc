@@ -52,6 +52,17 @@ TEST_P(FamilyTest, HasMassOne) {
   EXPECT_EQ(LogMassOf(measure(), {}, kInf).value, 0);
 }
 
+TEST_P(FamilyTest, FallsAsItDeclares) {
+  const TailShape tails = line().Tails();
+  const double far = line().LogDensity({{1e100}});
+  if (tails.kind != TailShape::kHeavy) {
+    EXPECT_LT(far, -1e50);
+  } else if (tails.index < 1e6) {
+    EXPECT_NEAR((far - line().LogDensity({{1e140}})) / std::log(1e40),
+                tails.index + 1, 1e-9 * (tails.index + 1));
+  }
+}
+
 TEST_P(FamilyTest, TailsAgreeWithTheDensity) {
   for (const double center : {-3.0, 0.0, 0.25, 1.0, 7.0}) {
     for (const double radius : {0.125, 0.75, 5.0}) {

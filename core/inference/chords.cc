@@ -159,19 +159,27 @@ absl::StatusOr<std::optional<Chords>> Chords::Plan(
 
 absl::StatusOr<std::vector<Values>> Chords::ValuesOnChords(
     const Points& directions, int count, Work& work) const {
-  Points points(directions.count * count, directions.dimension);
-  for (int point = 0; point < count; ++point) {
-    const double along = radii_[0] * std::cos(ChebyshevAngle(point, count));
+  // The middle point is the origin, whose value is known.
+  const int middle = count / 2;
+  const size_t others = count - 1;
+  Points points(directions.count * others, directions.dimension);
+  for (int point = 0; point < count - 1; ++point) {
+    const double along =
+        radii_[0] *
+        std::cos(ChebyshevAngle(point < middle ? point : point + 1, count));
     for (size_t j = 0; j < directions.dimension; ++j) {
       for (size_t i = 0; i < directions.count; ++i)
-        points.At(i * count + point, j) = along * directions.At(i, j);
+        points.At(i * others + point, j) = along * directions.At(i, j);
     }
   }
   std::vector<Values> values(densities_.size());
   for (size_t k = 0; k < values.size(); ++k) {
-    LOCALMASS_ASSIGN_OR_RETURN(values[k],
+    LOCALMASS_ASSIGN_OR_RETURN(const Values logs,
                                densities_[k]->LogDensities(points, work));
-    for (double& value : values[k]) value -= logs_at_origin_[k];
+    for (size_t i = 0; i < logs.size(); ++i) {
+      if (std::cmp_equal(i % others, middle)) values[k].push_back(0);
+      values[k].push_back(logs[i] - logs_at_origin_[k]);
+    }
   }
   return values;
 }

@@ -197,6 +197,15 @@ TEST(SampledPosterior, RefusesAHugeBallThatIsNotTheWholeSpace) {
   EXPECT_TRUE(Holds(LogMassOf(half(1), {0}, 1e110), 0, kTolerance));
 }
 
+TEST(SampledPosterior, IsNormalisedAtScalesWhoseSquaresOverflow) {
+  const auto posterior = Posterior(
+      *Normal({0}, {1e170}), {Constraint{HalfSpace{{1, 0}, 0}}}, kContext);
+  ASSERT_TRUE(posterior.ok()) << posterior.status();
+  // The density is twice the prior's, over a disc of area pi.
+  EXPECT_TRUE(Holds(LogMassOf(*posterior, {5, 0}, 1), -2 * std::log(1e170),
+                    kTolerance));
+}
+
 TEST(SampledPosterior, FindsTheSliverInACusp) {
   const Measure posterior = *Posterior(
       *Uniform({-1}, {1}), {Constraint{Inequality{"u^2 - abs(v)", {"u", "v"}}}},

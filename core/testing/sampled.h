@@ -27,6 +27,11 @@ inline testing::AssertionResult Holds(const Estimate& estimate, double truth,
          << estimate.value - truth;
 }
 
+// With the interval as it is reported, for tests over many seeds.
+inline bool Covers(const Estimate& estimate, double truth) {
+  return estimate.lower <= truth && truth <= estimate.upper;
+}
+
 template <typename Answer>
 bool Warns(const Answer& answer, const std::string& code) {
   return std::ranges::count(answer.warnings, code, &Warning::code) > 0;
