@@ -81,11 +81,6 @@ void Component::Declare(DensityTraits& traits) const {
       });
   traits.has_likelihood = !likelihoods.empty();
   traits.has_known_form = traits.has_log_concave_likelihood = true;
-  traits.is_smooth_and_concave =
-      traits.has_normal_prior &&
-      std::ranges::all_of(blocks, [](const PriorBlock& it) {
-        return As<GaussianNode>(it.measure) != nullptr;
-      });
   traits.cost = traits.cost_of_derivatives = 0;
   for (const auto& [fixed, line] : coordinates) {
     if (!fixed) traits.cost += line ? line->Cost() : 1;
@@ -93,8 +88,6 @@ void Component::Declare(DensityTraits& traits) const {
   for (const auto& [first, likelihood] : likelihoods) {
     traits.has_known_form &= likelihood->formulas.empty();
     traits.has_log_concave_likelihood &= likelihood->IsLogConcave();
-    traits.is_smooth_and_concave &=
-        likelihood->IsLogConcave() && likelihood->walls.empty();
     traits.has_curved_wall |= likelihood->HasCurvedWall();
     traits.cost += likelihood->Cost();
     traits.cost_of_derivatives += likelihood->CostOfDerivatives();

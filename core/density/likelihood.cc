@@ -120,11 +120,10 @@ absl::Status SettleNans(const Expression& expression, absl::string_view name,
     const Expression::Undefined found =
         expression.FindUndefined(point).value_or(
             Expression::Undefined{"the sum over its rows", true});
-    outcome.first_overflow =
+    outcome.first_overflow = OfUndefinedFormula(
         FieldError(absl::StrCat(name, field), " is NaN at ",
                    expression.DescribePoint(point),
-                   ", where the prior has mass. It arises at ", found.place);
-    outcome.first_overflow.SetPayload(kCauseKey, absl::Cord(kUndefinedFormula));
+                   ", where the prior has mass. It arises at ", found.place));
     if (!found.by_overflow) return outcome.first_overflow;
   }
   return absl::OkStatus();
@@ -264,7 +263,7 @@ absl::StatusOr<Likelihood::Outcome> Likelihood::AddValues(
 }
 
 void Likelihood::AddValuesOrZero(const PointBlock& point, double& log) const {
-  // AddValues refuses no NaN at a point that is behind a wall.
+  // A negative margin makes AddValues treat a NaN as no mass.
   double margin = -1;
   AddValues(point, &log, &margin).IgnoreError();
 }

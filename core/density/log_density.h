@@ -82,8 +82,6 @@ struct DensityTraits {
   bool has_likelihood = true;
   bool has_log_concave_likelihood = false;
   bool has_curved_wall = false;
-  // Analytic and strictly concave, over the whole space.
-  bool is_smooth_and_concave = false;
 
   // In evaluations, at one point.
   double cost = 1;
@@ -147,6 +145,10 @@ class LogDensity {
       absl::Span<const double> point, Work& work) const {
     return GradientAndHessian(point, work);
   }
+  // Positive only for a density that is analytic and strictly concave. Over
+  // such a length it has no cliff, in any direction, that a polynomial would
+  // miss.
+  virtual double SmoothLength() const { return 0; }
   // Sorted by their first coordinate, and then by place.
   virtual absl::Span<const Singularity> Singularities() const { return {}; }
   // `typical` points set how soft its walls are at first. It refers to this

@@ -156,6 +156,20 @@ void RegressionLikelihood::StoreRows(Regression regression) {
   for (const double y : regression.response) constant_ -= LogGamma(y + 1);
 }
 
+double RegressionLikelihood::SmoothLength() const {
+  double longest = 0;
+  for (const RowBlock& block : blocks_) {
+    const Eigen::Map<const MatrixXd> rows(block.values,
+                                          static_cast<Index>(block.rows),
+                                          static_cast<Index>(block.columns));
+    longest = std::max(longest, rows.rowwise().norm().maxCoeff());
+  }
+  // How far a row's predictor may move. Its term grows exponentially for a
+  // count, and only linearly for an outcome of 0 or 1.
+  const double change = family_ == Regression::kPoisson ? 3 : 12;
+  return longest > 0 ? change / longest : kInfinity;
+}
+
 double RegressionLikelihood::cost() const {
   const auto d = static_cast<double>(dimension_);
   return 1 + (IsGaussian() ? d * d / 60 : rows() * (d + 10) / 500);

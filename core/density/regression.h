@@ -24,6 +24,9 @@ class RegressionLikelihood {
       absl::Span<const double> point,
       DerivativeOrder order = DerivativeOrder::kSecond) const;
 
+  // As for LogDensity.
+  double SmoothLength() const;
+
   bool IsGaussian() const { return family_ == Regression::kGaussian; }
   // In evaluations, for one point.
   double cost() const;

@@ -248,6 +248,22 @@ Values RestrictedDensity::Scales() const {
   return scales;
 }
 
+double RestrictedDensity::SmoothLength() const {
+  if (!traits_.has_normal_prior || !traits_.has_log_concave_likelihood)
+    return 0;
+  for (const PriorBlock& block : component_->blocks) {
+    if (As<GaussianNode>(block.measure) == nullptr) return 0;
+  }
+  double length = kInfinity;
+  for (const auto& [first, likelihood] : component_->likelihoods) {
+    if (!likelihood->walls.empty()) return 0;
+    for (const RegressionLikelihood& regression : likelihood->regressions) {
+      length = std::min(length, regression.SmoothLength());
+    }
+  }
+  return length / traits_.unit;
+}
+
 // A normal law stands in for a coordinate that is part of a block.
 LineMeasure RestrictedDensity::PriorOf(size_t coordinate) const {
   const size_t j = free_[coordinate];

@@ -42,6 +42,7 @@ class RestrictedDensity final : public LogDensity {
   absl::StatusOr<Derivatives> HessianOfLikelihood(absl::Span<const double> z,
                                                   Work& work) const override;
   Values Scales() const override;
+  double SmoothLength() const override;
   LineMeasure PriorOf(size_t coordinate) const override;
   std::vector<ModeExtent> KnownModes() const override;
   // The centers of power-log factors and radial laws. Warns where these, or a

@@ -228,6 +228,7 @@ absl::Status CompareOnChords(
   LOCALMASS_ASSIGN_OR_RETURN(
       std::vector<Scaled> sums,
       chords->Integrate(integrands, log_factors, {}, goal, work));
+  if (sums.empty()) return absl::OkStatus();
   for (size_t i = 0; i < sums.size(); ++i) {
     const size_t ball = chords->balls()[i % count];
     Scaled& sum = sums[i] = sums[i].TimesExp(top - log_factors[i]);

@@ -36,6 +36,11 @@ inline absl::Status WithField(absl::string_view field, absl::Status status) {
   return status;
 }
 
+inline absl::Status OfUndefinedFormula(absl::Status status) {
+  status.SetPayload(kCauseKey, absl::Cord(kUndefinedFormula));
+  return status;
+}
+
 // INVALID_ARGUMENT, whose message is the field's path and then the words.
 template <typename... Words>
 absl::Status FieldError(absl::string_view field, const Words&... words) {

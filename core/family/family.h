@@ -50,7 +50,7 @@ void AddTwoParameterLaw(const Family::Arguments& arguments, double log_weight,
   line.AddLaw<Law>(log_weight, arguments[0], arguments[1]);
 }
 
-// The only one that operations name.
+// The only family that other code refers to directly.
 extern const Family kNormalFamily;
 
 absl::Span<const Family* const> AllFamilies();

@@ -115,8 +115,8 @@ absl::StatusOr<std::optional<Chords>> Chords::Plan(
   double reach = kInfinity;
   MatrixXd hessian;
   for (const LogDensity* density : densities) {
-    if (!density->traits().is_smooth_and_concave || density->dimension() < 2)
-      return std::nullopt;
+    reach = std::min(reach, density->SmoothLength());
+    if (reach == 0 || density->dimension() < 2) return std::nullopt;
     const Values origin(density->dimension());
     LOCALMASS_ASSIGN_OR_RETURN(const Derivatives slopes,
                                density->GradientAndHessian(origin, work));
@@ -207,18 +207,38 @@ absl::StatusOr<bool> Chords::ChooseDegree(double accuracy, Work& work) {
        points_on_chord_ += 2) {
     interpolation_error_ =
         2 * sizes.tail(kPilotPoints - points_on_chord_).sum();
-    if (interpolation_error_ <= accuracy) return true;
+    if (interpolation_error_ > accuracy) continue;
+    // Directions differ widely, and few are as bad as this.
+    largest_last_terms_ =
+        30 * (accuracy + sizes.segment(points_on_chord_ - 2, 2).sum());
+    return true;
   }
   return false;
 }
 
+bool Chords::AreLikeThePilots(const Values& values) const {
+  const Eigen::Map<const MatrixXd> columns(
+      values.data(), points_on_chord_, std::ssize(values) / points_on_chord_);
+  const Eigen::Map<const MatrixXd> to_last_terms(to_last_terms_.data(), 2,
+                                                 points_on_chord_);
+  return columns.cwiseAbs().maxCoeff() <= 2 * variation_ + 1 &&
+         MatrixProduct(to_last_terms, columns)
+                 .cwiseAbs()
+                 .colwise()
+                 .sum()
+                 .maxCoeff() <= largest_last_terms_;
+}
+
 void Chords::PlaceNodes() {
   const MatrixXd to_coefficients = ToCoefficients(points_on_chord_);
+  to_last_terms_ = ToValues(to_coefficients.bottomRows(2).reshaped());
   VectorXd basis(points_on_chord_);
   for (const double radius : radii_) {
     const double share = radius / radii_[0];
-    // A direction that the pilot did not try may vary twice as much.
-    const auto count = static_cast<Index>(4 + std::ceil(variation_ * share));
+    // Enough for the variation that AreLikeThePilots allows, and for the
+    // degree.
+    const auto count = static_cast<Index>(std::ceil(
+        std::max(4 + variation_ * share, 1 + points_on_chord_ * share / 2)));
     const Eigensystem rule = RadialRule(densities_[0]->dimension(), count);
     for (Index node = 0; node < 2 * count; ++node) {
       const double angle = std::acos((node < count ? share : -share) *
@@ -268,6 +288,7 @@ absl::StatusOr<std::vector<Scaled>> Chords::Integrate(
         std::vector<Values> logs,
         ValuesOnChords(directions, points_on_chord_, work));
     for (Values& own : logs) {
+      if (!AreLikeThePilots(own)) return absl::OutOfRangeError("rough chord");
       Values at_nodes(nodes * count);
       for (Index i = 0; i < count; ++i)
         Predict(rows, &own[i * points_on_chord_], &at_nodes[i * nodes]);
@@ -292,12 +313,14 @@ absl::StatusOr<std::vector<Scaled>> Chords::Integrate(
     return results;
   };
   goal.functions = log_factors.size();
-  // The integrands are smooth and bounded, so their weights have no tail.
+  // Every chord is checked to vary little, which bounds the weights.
   goal.check_weights = false;
   goal.least_in_replicate = 64;
   goal.points_in_block = 16;
-  return core::Integrate({stratum}, goal, MixSeed(~work.context().seed, 0),
-                         work);
+  absl::StatusOr<std::vector<Scaled>> sums =
+      core::Integrate({stratum}, goal, MixSeed(~work.context().seed, 0), work);
+  if (absl::IsOutOfRange(sums.status())) return std::vector<Scaled>();
+  return sums;
 }
 
 }  // namespace localmass::core

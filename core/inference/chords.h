@@ -36,7 +36,8 @@ class Chords {
   double InterpolationError(size_t ball) const;
 
   // Result f * balls().size() + k is that of function f over ball k. Each is
-  // multiplied by the exponential of its entry in `log_factors`.
+  // multiplied by the exponential of its entry in `log_factors`. There are no
+  // results if a chord proves much rougher than the plan allows for.
   absl::StatusOr<std::vector<Scaled>> Integrate(const Integrands& integrands,
                                                 const Values& log_factors,
                                                 Values log_controls, Goal goal,
@@ -52,6 +53,7 @@ class Chords {
                                                      Work& work) const;
   absl::StatusOr<bool> ChooseDegree(double accuracy, Work& work);
   void PlaceNodes();
+  bool AreLikeThePilots(const Values& values) const;
 
   std::vector<const LogDensity*> densities_;
   Values logs_at_origin_;
@@ -61,7 +63,11 @@ class Chords {
   double variation_ = 0;  // Of a log density, over the largest ball.
   int points_on_chord_ = 0;
   double interpolation_error_ = 0;
-  // Each node's Lagrange weights and quadrature weight, and each ball's last.
+  // From a chord's values to its last two coefficients, and a bound on those.
+  Values to_last_terms_;
+  double largest_last_terms_ = 0;
+  // Each node's Lagrange weights and quadrature weight, and the end of each
+  // ball's nodes.
   Values interpolation_;
   Values weights_;
   std::vector<size_t> ends_;

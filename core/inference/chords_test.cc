@@ -52,6 +52,32 @@ TEST(Chords, TakeOnlyTheBallsOverWhichTheDensityIsSmooth) {
             (std::vector<size_t>{0}));
 }
 
+// The count's term is flat at the center, and explodes along one axis of forty,
+// which few chords come near.
+TEST(Chords, AreNotUsedAcrossACliffThatFewDirectionsMeet) {
+  constexpr int kDimension = 40;
+  Regression regression{
+      Regression::kPoisson, {1, kDimension, Values(kDimension)}, {0}};
+  regression.design.values[0] = 50;
+  Balls balls = {Values(kDimension), {1, 0.1}};
+  balls.center[0] = -0.4;
+  // Within the small ball the likelihood is 1, to a millionth.
+  const double normaliser =
+      Simpson([](double w) { return Bell(w) * std::exp(-std::exp(50 * w)); },
+              -8, 1, 20'000);
+  const double truth =
+      LogMassOf(*Normal(Values(kDimension), {1}), balls.center, 0.1).value -
+      std::log(normaliser);
+  for (const uint64_t seed : {7, 15}) {
+    const Context context{.relative_tolerance = 0.05, .seed = seed};
+    const Measure posterior =
+        *Posterior(*Normal({0}, {1}), {regression}, context);
+    EXPECT_TRUE(
+        Holds(ComputeBallMass(posterior, balls, context)->masses[1].log_mass,
+              truth, 0.053));
+  }
+}
+
 TEST(Chords, IntervalsHoldTheTruthAsTheyAreReported) {
   const Regression regression = Logistic();
   const auto density = [&](double u, double v) {

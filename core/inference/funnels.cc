@@ -1,6 +1,6 @@
-// A funnel is followed as in a nested Laplace approximation (Rue, Martino and
-// Chopin, 2009): the scale takes a grid of values, and at each the other
-// coordinates get the Gaussian of their conditional mode.
+// A funnel or a curved ridge is followed as in a nested Laplace approximation
+// (Rue, Martino and Chopin, 2009): the scale takes a grid of values, and at
+// each the other coordinates get the Gaussian of their conditional mode.
 
 #include "core/inference/funnels.h"
 
@@ -27,6 +27,8 @@ using Eigen::VectorXd;
 constexpr double kNotableNarrowing = 1;
 constexpr double kStrongNarrowing = 3;
 constexpr size_t kMostProfiles = 2;
+// With a greater bend, the ends of a ridge leave every ellipse.
+constexpr double kNotableBend = 1;
 
 constexpr size_t kMostNodesEachWay = 250;
 constexpr int kMostHalvings = 40;
@@ -87,45 +89,74 @@ class Conditional final : public PointwiseLogDensity {
   double value_;
 };
 
-// Of the exact density: the barriers of a ball or a wall make no funnel.
-absl::StatusOr<VectorXd> LogCurvatures(const LogDensity& density,
-                                       const Values& scales, const VectorXd& z,
-                                       Work& work) {
-  LOCALMASS_ASSIGN_OR_RETURN(const Derivatives found,
-                             density.HessianOfLikelihood(SpanOf(z), work));
-  return VectorXd((HessianOf(found).diagonal().array().abs() +
-                   AsVector(scales).array().inverse().square())
-                      .log());
-}
+// What one standard deviation of a coordinate does to the others.
+struct Influence {
+  Index coordinate = 0;
+  double narrowing = 0;
+  // How far their conditional mode leaves a straight line, in their own
+  // standard deviations.
+  double bend = 0;
+};
 
-// The coordinates of notable narrowing, after it, and the strongest first.
-absl::StatusOr<std::vector<std::pair<double, Index>>> FindScales(
+// The strongest narrowing comes first. It is read from the exact density, since
+// the barriers of a ball or a wall make no funnel.
+absl::StatusOr<std::vector<Influence>> FindInfluences(
     const LogDensity& density, const SmoothedLogDensity& smoothed,
     const GaussianShape& bulk, Work& work) {
   constexpr double kStepInDeviations = 0.25;
-  std::vector<std::pair<double, Index>> scales;
+  const Values scales = smoothed.Scales();
+  const auto curvatures = [&](const Derivatives& it) -> Eigen::ArrayXd {
+    return HessianOf(it).diagonal().array().abs() +
+           AsVector(scales).array().inverse().square();
+  };
   LOCALMASS_ASSIGN_OR_RETURN(
-      const VectorXd here,
-      LogCurvatures(density, smoothed.Scales(), bulk.center, work));
+      const Derivatives here,
+      density.HessianOfLikelihood(SpanOf(bulk.center), work));
+  std::vector<Influence> influences;
   for (Index j = 0; j < bulk.center.size(); ++j) {
+    const double deviation = bulk.factor.row(j).stableNorm();
     // One of the two directions may leave the support.
     for (const double sign : {1, -1}) {
       VectorXd z = bulk.center;
-      z[j] += sign * kStepInDeviations * bulk.factor.row(j).stableNorm();
+      z[j] += sign * kStepInDeviations * deviation;
       LOCALMASS_ASSIGN_OR_RETURN(const double value,
                                  smoothed.ValueAt(SpanOf(z), work));
       if (value == kLogZero) continue;
-      LOCALMASS_ASSIGN_OR_RETURN(
-          const VectorXd there,
-          LogCurvatures(density, smoothed.Scales(), z, work));
-      const double narrowing =
-          std::abs(Without(there - here, j).sum()) / 2 / kStepInDeviations;
-      if (narrowing > kNotableNarrowing) scales.emplace_back(narrowing, j);
+      LOCALMASS_ASSIGN_OR_RETURN(const Derivatives there,
+                                 density.HessianOfLikelihood(SpanOf(z), work));
+      const VectorXd growths = curvatures(there).log() - curvatures(here).log();
+      const VectorXd turns =
+          (HessianOf(there).col(j) - HessianOf(here).col(j)).array() /
+          curvatures(here).sqrt();
+      const Influence influence{
+          j, std::abs(Without(growths, j).sum()) / 2 / kStepInDeviations,
+          Without(turns, j).norm() * deviation / kStepInDeviations};
+      if (influence.narrowing > kNotableNarrowing ||
+          influence.bend > kNotableBend) {
+        // NaN, from a kink, counts as no influence.
+        influences.push_back({j, std::fmax(influence.narrowing, 0),
+                              std::fmax(influence.bend, 0)});
+      }
       break;
     }
   }
-  std::ranges::sort(scales, std::greater());
-  return scales;
+  std::ranges::stable_sort(influences, std::greater(), &Influence::narrowing);
+  return influences;
+}
+
+// The strongest scales, and then the coordinate that bends the others most.
+std::vector<Influence> WorthAProfile(const std::vector<Influence>& influences) {
+  std::vector<Influence> chosen;
+  for (const Influence& it : influences) {
+    if (it.narrowing > kNotableNarrowing && chosen.size() < kMostProfiles)
+      chosen.push_back(it);
+  }
+  const auto bent = std::ranges::max_element(influences, {}, &Influence::bend);
+  if (bent != influences.end() && bent->bend > kNotableBend &&
+      bent - influences.begin() >= std::ssize(chosen)) {
+    chosen.push_back(*bent);
+  }
+  return chosen;
 }
 
 // About the variance of the log weights, if one node's law stood for the
@@ -283,10 +314,10 @@ absl::StatusOr<std::optional<GaussianShape>> FindBulkAnew(
     const LogDensity& density, const SmoothedLogDensity& smoothed, Work& work) {
   const GaussianShape ordinary = GaussianShape::Aligned(
       AsVector(smoothed.InnerPoint()), AsVector(smoothed.Scales()));
-  LOCALMASS_ASSIGN_OR_RETURN(const auto scales,
-                             FindScales(density, smoothed, ordinary, work));
-  for (size_t i = 0; i < std::min(scales.size(), kMostProfiles); ++i) {
-    Profile profile(density, smoothed, scales[i].second, work);
+  LOCALMASS_ASSIGN_OR_RETURN(const auto influences,
+                             FindInfluences(density, smoothed, ordinary, work));
+  for (const Influence& influence : WorthAProfile(influences)) {
+    Profile profile(density, smoothed, influence.coordinate, work);
     LOCALMASS_RETURN_IF_ERROR(profile.Trace(ordinary));
     if (profile.IsComplete()) return profile.Bulk();
   }
@@ -318,12 +349,12 @@ absl::StatusOr<Funnels> FindFunnels(const LogDensity& density,
   LOCALMASS_ASSIGN_OR_RETURN(const double value,
                              smoothed.ValueAt(SpanOf(bulk.center), work));
   if (value == kLogZero) return funnels;
-  LOCALMASS_ASSIGN_OR_RETURN(const auto scales,
-                             FindScales(density, smoothed, bulk, work));
+  LOCALMASS_ASSIGN_OR_RETURN(const auto influences,
+                             FindInfluences(density, smoothed, bulk, work));
   // One profile cannot reach the corner where two scales are both small.
-  bool is_in_doubt = scales.size() > 1 && scales[1].first > kStrongNarrowing;
-  for (size_t i = 0; i < std::min(scales.size(), kMostProfiles); ++i) {
-    const auto [narrowing, coordinate] = scales[i];
+  bool is_in_doubt =
+      influences.size() > 1 && influences[1].narrowing > kStrongNarrowing;
+  for (const auto& [coordinate, narrowing, bend] : WorthAProfile(influences)) {
     Profile profile(density, smoothed, coordinate, work);
     LOCALMASS_RETURN_IF_ERROR(profile.Trace(bulk));
     is_in_doubt = is_in_doubt || profile.EndsInANeck() ||

@@ -17,10 +17,10 @@ struct Funnels {
   std::optional<Warning> warning;
 };
 
-// Looks for coordinates that set the widths of others, as the scale of a
-// centred hierarchy does. No mixture of a few ellipses reaches such a neck, and
-// its absence does not show in the weights. `bulk` is the mass's shape so far,
-// and is replaced if it lies too deep in a neck to be of use.
+// Looks for coordinates that bend the others or set their widths, as the scale
+// of a centred hierarchy does. No mixture of a few ellipses reaches such a
+// neck, and its absence does not show in the weights. `bulk` is the mass's
+// shape so far, and is replaced if it lies too deep in a neck to be of use.
 absl::StatusOr<Funnels> FindFunnels(const LogDensity& density,
                                     GaussianShape& bulk, Work& work);
 

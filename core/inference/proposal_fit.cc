@@ -164,8 +164,8 @@ class Fitter {
     if (search.may_have_missed) {
       fit_.warnings.push_back(
           {"MODES_MAY_BE_MISSING",
-           "The search found a mode that holds a share of the mass only once, "
-           "or more such modes than it can follow, so there may be others. The "
+           "A mode that holds a share of the mass was found only once, or "
+           "there are too many to follow, so others may be missing. The "
            "intervals do not allow for those."});
     }
     const size_t known_poles = poles_.size();
@@ -215,7 +215,7 @@ class Fitter {
         1e12) {
       work_.Warn(
           "POLE_UNRESOLVED",
-          "A peak is so narrow, for its distance from the origin, that doubles "
+          "A mode is so narrow, for its distance from the origin, that doubles "
           "barely resolve it. The intervals do not allow for that.");
     }
   }

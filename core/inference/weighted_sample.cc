@@ -31,8 +31,7 @@ class ReplicateBuilder {
         work_(work),
         sums_(dimension + 1) {}
 
-  // Where a sampler is due less than one round of its mixture, that is its
-  // chance.
+  // A sampler that is due less than one round draws one with that probability.
   absl::Status Draw(const std::vector<FittedSampler>& samplers, double points,
                     uint64_t seed) {
     const Values shares = SharesOfPoints(samplers);

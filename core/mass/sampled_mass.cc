@@ -61,8 +61,7 @@ absl::Status ByChords(const std::vector<Component>& components,
   if (components.size() != 1 || !components[0].HasDensity())
     return absl::OkStatus();
   const auto density = RestrictedDensity::Of(components[0], {center});
-  if (!density || !density->traits().is_smooth_and_concave)
-    return absl::OkStatus();
+  if (!density || density->SmoothLength() == 0) return absl::OkStatus();
   LOCALMASS_ASSIGN_OR_RETURN(
       const std::optional<Measure> gaussian,
       TangentGaussian(*density, Values(density->dimension()), work));
@@ -94,8 +93,10 @@ absl::Status ByChords(const std::vector<Component>& components,
   LOCALMASS_ASSIGN_OR_RETURN(
       const std::vector<Scaled> totals,
       chords->Integrate(densities, log_factors, log_controls, goal, work));
-  for (size_t i = 0; i < taken.size(); ++i) {
-    if (!(totals[i].Log() < std::log(kNearlyAll))) continue;
+  for (size_t i = 0; i < std::min(taken.size(), totals.size()); ++i) {
+    if (!(totals[i].Log() < std::log(kNearlyAll) &&
+          totals[i].RelativeError() < kWorstSamplingError))
+      continue;
     masses[chords->balls()[i]] = {
         totals[i].Log(), LogError(totals[i].RelativeError()) +
                              chords->InterpolationError(i) + known[i].error};

@@ -8,8 +8,8 @@
 
 namespace localmass::core {
 
-// The expansions of a regular model around its likelihood's peak, but for the
-// generalization loss. Warns where the model shows itself misspecified.
+// The expansions of a regular model around its likelihood's maximum, but for
+// the generalization loss. Warns where the model shows itself misspecified.
 absl::StatusOr<Asymptotics> Expand(const Observations& observations,
                                    const Mode& optimum,
                                    double log_prior_density, Work& work);

@@ -44,7 +44,7 @@ std::string WhyNoLaplace(const Mode& mode, const Names& names) {
     case Mode::kRough:
       return "is highest at a kink of a formula";
     default:
-      return "has no peak that could be found";
+      return "has no mode that could be found";
   }
 }
 
@@ -95,7 +95,7 @@ absl::StatusOr<std::optional<Mode>> FindMap(
   if (unbounded) {
     work.Warn("UNBOUNDED_DENSITY",
               "The posterior's density is infinite at a pole of the prior, so "
-              "it has no highest point. Any MAP given is a local peak.");
+              "it has no highest point. Any MAP given is a local mode.");
   }
   Mode map = modes.empty() ? Mode() : modes[0];
   if (map.kind != Mode::kRegular) {
@@ -114,7 +114,7 @@ absl::StatusOr<std::optional<Mode>> FindMap(
               absl::StrCat("The posterior's density is as high at ",
                            Names::Point(modes[1].point),
                            " as at the MAP. The Laplace approximation and its "
-                           "free energy leave out all peaks but one."));
+                           "free energy leave out all modes but one."));
   }
   return map;
 }

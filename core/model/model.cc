@@ -78,7 +78,7 @@ std::vector<Values> StartsOf(const PosteriorForm& form) {
     }
   } else {
     for (const FittedSampler& sampler : form.samplers) {
-      // The MAP is a peak of the part that has a density, however light.
+      // The MAP is a mode of the part that has a density, however light.
       const double rank = sampler.density.component().HasDensity()
                               ? kInfinity
                               : sampler.log_mass;
@@ -155,7 +155,7 @@ class Analyst {
   absl::Status FindLaplace() {
     result_.method = HasOneMode(definition_)
                          ? "Newton's method"
-                         : "Newton's method from each peak that a search found";
+                         : "Newton's method from each mode that a search found";
     LOCALMASS_ASSIGN_OR_RETURN(map_, FindMap(definition_, components_,
                                              StartsOf(form_), names_, work_));
     if (!map_) return absl::OkStatus();

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
+#include "core/model/names.h"
 #include "core/numerics/special_functions.h"
 
 namespace localmass::core {
@@ -88,6 +89,10 @@ absl::StatusOr<Observations> Observations::Of(Factor factor, std::string name,
       likelihood.AddFactor(std::move(factor), made.name_, work));
   made.likelihood_ = std::make_shared<const Likelihood>(std::move(likelihood));
   return made;
+}
+
+std::string Observations::DescribePoint(const Values& point) const {
+  return regression_ ? Names::Point(point) : formula().DescribePoint(point);
 }
 
 double Observations::CostOfRow() const {

@@ -35,6 +35,8 @@ class Observations {
   const Regression* regression() const {
     return regression_ ? &*regression_ : nullptr;
   }
+  // With a formula's names for the parameters.
+  std::string DescribePoint(const Values& point) const;
   // In evaluations, for one row at one point of many.
   double CostOfRow() const;
 

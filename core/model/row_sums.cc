@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
-#include "core/model/names.h"
 
 namespace localmass::core {
 namespace {
@@ -82,11 +81,11 @@ class RowSummer {
     for (size_t i = 0; i < chunk.count(); ++i) {
       if (logs[i] < kInfinity) continue;
       if (chunk.weights[i] > 0) {
-        return FieldError(
-            rows_.name(), " has a log-likelihood of ",
-            std::isnan(logs[i]) ? "NaN" : "infinity", " in row ", row,
-            " at w = ", Names::Point(sample_.PointsOf(chunk).Point(i)),
-            ", where the posterior has mass");
+        return FieldError(rows_.name(), " has a log-likelihood of ",
+                          std::isnan(logs[i]) ? "NaN" : "infinity", " in row ",
+                          row, " at ",
+                          rows_.DescribePoint(sample_.PointsOf(chunk).Point(i)),
+                          ", where the posterior has mass");
       }
       logs[i] = kLogZero;
     }

@@ -12,7 +12,7 @@
 namespace localmass::core {
 
 // A mixture's likelihood has no bound where one component sits on a row and its
-// scale shrinks. That spike is too narrow for a climb to find, so this tries it
+// scale shrinks. That spike is too narrow for Newton's method, so this tries it
 // directly, from a local maximum. It warns and returns true if the likelihood
 // keeps rising there, within the hard walls of `space` and the prior's support.
 absl::StatusOr<bool> WarnIfUnbounded(

@@ -42,10 +42,10 @@ class UpdatedLaw final : public ScalarLaw {
             },
             Cost(), work));
     if (std::isnan(mass.value + mass.error)) {
-      return FieldError(
-          "factors",
-          " have a formula that is NaN on a short stretch where the "
-          "prior has mass");
+      return OfUndefinedFormula(
+          FieldError("factors",
+                     " have a formula that is NaN on a short stretch where the "
+                     "prior has mass"));
     }
     if (mass.Log() == kInfinity || mass.error == kInfinity) {
       return Improper(

@@ -78,7 +78,7 @@ absl::StatusOr<core::ModelAnalysis> Analyze(
   }
   absl::StatusOr<core::ModelAnalysis> analysis = core::AnalyzeModel(
       prior, std::move(factors), std::move(options), context);
-  // The core takes these two apart, and the request has them in one message.
+  // The core names `prior` and `factors`, which the request has under `model`.
   const std::string field = core::FieldOf(analysis.status());
   const std::string outermost = field.substr(0, field.find_first_of(".["));
   if (outermost == "factors" || outermost == "prior")
