@@ -15,16 +15,17 @@ namespace {
 
 using Point = google::protobuf::RepeatedField<double>;
 
-struct Mode {
+struct FoundMode {
   Point point;  // As a center: one value may stand for all, and none for 0.
   google::protobuf::RepeatedPtrField<v1::Warning> warnings;
 };
 
-absl::StatusOr<Mode> FindMode(const Client& client, const Options& options,
-                              const v1::Measure& measure);
+absl::StatusOr<FoundMode> FindMode(const Client& client, const Options& options,
+                                   const v1::Measure& measure);
 
-absl::StatusOr<Mode> OfPosterior(const Client& client, const Options& options,
-                                 const v1::Measure& measure) {
+absl::StatusOr<FoundMode> OfPosterior(const Client& client,
+                                      const Options& options,
+                                      const v1::Measure& measure) {
   v1::AnalyzeModelRequest request = internal::ModelRequest(measure);
   request.set_laplace_only(true);
   request.mutable_accuracy()->set_seed(options.seed.value_or(0));
@@ -37,12 +38,14 @@ absl::StatusOr<Mode> OfPosterior(const Client& client, const Options& options,
       absl::StrAppend(&message, "; ", warning.message());
     return absl::InvalidArgumentError(message);
   }
-  return Mode{response->maximum_a_posteriori(), response->warnings()};
+  return FoundMode{response->maximum_a_posteriori(), response->warnings()};
 }
 
-absl::StatusOr<Mode> OfMarginal(const Client& client, const Options& options,
-                                const v1::Marginal& marginal) {
-  absl::StatusOr<Mode> mode = FindMode(client, options, marginal.measure());
+absl::StatusOr<FoundMode> OfMarginal(const Client& client,
+                                     const Options& options,
+                                     const v1::Marginal& marginal) {
+  absl::StatusOr<FoundMode> mode =
+      FindMode(client, options, marginal.measure());
   if (!mode.ok() || mode->point.size() <= 1) return mode;
   const Point whole = std::exchange(mode->point, {});
   for (const int64_t coordinate : marginal.coordinates()) {
@@ -56,27 +59,27 @@ absl::StatusOr<Mode> OfMarginal(const Client& client, const Options& options,
   return mode;
 }
 
-absl::StatusOr<Mode> FindMode(const Client& client, const Options& options,
-                              const v1::Measure& measure) {
+absl::StatusOr<FoundMode> FindMode(const Client& client, const Options& options,
+                                   const v1::Measure& measure) {
   switch (measure.kind_case()) {
     case v1::Measure::kGaussian:
-      return Mode{measure.gaussian().mean()};
+      return FoundMode{measure.gaussian().mean()};
     case v1::Measure::kNormal:
-      return Mode{measure.normal().loc()};
+      return FoundMode{measure.normal().loc()};
     case v1::Measure::kLaplace:
-      return Mode{measure.laplace().loc()};
+      return FoundMode{measure.laplace().loc()};
     case v1::Measure::kCauchy:
-      return Mode{measure.cauchy().loc()};
+      return FoundMode{measure.cauchy().loc()};
     case v1::Measure::kHorseshoe:
-      return Mode{measure.horseshoe().loc()};
+      return FoundMode{measure.horseshoe().loc()};
     case v1::Measure::kStudentT:
-      return Mode{measure.student_t().loc()};
+      return FoundMode{measure.student_t().loc()};
     case v1::Measure::kPosterior:
       return OfPosterior(client, options, measure);
     case v1::Measure::kMarginal:
       return OfMarginal(client, options, measure.marginal());
     case v1::Measure::KIND_NOT_SET:
-      return Mode{};  // The call itself will say what the measure lacks.
+      return FoundMode{};  // The call itself will say what the measure lacks.
     default:
       return absl::InvalidArgumentError(
           "the first measure must be a posterior, a Gaussian or a symmetric "
@@ -116,7 +119,8 @@ absl::StatusOr<std::string> CenterOnMode(const Client& client,
                                          Request& request) {
   const Parts parts = PartsOf(request);
   if (!options.at_mode || parts.measure == nullptr) return "";
-  const absl::StatusOr<Mode> mode = FindMode(client, options, *parts.measure);
+  const absl::StatusOr<FoundMode> mode =
+      FindMode(client, options, *parts.measure);
   if (!mode.ok()) return io::At("--at mode", mode.status());
   *parts.center = mode->point;
   return report::NoteLines({"The mode is at " + PointText(mode->point) + "."}) +

@@ -343,15 +343,16 @@ class Parser {
   }
 
   void AddLikelihoodFlags(CLI::App& app) {
-    io::ModelOptions& model = options_.model;
+    io::TableModelOptions& model = options_.model;
     AddParsed(app, "--response", "NAME", model.response, NotEmpty,
               "The column to predict");
-    CLI::Option* family = AddChoice<std::optional<io::Family>, io::Family>(
-        app, "--family", "gaussian|logistic|poisson", model.family,
-        {{"gaussian", io::Family::kGaussian},
-         {"logistic", io::Family::kLogistic},
-         {"poisson", io::Family::kPoisson}},
-        "A regression of the response");
+    CLI::Option* family =
+        AddChoice<std::optional<io::RegressionFamily>, io::RegressionFamily>(
+            app, "--family", "gaussian|logistic|poisson", model.family,
+            {{"gaussian", io::RegressionFamily::kGaussian},
+             {"logistic", io::RegressionFamily::kLogistic},
+             {"poisson", io::RegressionFamily::kPoisson}},
+            "A regression of the response");
     CLI::Option* predictors =
         AddList(app, "--predictors", "NAME,...", model.predictors,
                 "The regression's columns (default: all the others)");
@@ -414,13 +415,13 @@ class Parser {
   }
 
   void FinishFit() {
-    io::ModelOptions& model = options_.model;
+    io::TableModelOptions& model = options_.model;
     if (!model.family && model.formula.empty())
       throw CLI::ValidationError(
           "fit needs --family gaussian, logistic or poisson, or a --formula");
     if (model.family && model.response.empty())
       throw CLI::ValidationError("--family needs --response");
-    if (model.noise_scale && model.family != io::Family::kGaussian)
+    if (model.noise_scale && model.family != io::RegressionFamily::kGaussian)
       throw CLI::ValidationError("--noise-scale needs --family gaussian");
     if (!selections_.empty()) {
       if (!model.family || !model.predictors.empty()) {

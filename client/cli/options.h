@@ -59,7 +59,7 @@ struct Options {
 
   std::string data_file;
   std::string held_out_file;
-  io::ModelOptions model;
+  io::TableModelOptions model;
   bool laplace_only = false;
   std::string laplace_file;
   std::string posterior_file;

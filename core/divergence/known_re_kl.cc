@@ -25,7 +25,8 @@
 namespace localmass::core {
 namespace {
 
-using Method = std::function<absl::StatusOr<Comparison>(const Pairing&, Work&)>;
+using ReKlMethod =
+    std::function<absl::StatusOr<Comparison>(const Pairing&, Work&)>;
 
 absl::StatusOr<Comparison> CompareWithItself(const Pairing& pairing,
                                              Work& /*work*/) {
@@ -49,8 +50,8 @@ absl::StatusOr<Comparison> CompareOnLine(const Pairing& pairing, Work& work) {
 }
 
 // The methods, in order of preference.
-Method MethodFor(const Measure& p, const Measure& q, bool identical,
-                 Norm norm) {
+ReKlMethod MethodFor(const Measure& p, const Measure& q, bool identical,
+                     Norm norm) {
   if (identical) return CompareWithItself;
   if (p.dimension() == 1) return CompareOnLine;
   if (norm == Norm::kEuclidean && IsGaussian(p) && IsGaussian(q)) {
@@ -142,7 +143,8 @@ absl::StatusOr<ReKlBounds> KnownReKlBounds(const Measure& target,
                                         Simplest(approximation)};
   Pairing pairing{forms[0], forms[1], Broadcast(balls.center), radii, alpha};
   const bool identical = AreIdentical(pairing.p, pairing.q);
-  const Method compare = MethodFor(pairing.p, pairing.q, identical, balls.norm);
+  const ReKlMethod compare =
+      MethodFor(pairing.p, pairing.q, identical, balls.norm);
   MassSolver masses(radii, balls.norm, work, /*fine=*/true);
   LOCALMASS_ASSIGN_OR_RETURN(pairing.p_masses,
                              masses.Solve(target, pairing.center));

@@ -16,8 +16,8 @@ constexpr size_t kMostTasks = 256;
 constexpr double kLeastEffectivePoints = 100;
 
 // One row's sums over some points.
-struct Tally {
-  Tally& operator+=(const Tally& other) {
+struct RowTally {
+  RowTally& operator+=(const RowTally& other) {
     weight += other.weight;
     likelihood += other.likelihood;
     inverse += other.inverse;
@@ -34,7 +34,7 @@ struct Tally {
   double deviations = 0;  // Of the log, from its value at the heaviest point.
   double squares = 0;
 };
-using Tallies = std::array<Tally, kReplicates>;
+using Tallies = std::array<RowTally, kReplicates>;
 
 class RowSummer {
  public:
@@ -93,7 +93,7 @@ class RowSummer {
   }
 
   void Add(const WeightedSample::Chunk& chunk, const double* logs,
-           double center, Tally& tally) const {
+           double center, RowTally& tally) const {
     const double* log_weights = chunk.log_weights.data();
     const Exponentials up =
         SumExponentials(log_weights, 1, logs, chunk.count());
@@ -110,16 +110,16 @@ class RowSummer {
   }
 
   RowSums Finish(const Tallies& tallies, size_t row) const {
-    RowSums sums{.predictive = Jackknife::Of(tallies, [](const Tally& it) {
+    RowSums sums{.predictive = Jackknife::Of(tallies, [](const RowTally& it) {
                    return std::log(it.weight) - it.likelihood.Log();
                  })};
     if (held_out_) return sums;
     double effective = 0;  // The last call is for all the replicates.
-    sums.left_out = Jackknife::Of(tallies, [&](const Tally& it) {
+    sums.left_out = Jackknife::Of(tallies, [&](const RowTally& it) {
       effective = std::exp(2 * it.inverse.Log() - it.inverse_squares.Log());
       return it.inverse.Log() - std::log(it.weight);
     });
-    sums.variance = Jackknife::Of(tallies, [](const Tally& it) {
+    sums.variance = Jackknife::Of(tallies, [](const RowTally& it) {
       return it.squares / it.weight - Square(it.deviations / it.weight);
     });
     if (effective <

@@ -30,9 +30,9 @@ struct Element {
 };
 
 // One measure's variables, and what they have been matched to so far.
-class Side {
+class AlignedSide {
  public:
-  explicit Side(absl::Span<const Variable> variables)
+  explicit AlignedSide(absl::Span<const Variable> variables)
       : variables_(variables), matches_(variables.size()) {
     for (const Variable& variable : variables) {
       starts_.push_back(starts_.back() + std::reduce(variable.shape.begin(),
@@ -121,7 +121,8 @@ class Side {
 };
 
 // Returns whether both were still free.
-bool Join(Side& first, Element in_first, Side& second, Element in_second) {
+bool Join(AlignedSide& first, Element in_first, AlignedSide& second,
+          Element in_second) {
   if (!first.IsFree(in_first) || !second.IsFree(in_second)) return false;
   first.Match(in_first, second.Coordinate(in_second));
   second.Match(in_second, first.Coordinate(in_first));
@@ -141,7 +142,7 @@ bool HasOnlyAShape(const Variable& variable) {
   return variable.labels.empty() && variable.dimensions.empty();
 }
 
-absl::Status MatchWholeVariables(Side& p, Side& q) {
+absl::Status MatchWholeVariables(AlignedSide& p, AlignedSide& q) {
   absl::flat_hash_map<absl::string_view, size_t> in_q;
   for (size_t j = 0; j < q.size(); ++j) in_q.emplace(q[j].name, j);
   for (size_t i = 0; i < p.size(); ++i) {
@@ -196,7 +197,7 @@ std::string InBrackets(absl::string_view label) {
 
 // A label that names no element of its own array stands for the other
 // measure's coordinate of that label, in brackets or after dots.
-void MatchRenamedElements(Side& renamed, Side& other) {
+void MatchRenamedElements(AlignedSide& renamed, AlignedSide& other) {
   absl::flat_hash_map<std::string, Element> wanted;
   for (size_t i = 0; i < renamed.size(); ++i) {
     if (renamed.IsMatchedWhole(i)) continue;
@@ -222,7 +223,7 @@ void MatchRenamedElements(Side& renamed, Side& other) {
 
 // The elements that one measure has of one array.
 struct ArrayElements {
-  ArrayElements(const Side& side, absl::Span<const size_t> variables,
+  ArrayElements(const AlignedSide& side, absl::Span<const size_t> variables,
                 const ArrayId& array)
       : axes(array.second) {
     const Variable& first = side[variables[0]];
@@ -288,8 +289,8 @@ bool LookTransposed(const ArrayElements& p, const ArrayElements& q,
   return any_longer && any_shorter;
 }
 
-absl::Status MatchArray(absl::string_view name, Side& p,
-                        const ArrayElements& in_p, Side& q,
+absl::Status MatchArray(absl::string_view name, AlignedSide& p,
+                        const ArrayElements& in_p, AlignedSide& q,
                         const ArrayElements& in_q, Alignment& alignment) {
   const AxisPairing pairing = PairAxes(in_p.axes, in_q.axes);
   const std::vector<size_t>& axis_in_q = pairing.partners;
@@ -334,7 +335,7 @@ absl::Status MatchArray(absl::string_view name, Side& p,
 
 // The variables that make up each array. Single elements that are matched stay
 // among them, since their keys help to tell where the indices start.
-std::map<ArrayId, std::vector<size_t>> ArraysOf(const Side& side) {
+std::map<ArrayId, std::vector<size_t>> ArraysOf(const AlignedSide& side) {
   std::map<ArrayId, std::vector<size_t>> arrays;
   for (size_t i = 0; i < side.size(); ++i) {
     if (side.IsMatchedWhole(i) && !side[i].shape.empty()) continue;
@@ -380,8 +381,8 @@ std::string Alignment::ClauseOnPositions() const {
 
 absl::StatusOr<Alignment> Align(absl::Span<const Variable> target,
                                 absl::Span<const Variable> approximation) {
-  Side p(target);
-  Side q(approximation);
+  AlignedSide p(target);
+  AlignedSide q(approximation);
   LOCALMASS_RETURN_IF_ERROR(MatchWholeVariables(p, q));
   MatchRenamedElements(p, q);
   MatchRenamedElements(q, p);

@@ -100,9 +100,9 @@ class Reader {
   CodedInputStream input_;
 };
 
-class Scanner {
+class WireScanner {
  public:
-  explicit Scanner(const Limits& limits) : limits_(limits) {}
+  explicit WireScanner(const Limits& limits) : limits_(limits) {}
 
   int64_t memory() const {
     return object_bytes_ + list_bytes_ * (piecemeal_ ? kGrowthFactor : 1);
@@ -247,7 +247,7 @@ std::string PathOfNan(const Descriptor& type, absl::string_view bytes) {
 absl::StatusOr<int64_t> ScanRequest(const Descriptor& type,
                                     absl::string_view bytes,
                                     const Limits& limits) {
-  Scanner scanner(limits);
+  WireScanner scanner(limits);
   LOCALMASS_RETURN_IF_ERROR(scanner.Message(type, bytes, FieldPath(), 0));
   LOCALMASS_RETURN_IF_ERROR(CheckMemory(static_cast<double>(scanner.memory()),
                                         limits.max_memory_bytes));

@@ -30,7 +30,7 @@ constexpr double kLightItemBytes = 16 * kMiB;
 struct Item {
   absl::Status refusal;  // If it is not OK, the rest is unset.
   double parsed_bytes = 0;
-  const Operation* operation = nullptr;
+  const CallOperation* operation = nullptr;
   const google::protobuf::Message* request = nullptr;
   Cost cost;
 

@@ -13,7 +13,7 @@ namespace {
 
 class SingleJob final : public Job {
  public:
-  SingleJob(const Operation& operation, const Limits& limits)
+  SingleJob(const CallOperation& operation, const Limits& limits)
       : operation_(operation), limits_(limits) {}
 
   absl::Status Admit(std::string bytes, MemoryReservation& memory) {
@@ -44,7 +44,7 @@ class SingleJob final : public Job {
   }
 
  private:
-  const Operation& operation_;
+  const CallOperation& operation_;
   const Limits& limits_;
   google::protobuf::Arena arena_;
   const google::protobuf::Message* request_ = nullptr;
@@ -56,7 +56,7 @@ class SingleJob final : public Job {
 absl::StatusOr<std::unique_ptr<Job>> AdmitJob(
     const google::protobuf::Descriptor& request_type, std::string request,
     const Limits& limits, int threads, MemoryReservation& memory) {
-  const Operation* operation = FindOperation(request_type);
+  const CallOperation* operation = FindOperation(request_type);
   if (operation == nullptr) {
     return AdmitBatchJob(std::move(request), limits, threads, memory);
   }

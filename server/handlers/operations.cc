@@ -101,7 +101,7 @@ absl::StatusOr<std::string> Answer(const Message& message,
 }
 
 template <typename Request, typename Response>
-Operation MakeOperation(int result_field) {
+CallOperation MakeOperation(int result_field) {
   return {.prototype = &Request::default_instance(),
           .result_field = result_field,
           .estimate = Estimate<Request>,
@@ -110,7 +110,7 @@ Operation MakeOperation(int result_field) {
 
 }  // namespace
 
-const Operation* FindOperation(
+const CallOperation* FindOperation(
     const google::protobuf::Descriptor& request_type) {
   static const std::array kOperations = {
       MakeOperation<v1::ComputeBallMassRequest, v1::ComputeBallMassResponse>(
@@ -126,7 +126,7 @@ const Operation* FindOperation(
       MakeOperation<v1::AnalyzeModelRequest, v1::AnalyzeModelResponse>(
           v1::Result::kAnalyzeModelFieldNumber),
   };
-  for (const Operation& operation : kOperations) {
+  for (const CallOperation& operation : kOperations) {
     if (operation.prototype->GetDescriptor() == &request_type) {
       return &operation;
     }

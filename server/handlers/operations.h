@@ -12,7 +12,7 @@
 namespace localmass::server {
 
 // How one type of request is served, alone or as an item of a batch.
-struct Operation {
+struct CallOperation {
   const google::protobuf::Message* prototype;  // Of the request.
   int result_field;  // Its response's number in a batch's Result.
   absl::StatusOr<Cost> (*estimate)(const google::protobuf::Message& request,
@@ -23,7 +23,7 @@ struct Operation {
 };
 
 // Null for a type that is not an operation's request.
-const Operation* FindOperation(
+const CallOperation* FindOperation(
     const google::protobuf::Descriptor& request_type);
 
 }  // namespace localmass::server

@@ -50,11 +50,11 @@ absl::StatusOr<StartedServer> StartHealthPort(const std::string& address) {
 }
 
 // Everything that listens, in the order in which it must start.
-class Program {
+class ServerProcess {
  public:
-  explicit Program(const Flags& flags) : flags_(flags) {}
+  explicit ServerProcess(const Flags& flags) : flags_(flags) {}
 
-  ~Program() {
+  ~ServerProcess() {
     if (health_.server) {
       health_.server->Shutdown(std::chrono::system_clock::now());
     }
@@ -131,7 +131,7 @@ class Program {
 };
 
 absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
-  Program program(flags);
+  ServerProcess program(flags);
   LOCALMASS_RETURN_IF_ERROR(program.Start());
   program.Await(stop_signals);
   if (!program.Drain(stop_signals)) {

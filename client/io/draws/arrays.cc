@@ -23,14 +23,14 @@ std::string CoordinateName(absl::Span<const Pick> picks, int64_t coordinate) {
 
 }  // namespace
 
-absl::StatusOr<Sample> GatherDraws(absl::Span<const Variable> variables,
-                                   absl::Span<const Pick> picks,
-                                   const std::optional<Weights>& weights,
-                                   const DrawAxes& axes, bool drop_missing,
-                                   ReadArray read) {
+absl::StatusOr<SelectedDraws> GatherDraws(absl::Span<const Variable> variables,
+                                          absl::Span<const Pick> picks,
+                                          const std::optional<Weights>& weights,
+                                          const DrawAxes& axes,
+                                          bool drop_missing, ReadArray read) {
   const int64_t chains = axes.chains;
   const int64_t draws = axes.draws;
-  Sample sample;
+  SelectedDraws sample;
   sample.dimension = Dimension(picks);
   const int64_t rows = Product({chains, draws});
   if (rows == 0) return absl::InvalidArgumentError("it holds no draws");
@@ -88,12 +88,12 @@ std::vector<double> Transpose(std::vector<double> values,
                               absl::Span<const int64_t> shape,
                               absl::Span<const size_t> order) {
   if (std::is_sorted(order.begin(), order.end())) return values;
-  struct Axis {
+  struct StridedAxis {
     int64_t extent;
     int64_t stride;
     int64_t index = 0;
   };
-  std::vector<Axis> fastest_first;
+  std::vector<StridedAxis> fastest_first;
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
     if (shape[*axis] == 1) continue;
     fastest_first.push_back({shape[*axis], Product(shape.subspan(*axis + 1))});
@@ -102,7 +102,7 @@ std::vector<double> Transpose(std::vector<double> values,
   int64_t from = 0;
   for (double& value : result) {
     value = values[from];
-    for (Axis& axis : fastest_first) {
+    for (StridedAxis& axis : fastest_first) {
       from += axis.stride;
       if (++axis.index < axis.extent) break;
       from -= axis.stride * axis.extent;

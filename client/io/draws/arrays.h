@@ -30,11 +30,11 @@ struct DrawAxes {
 
 // Reads only what `picks` and `weights` need of `variables`, once the sizes
 // prove bearable.
-absl::StatusOr<Sample> GatherDraws(absl::Span<const Variable> variables,
-                                   absl::Span<const Pick> picks,
-                                   const std::optional<Weights>& weights,
-                                   const DrawAxes& axes, bool drop_missing,
-                                   ReadArray read);
+absl::StatusOr<SelectedDraws> GatherDraws(absl::Span<const Variable> variables,
+                                          absl::Span<const Pick> picks,
+                                          const std::optional<Weights>& weights,
+                                          const DrawAxes& axes,
+                                          bool drop_missing, ReadArray read);
 
 // Reorders a row-major array of this shape, so that its axis order[i] becomes
 // axis i.

@@ -193,8 +193,8 @@ class Arviz : public FolderTest {
     return id;
   }
 
-  absl::StatusOr<Sample> Read(const std::string& group = "",
-                              const DrawsOptions& options = {}) {
+  absl::StatusOr<SelectedDraws> Read(const std::string& group = "",
+                                     const DrawsOptions& options = {}) {
     if (file_ != 0) nc_close(std::exchange(file_, 0));
     return ReadArvizDraws(Path("run.nc"), group, options);
   }

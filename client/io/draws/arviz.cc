@@ -226,7 +226,8 @@ std::vector<double> InOrder(absl::Span<const double> values,
   return ordered;
 }
 
-absl::StatusOr<Sample> ReadGroup(int group, const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ReadGroup(int group,
+                                        const DrawsOptions& options) {
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<StoredArray> arrays,
                              ListDraws(group));
   NetcdfLabels labels(group);
@@ -237,7 +238,7 @@ absl::StatusOr<Sample> ReadGroup(int group, const DrawsOptions& options) {
   std::vector<std::string> notes;
   LOCALMASS_ASSIGN_OR_RETURN(
       const std::optional<Weights> weights,
-      FindWeights(Names::kAModels, options, offer, notes));
+      FindWeights(NameSource::kAModels, options, offer, notes));
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Pick> picks,
                              Select(offer, options, notes));
   std::set<size_t> sources;
@@ -263,7 +264,7 @@ absl::StatusOr<Sample> ReadGroup(int group, const DrawsOptions& options) {
     return InOrder(*values, unstacking->rows);
   };
   LOCALMASS_ASSIGN_OR_RETURN(
-      Sample sample,
+      SelectedDraws sample,
       GatherDraws(offer.variables, picks, weights,
                   unstacking
                       ? DrawAxes{1, axes.draws, unstacking->chain_lengths}
@@ -290,9 +291,9 @@ void NoteDivergences(int file, std::vector<std::string>& notes) {
 
 }  // namespace
 
-absl::StatusOr<Sample> ReadArvizDraws(const std::string& path,
-                                      const std::string& group,
-                                      const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ReadArvizDraws(const std::string& path,
+                                             const std::string& group,
+                                             const DrawsOptions& options) {
   // netCDF would fetch a name that looks like a URL; a canonical path never
   // does.
   std::error_code error;
@@ -313,7 +314,7 @@ absl::StatusOr<Sample> ReadArvizDraws(const std::string& path,
 
   const absl::StatusOr<int> id = FindGroup(file, group);
   if (!id.ok()) return id.status();
-  absl::StatusOr<Sample> sample = ReadGroup(*id, options);
+  absl::StatusOr<SelectedDraws> sample = ReadGroup(*id, options);
   if (sample.ok() && (group.empty() || group == "posterior")) {
     NoteDivergences(file, sample->notes);
   }

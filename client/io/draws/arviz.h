@@ -11,9 +11,9 @@ namespace localmass::io {
 
 // A group of a netCDF file, as ArviZ or xarray saves it. An empty `group` is
 // the posterior, or the file itself if that has no groups.
-absl::StatusOr<Sample> ReadArvizDraws(const std::string& path,
-                                      const std::string& group,
-                                      const DrawsOptions& options);
+absl::StatusOr<SelectedDraws> ReadArvizDraws(const std::string& path,
+                                             const std::string& group,
+                                             const DrawsOptions& options);
 
 }  // namespace localmass::io
 

@@ -34,11 +34,11 @@ absl::string_view Stem(absl::string_view name) {
   return absl::StripSuffix(absl::StripPrefix(name, "."), "__");
 }
 
-Role RoleOfStem(absl::string_view stem) {
-  if (IsOneOf(stem, {"chain", "walker"})) return Role::kChain;
+ColumnRole RoleOfStem(absl::string_view stem) {
+  if (IsOneOf(stem, {"chain", "walker"})) return ColumnRole::kChain;
   if (IsOneOf(stem, {"draw", "iteration", "iter", "sample"}))
-    return Role::kDrawNumber;
-  return Role::kParameter;
+    return ColumnRole::kDrawNumber;
+  return ColumnRole::kParameter;
 }
 
 bool IsTuringsStatistic(absl::string_view name) {
@@ -76,7 +76,7 @@ size_t FirstOwnColumn(const std::vector<std::string>& columns) {
 // A model may use any one of these names, so a program's diagnostics are known
 // only by the company that they keep.
 void MarkDiagnostics(const std::vector<std::string>& columns,
-                     std::vector<Role>& roles) {
+                     std::vector<ColumnRole>& roles) {
   const bool from_turing = absl::c_count_if(columns, IsTuringsStatistic) >= 3 ||
                            (absl::c_linear_search(columns, "iteration") &&
                             absl::c_linear_search(columns, "chain") &&
@@ -92,7 +92,8 @@ void MarkDiagnostics(const std::vector<std::string>& columns,
     if ((from_turing && (IsTuringsStatistic(name) || IsTuringsDensity(name))) ||
         (from_phylogenetics && (i == first || IsPhylogeneticDensity(name))) ||
         (from_getdist && IsGetDistDensity(name))) {
-      if (roles[i] == Role::kParameter) roles[i] = Role::kDiagnostic;
+      if (roles[i] == ColumnRole::kParameter)
+        roles[i] = ColumnRole::kDiagnostic;
     }
   }
 }
@@ -125,58 +126,58 @@ void SortByNumber(const Table& table, size_t column,
 
 }  // namespace
 
-std::vector<Role> RolesByName(const std::vector<std::string>& columns,
-                              Names names) {
+std::vector<ColumnRole> RolesByName(const std::vector<std::string>& columns,
+                                    NameSource names) {
   // Beside a program's .draw or draw__, a plain "draw" is the model's.
   std::set<std::string> marked_stems;
   for (const std::string& name : columns) {
     if (Stem(name) != name) marked_stems.insert(std::string(Stem(name)));
   }
-  std::vector<Role> roles;
+  std::vector<ColumnRole> roles;
   roles.reserve(columns.size());
   for (const std::string& name : columns) {
     const bool is_the_models =
         Stem(name) == name &&
-        (names == Names::kAModels || marked_stems.contains(name));
-    roles.push_back(is_the_models ? Role::kParameter : RoleOfStem(Stem(name)));
+        (names == NameSource::kAModels || marked_stems.contains(name));
+    roles.push_back(is_the_models ? ColumnRole::kParameter
+                                  : RoleOfStem(Stem(name)));
   }
-  if (names == Names::kAModels) return roles;
+  if (names == NameSource::kAModels) return roles;
   const bool has_walkers = absl::c_linear_search(columns, "walker");
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (NamesRows(columns[i])) roles[i] = Role::kRowName;
-    if (has_walkers && columns[i] == "step") roles[i] = Role::kDrawNumber;
+    if (NamesRows(columns[i])) roles[i] = ColumnRole::kRowName;
+    if (has_walkers && columns[i] == "step") roles[i] = ColumnRole::kDrawNumber;
   }
   MarkDiagnostics(columns, roles);
   return roles;
 }
 
-absl::StatusOr<std::vector<Role>> AssignRoles(const Table& table,
-                                              absl::Span<const size_t> rows,
-                                              Names names) {
+absl::StatusOr<std::vector<ColumnRole>> AssignRoles(
+    const Table& table, absl::Span<const size_t> rows, NameSource names) {
   const std::vector<std::string>& columns = table.names();
   const bool has_stans_columns = absl::c_linear_search(columns, "lp__");
-  std::vector<Role> roles = RolesByName(columns, names);
+  std::vector<ColumnRole> roles = RolesByName(columns, names);
   for (size_t i = 0; i < columns.size(); ++i) {
     const TableColumn column(table, rows, i);
-    Role& role = roles[i];
-    if (role == Role::kDiagnostic) continue;
-    if (table.has_names() && IsUnnamed(columns[i])) role = Role::kRowName;
-    if (role != Role::kParameter &&
+    ColumnRole& role = roles[i];
+    if (role == ColumnRole::kDiagnostic) continue;
+    if (table.has_names() && IsUnnamed(columns[i])) role = ColumnRole::kRowName;
+    if (role != ColumnRole::kParameter &&
         (!column.HoldsLabels() ||
-         (role == Role::kDrawNumber && has_stans_columns &&
+         (role == ColumnRole::kDrawNumber && has_stans_columns &&
           Stem(columns[i]) == columns[i] && LooksDrawn(column, rows.size())))) {
-      role = Role::kParameter;
+      role = ColumnRole::kParameter;
     }
-    if (role != Role::kParameter && column.IsAllMissing())
-      role = Role::kRowName;
-    if (role == Role::kParameter) {
+    if (role != ColumnRole::kParameter && column.IsAllMissing())
+      role = ColumnRole::kRowName;
+    if (role == ColumnRole::kParameter) {
       if (i == FirstOwnColumn(columns) && i + 1 < columns.size() &&
-          names == Names::kAnyones &&
+          names == NameSource::kAnyones &&
           (column.Rises() ||
            (MayNameRows(columns[i]) && column.NumbersEachRow()))) {
-        role = Role::kRowName;
+        role = ColumnRole::kRowName;
       } else if (column.HoldsWords()) {
-        role = Role::kWords;
+        role = ColumnRole::kWords;
       } else {
         continue;
       }
@@ -187,12 +188,12 @@ absl::StatusOr<std::vector<Role>> AssignRoles(const Table& table,
 }
 
 std::vector<std::string> NotesOnRoles(const std::vector<std::string>& columns,
-                                      absl::Span<const Role> roles) {
+                                      absl::Span<const ColumnRole> roles) {
   std::vector<std::string> notes;
   std::vector<std::string> bookkeeping;
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (roles[i] == Role::kParameter) continue;
-    if (roles[i] == Role::kWords) {
+    if (roles[i] == ColumnRole::kParameter) continue;
+    if (roles[i] == ColumnRole::kWords) {
       notes.push_back(
           absl::StrCat("Left out the column ",
                        columns[i].empty() ? absl::StrCat(i + 1) : columns[i],
@@ -213,11 +214,11 @@ std::vector<std::string> NotesOnRoles(const std::vector<std::string>& columns,
 }
 
 absl::StatusOr<std::vector<int64_t>> SortIntoChains(
-    const Table& table, absl::Span<const Role> roles,
+    const Table& table, absl::Span<const ColumnRole> roles,
     std::vector<size_t>& rows) {
   std::vector<size_t> chain_columns;
   for (size_t i = 0; i < roles.size(); ++i) {
-    if (roles[i] == Role::kChain) chain_columns.push_back(i);
+    if (roles[i] == ColumnRole::kChain) chain_columns.push_back(i);
   }
   std::vector<std::vector<size_t>> chains;
   if (chain_columns.empty()) chains.push_back(std::exchange(rows, {}));
@@ -237,7 +238,8 @@ absl::StatusOr<std::vector<int64_t>> SortIntoChains(
     chains[entry->second].push_back(row);
   }
   rows.clear();
-  const size_t numbers = absl::c_find(roles, Role::kDrawNumber) - roles.begin();
+  const size_t numbers =
+      absl::c_find(roles, ColumnRole::kDrawNumber) - roles.begin();
   std::vector<int64_t> lengths;
   for (std::vector<size_t>& chain : chains) {
     if (numbers < roles.size()) SortByNumber(table, numbers, chain);

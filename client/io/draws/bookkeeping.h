@@ -12,7 +12,7 @@
 // A table's columns, sorted into parameters and what programs save beside them.
 namespace localmass::io {
 
-enum class Role {
+enum class ColumnRole {
   kParameter,
   kChain,
   kDrawNumber,
@@ -22,22 +22,21 @@ enum class Role {
 };
 
 // Each column's role, as far as the header tells.
-std::vector<Role> RolesByName(const std::vector<std::string>& columns,
-                              Names names);
+std::vector<ColumnRole> RolesByName(const std::vector<std::string>& columns,
+                                    NameSource names);
 
 // Judges also by the cells in `rows`, which is not empty.
-absl::StatusOr<std::vector<Role>> AssignRoles(const Table& table,
-                                              absl::Span<const size_t> rows,
-                                              Names names);
+absl::StatusOr<std::vector<ColumnRole>> AssignRoles(
+    const Table& table, absl::Span<const size_t> rows, NameSource names);
 
 // Sentences on the columns that are no parameters.
 std::vector<std::string> NotesOnRoles(const std::vector<std::string>& columns,
-                                      absl::Span<const Role> roles);
+                                      absl::Span<const ColumnRole> roles);
 
 // Brings each chain's rows together, in the order of their draws' numbers if
 // these are distinct, and returns the chains' lengths.
 absl::StatusOr<std::vector<int64_t>> SortIntoChains(
-    const Table& table, absl::Span<const Role> roles,
+    const Table& table, absl::Span<const ColumnRole> roles,
     std::vector<size_t>& rows);
 
 }  // namespace localmass::io

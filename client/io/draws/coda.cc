@@ -106,9 +106,9 @@ absl::StatusOr<std::optional<std::string>> FindCodaIndex(
   return index;
 }
 
-absl::StatusOr<Sample> ParseCodaDraws(absl::string_view index,
-                                      absl::string_view chain,
-                                      const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ParseCodaDraws(absl::string_view index,
+                                             absl::string_view chain,
+                                             const DrawsOptions& options) {
   const std::optional<std::vector<Entry>> entries = ParseIndex(index);
   if (!entries) return absl::InvalidArgumentError("its CODA index is damaged");
   LOCALMASS_ASSIGN_OR_RETURN(const Table table, Table::Parse(chain));
@@ -154,7 +154,7 @@ absl::StatusOr<Sample> ParseCodaDraws(absl::string_view index,
   };
   return ReadWideTable(
       {.table = table.Rearranged(std::move(names), draws.size(), source),
-       .names = Names::kAModels},
+       .names = NameSource::kAModels},
       options);
 }
 

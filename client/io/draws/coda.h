@@ -23,9 +23,9 @@ absl::StatusOr<std::vector<std::string>> WithCodaChains(
 absl::StatusOr<std::optional<std::string>> FindCodaIndex(
     const std::string& chain_path);
 
-absl::StatusOr<Sample> ParseCodaDraws(absl::string_view index,
-                                      absl::string_view chain,
-                                      const DrawsOptions& options);
+absl::StatusOr<SelectedDraws> ParseCodaDraws(absl::string_view index,
+                                             absl::string_view chain,
+                                             const DrawsOptions& options);
 
 }  // namespace localmass::io
 

@@ -15,14 +15,14 @@ namespace localmass::io {
 namespace {
 
 // The columns that share a base name, by their indices: so in row-major order.
-struct Family {
+struct ColumnGroup {
   std::map<std::vector<int64_t>, size_t> columns;
   size_t members = 0;
   bool brackets = true;
 };
 
 // The shape of the array that a family fills, if it does.
-std::optional<std::vector<int64_t>> FilledShape(const Family& family) {
+std::optional<std::vector<int64_t>> FilledShape(const ColumnGroup& family) {
   if (family.columns.empty()) return std::nullopt;
   const std::vector<int64_t>& first = family.columns.begin()->first;
   // ArviZ counts from 0, in brackets; Stan and R count from 1.
@@ -60,7 +60,7 @@ absl::Status CheckName(absl::string_view name, size_t column) {
 absl::StatusOr<ColumnVariables> GroupColumns(
     absl::Span<const std::string> names, absl::Span<const size_t> columns) {
   std::set<absl::string_view> taken;
-  std::map<absl::string_view, Family> families;
+  std::map<absl::string_view, ColumnGroup> families;
   std::vector<bool> is_element(names.size());
   for (const size_t column : columns) {
     absl::Status status = CheckName(names[column], column);
@@ -72,7 +72,7 @@ absl::StatusOr<ColumnVariables> GroupColumns(
     const auto name = core::ParseIndexedName(names[column]);
     if (!name || name->array.empty()) continue;
     is_element[column] = true;
-    Family& family = families[name->array];
+    ColumnGroup& family = families[name->array];
     if (auto indices = name->Numbers(); indices && !name->quoted) {
       family.columns.emplace(*std::move(indices), column);
       ++family.members;

@@ -54,8 +54,9 @@ bool MayLackParamnames(const Table& table) {
   return any_fraction && ones > 1;
 }
 
-absl::StatusOr<Sample> ReadPart(const Table& table, const TablePart& part,
-                                const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ReadPart(const Table& table,
+                                       const TablePart& part,
+                                       const DrawsOptions& options) {
   if (!StanRun(table, part).method().empty()) {
     return ReadWideTable(table, part, options);
   }
@@ -63,20 +64,21 @@ absl::StatusOr<Sample> ReadPart(const Table& table, const TablePart& part,
   LOCALMASS_ASSIGN_OR_RETURN(const std::optional<PivotedTable> pivoted,
                              PivotIfLong(table, part, notes));
   if (!pivoted) return ReadWideTable(table, part, options);
-  LOCALMASS_ASSIGN_OR_RETURN(Sample sample, ReadWideTable(*pivoted, options));
+  LOCALMASS_ASSIGN_OR_RETURN(SelectedDraws sample,
+                             ReadWideTable(*pivoted, options));
   sample.notes.insert(sample.notes.begin(), notes.begin(), notes.end());
   return sample;
 }
 
-absl::StatusOr<Sample> ReadParts(const Table& table,
-                                 absl::Span<const TablePart> parts,
-                                 const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ReadParts(const Table& table,
+                                        absl::Span<const TablePart> parts,
+                                        const DrawsOptions& options) {
   if (parts.size() == 1) return ReadPart(table, parts[0], options);
-  Sample all;
+  SelectedDraws all;
   std::vector<NotesOfPart> notes;
   for (const TablePart& part : parts) {
     const std::string name = absl::StrCat("joined file ", notes.size() + 1);
-    absl::StatusOr<Sample> sample = ReadPart(table, part, options);
+    absl::StatusOr<SelectedDraws> sample = ReadPart(table, part, options);
     if (!sample.ok()) return At(name, sample.status());
     notes.push_back({name, std::move(sample->notes)});
     if (notes.size() == 1) {
@@ -96,7 +98,7 @@ absl::StatusOr<Sample> ReadParts(const Table& table,
 
 }  // namespace
 
-absl::StatusOr<Sample> ParseCsvDraws(
+absl::StatusOr<SelectedDraws> ParseCsvDraws(
     absl::string_view text, const DrawsOptions& options,
     absl::Span<const std::string> getdist_columns) {
   LOCALMASS_ASSIGN_OR_RETURN(Table table, Table::Parse(text));
@@ -104,7 +106,8 @@ absl::StatusOr<Sample> ParseCsvDraws(
   std::vector<TablePart> parts = SplitJoinedFiles(table);
   parts.back().ends_within_a_line =
       !absl::EndsWith(text, "\n") && !absl::EndsWith(text, "\r");
-  LOCALMASS_ASSIGN_OR_RETURN(Sample sample, ReadParts(table, parts, options));
+  LOCALMASS_ASSIGN_OR_RETURN(SelectedDraws sample,
+                             ReadParts(table, parts, options));
   std::vector<std::string> notes = table.Notes();
   if (options.weights.kind == WeightsOption::Kind::kAutomatic &&
       MayLackParamnames(table)) {

@@ -13,7 +13,7 @@ namespace localmass::io {
 
 // A table of draws, from Stan or from anywhere else. It may be long, or several
 // files joined. `getdist_columns` names its columns if it has no header.
-absl::StatusOr<Sample> ParseCsvDraws(
+absl::StatusOr<SelectedDraws> ParseCsvDraws(
     absl::string_view text, const DrawsOptions& options,
     absl::Span<const std::string> getdist_columns = {});
 

@@ -14,8 +14,8 @@ using ::testing::HasSubstr;
 
 using Cases = std::vector<std::pair<std::string, std::string>>;
 
-absl::StatusOr<Sample> Read(const std::string& text,
-                            const DrawsOptions& options = {}) {
+absl::StatusOr<SelectedDraws> Read(const std::string& text,
+                                   const DrawsOptions& options = {}) {
   return ParseCsvDraws(text, options);
 }
 
@@ -402,7 +402,7 @@ TEST(Stan, RefusesWeightsThatWouldBeWrong) {
 
 TEST(Stan, TellsTheKindOfRowsAndTheirDigits) {
   const auto read = [](const std::string& comments) {
-    const Sample sample = Read(comments + "lp__,x\n0,1\n0,2\n").value();
+    const SelectedDraws sample = Read(comments + "lp__,x\n0,1\n0,2\n").value();
     return std::pair(sample.kind, sample.significant_digits);
   };
   EXPECT_EQ(read(""), std::pair(RowKind::kChains, 0));

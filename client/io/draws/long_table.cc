@@ -68,7 +68,7 @@ class Pivot {
   Pivot(const Table& table, const TablePart& part)
       : table_(table),
         names_(table.names()),
-        roles_(RolesByName(names_, Names::kAnyones)),
+        roles_(RolesByName(names_, NameSource::kAnyones)),
         rows_(part.rows),
         draws_(part.rows),
         slots_(part.rows) {
@@ -131,16 +131,18 @@ class Pivot {
 
   // Returns whether a draw may have several rows.
   bool FindDraws() {
-    const bool are_numbered = absl::c_linear_search(roles_, Role::kDrawNumber);
+    const bool are_numbered =
+        absl::c_linear_search(roles_, ColumnRole::kDrawNumber);
     if (!are_numbered && !name_column_) return false;
     if (!name_column_ && DrawNumbersRise()) return false;
     Grouping chains = draws_;
     for (size_t i = 0; i < names_.size(); ++i) {
-      if (roles_[i] == Role::kChain) chains = chains.SplitBy(Cells(i));
+      if (roles_[i] == ColumnRole::kChain) chains = chains.SplitBy(Cells(i));
     }
     draws_ = chains;
     for (size_t i = 0; i < names_.size(); ++i) {
-      if (roles_[i] == Role::kDrawNumber) draws_ = draws_.SplitBy(Cells(i));
+      if (roles_[i] == ColumnRole::kDrawNumber)
+        draws_ = draws_.SplitBy(Cells(i));
     }
     if (!name_column_) return draws_.size() < rows_.size();
     if (are_numbered && draws_.size() < rows_.size()) return true;
@@ -156,7 +158,7 @@ class Pivot {
   // A quick proof that a table is wide.
   bool DrawNumbersRise() const {
     for (size_t i = 0; i < names_.size(); ++i) {
-      if (roles_[i] == Role::kDrawNumber &&
+      if (roles_[i] == ColumnRole::kDrawNumber &&
           TableColumn(table_, rows_, i).RisesThroughout()) {
         return true;
       }
@@ -192,10 +194,11 @@ class Pivot {
     bool has_all_indices = SlotsTellRowsApart();
     for (size_t i = 0; i < names_.size(); ++i) {
       if (i == name_column_ || IsUnnamed(names_[i]) ||
-          roles_[i] == Role::kRowName) {
+          roles_[i] == ColumnRole::kRowName) {
         continue;
       }
-      if (roles_[i] == Role::kChain || roles_[i] == Role::kDrawNumber) {
+      if (roles_[i] == ColumnRole::kChain ||
+          roles_[i] == ColumnRole::kDrawNumber) {
         others_.push_back(i);
         ++id_columns_;
         continue;
@@ -284,7 +287,8 @@ class Pivot {
 
   std::vector<size_t> IndicesOf(size_t column) const {
     if (column == value_column_) return indices_;
-    if (roles_[column] == Role::kChain || roles_[column] == Role::kDrawNumber) {
+    if (roles_[column] == ColumnRole::kChain ||
+        roles_[column] == ColumnRole::kDrawNumber) {
       return {};
     }
     std::vector<size_t> needed = indices_;
@@ -374,7 +378,7 @@ class Pivot {
 
   const Table& table_;
   const std::vector<std::string>& names_;
-  const std::vector<Role> roles_;
+  const std::vector<ColumnRole> roles_;
   std::vector<size_t> rows_;  // The groupings' items are places in this.
   Grouping draws_;
   Grouping slots_;

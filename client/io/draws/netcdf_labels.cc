@@ -76,8 +76,8 @@ std::optional<absl::Duration> TickOf(absl::string_view unit) {
 
 // xarray stores dates as "days since" the first, so the same date has another
 // number in a file that is ordered differently.
-struct Clock {
-  static std::optional<Clock> Parse(absl::string_view units) {
+struct CalendarUnits {
+  static std::optional<CalendarUnits> Parse(absl::string_view units) {
     const std::pair<absl::string_view, absl::string_view> words =
         absl::StrSplit(units, absl::MaxSplits(" since ", 1));
     const std::optional<absl::Duration> tick = TickOf(words.first);
@@ -88,7 +88,7 @@ struct Clock {
           absl::ParseTime("%Y-%m-%d", start, &origin, nullptr))) {
       return std::nullopt;
     }
-    return Clock{origin, *tick};
+    return CalendarUnits{origin, *tick};
   }
 
   template <typename Number>
@@ -109,7 +109,7 @@ std::optional<Keys> ReadNumbers(int group, int id, size_t count,
   if (get(group, id, numbers.data()) != NC_NOERR) return std::nullopt;
   const std::string units = TextAttribute(group, id, "units");
   const std::string type = TextAttribute(group, id, "dtype");
-  const std::optional<Clock> clock = Clock::Parse(units);
+  const std::optional<CalendarUnits> clock = CalendarUnits::Parse(units);
   const std::optional<absl::Duration> tick =
       absl::StartsWith(type, "timedelta") ? TickOf(units) : std::nullopt;
   Keys keys;

@@ -88,9 +88,10 @@ void NoteAnUnlikelyOrder(const std::vector<int64_t>& shape, Order order,
 }
 
 // `arrays` have their whole shapes, with the chains and draws.
-absl::StatusOr<Sample> ReadArrays(const std::vector<Variable>& arrays,
-                                  absl::string_view axes,
-                                  const DrawsOptions& options, ReadArray read) {
+absl::StatusOr<SelectedDraws> ReadArrays(const std::vector<Variable>& arrays,
+                                         absl::string_view axes,
+                                         const DrawsOptions& options,
+                                         ReadArray read) {
   LOCALMASS_ASSIGN_OR_RETURN(const Order order, ParseOrder(axes));
   const int64_t leading =
       order == Order::kChainsDraws || order == Order::kDrawsChains ? 2 : 1;
@@ -103,7 +104,7 @@ absl::StatusOr<Sample> ReadArrays(const std::vector<Variable>& arrays,
   std::vector<std::string> notes;
   LOCALMASS_ASSIGN_OR_RETURN(
       const std::optional<Weights> weights,
-      FindWeights(Names::kAnyones, options, offer, notes));
+      FindWeights(NameSource::kAnyones, options, offer, notes));
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Pick> picks,
                              Select(offer, options, notes));
 
@@ -137,8 +138,9 @@ absl::StatusOr<Sample> ReadArrays(const std::vector<Variable>& arrays,
                      {1, 0, 2});
   };
   LOCALMASS_ASSIGN_OR_RETURN(
-      Sample sample, GatherDraws(offer.variables, picks, weights, draw_axes,
-                                 options.drop_missing, read_chains_first));
+      SelectedDraws sample,
+      GatherDraws(offer.variables, picks, weights, draw_axes,
+                  options.drop_missing, read_chains_first));
   sample.notes.insert(sample.notes.begin(), notes.begin(), notes.end());
   return sample;
 }
@@ -197,9 +199,9 @@ absl::StatusOr<std::vector<double>> DecodeMember(zip_t* archive, size_t member,
 
 }  // namespace
 
-absl::StatusOr<Sample> ParseNpyDraws(absl::string_view file,
-                                     absl::string_view axes,
-                                     const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ParseNpyDraws(absl::string_view file,
+                                            absl::string_view axes,
+                                            const DrawsOptions& options) {
   const absl::StatusOr<NpyHeader> header = ParseNpyHeader(file);
   if (!header.ok()) return header.status();
   absl::Status status = CheckNpy(*header, file.size());
@@ -208,9 +210,9 @@ absl::StatusOr<Sample> ParseNpyDraws(absl::string_view file,
                     [&](size_t) { return DecodeNpy(*header, file); });
 }
 
-absl::StatusOr<Sample> ParseNpzDraws(absl::string_view file,
-                                     absl::string_view axes,
-                                     const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ParseNpzDraws(absl::string_view file,
+                                            absl::string_view axes,
+                                            const DrawsOptions& options) {
   const absl::StatusOr<Archive> opened = OpenArchive(file);
   if (!opened.ok()) return opened.status();
   zip_t* archive = opened->get();

@@ -12,14 +12,14 @@
 namespace localmass::io {
 
 // One array, whose coordinates have no names.
-absl::StatusOr<Sample> ParseNpyDraws(absl::string_view file,
-                                     absl::string_view axes,
-                                     const DrawsOptions& options);
+absl::StatusOr<SelectedDraws> ParseNpyDraws(absl::string_view file,
+                                            absl::string_view axes,
+                                            const DrawsOptions& options);
 
 // An archive with an array for each variable.
-absl::StatusOr<Sample> ParseNpzDraws(absl::string_view file,
-                                     absl::string_view axes,
-                                     const DrawsOptions& options);
+absl::StatusOr<SelectedDraws> ParseNpzDraws(absl::string_view file,
+                                            absl::string_view axes,
+                                            const DrawsOptions& options);
 
 }  // namespace localmass::io
 

@@ -44,9 +44,9 @@ absl::Status NameCoordinates(const std::vector<Variable>& variables,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Sample> ReadTable(const std::string& path,
-                                 absl::string_view text,
-                                 const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ReadTable(const std::string& path,
+                                        absl::string_view text,
+                                        const DrawsOptions& options) {
   LOCALMASS_ASSIGN_OR_RETURN(const std::optional<std::string> index,
                              FindCodaIndex(path));
   if (index) return ParseCodaDraws(*index, text, options);
@@ -55,8 +55,8 @@ absl::StatusOr<Sample> ReadTable(const std::string& path,
   return ParseCsvDraws(text, options, columns);
 }
 
-absl::StatusOr<Sample> ReadSample(const Source& source,
-                                  const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ReadSample(const Source& source,
+                                         const DrawsOptions& options) {
   if (source.format == FileFormat::kNetcdf) {
     return ReadArvizDraws(source.path, source.part, options);
   }
@@ -91,10 +91,10 @@ absl::StatusOr<FileMeasure> ReadChains(Source source, DrawsOptions options) {
   auto paths = ExpandGlob(source.path);
   if (paths.ok()) paths = WithCodaChains(*paths);
   if (!paths.ok()) return At(source.path, paths.status());
-  Sample all;
+  SelectedDraws all;
   std::vector<NotesOfPart> notes;
   for (const std::string& path : *paths) {
-    absl::StatusOr<Sample> sample =
+    absl::StatusOr<SelectedDraws> sample =
         ReadSample({source.format, path, source.part}, options);
     if (!sample.ok()) return At(path, sample.status());
     notes.push_back({path, std::move(sample->notes)});

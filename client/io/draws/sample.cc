@@ -15,8 +15,8 @@ namespace localmass::io {
 namespace {
 
 // For each coordinate of `sample`, that of `more`.
-absl::StatusOr<std::vector<int64_t>> OrderIn(const Sample& more,
-                                             const Sample& sample) {
+absl::StatusOr<std::vector<int64_t>> OrderIn(const SelectedDraws& more,
+                                             const SelectedDraws& sample) {
   const auto alignment = core::Align(sample.variables, more.variables);
   if (alignment.ok()) {
     std::optional<std::vector<int64_t>> order = alignment->Permutation();
@@ -25,7 +25,8 @@ absl::StatusOr<std::vector<int64_t>> OrderIn(const Sample& more,
   const auto [first, second] =
       std::mismatch(sample.variables.begin(), sample.variables.end(),
                     more.variables.begin(), more.variables.end());
-  const auto text = [](const Sample& each, auto variable) -> std::string {
+  const auto text = [](const SelectedDraws& each,
+                       auto variable) -> std::string {
     if (variable == each.variables.end()) return "nothing";
     return variable->name +
            (variable->shape.empty() ? "" : ShapeText(variable->shape));
@@ -42,7 +43,7 @@ absl::StatusOr<std::vector<int64_t>> OrderIn(const Sample& more,
 }  // namespace
 
 absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
-                           Sample& sample) {
+                           SelectedDraws& sample) {
   const int64_t dimension = sample.dimension;
   const bool weighted = !sample.log_weights.empty();
   int64_t draw = 0;
@@ -92,7 +93,7 @@ absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
   return absl::OkStatus();
 }
 
-absl::Status AppendChains(const Sample& more, Sample& sample) {
+absl::Status AppendChains(const SelectedDraws& more, SelectedDraws& sample) {
   if ((!more.log_weights.empty() || !sample.log_weights.empty()) &&
       !(more.weights_count_repeats && sample.weights_count_repeats)) {
     return absl::InvalidArgumentError(
@@ -100,7 +101,7 @@ absl::Status AppendChains(const Sample& more, Sample& sample) {
         "must come from one file");
   }
   if (more.stan_method != sample.stan_method) {
-    const auto text = [](const Sample& each) {
+    const auto text = [](const SelectedDraws& each) {
       return each.stan_method.empty() ? "none" : each.stan_method;
     };
     return absl::InvalidArgumentError(absl::StrCat(

@@ -15,7 +15,7 @@ namespace localmass::io {
 enum class RowKind { kChains, kIndependent, kResampled };
 
 // The selected draws of one file, or of several.
-struct Sample {
+struct SelectedDraws {
   std::vector<Variable> variables;
   int64_t dimension = 0;
   std::vector<double> values;  // One draw after another.
@@ -37,11 +37,11 @@ using PlaceOfValue =
 // Leaves only finite values. NaN is a missing one, whose draw is refused or
 // dropped. Infinity is always refused: to drop it would bias every mass.
 absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
-                           Sample& sample);
+                           SelectedDraws& sample);
 
 // Adds the chains of another file of the same run, whose elements may be in
 // another order.
-absl::Status AppendChains(const Sample& more, Sample& sample);
+absl::Status AppendChains(const SelectedDraws& more, SelectedDraws& sample);
 
 // The notes on the parts of one run, each after its part's name. One that every
 // part has is given once, after `all_parts`.

@@ -17,7 +17,7 @@
 namespace localmass::io {
 
 // Such as "mu w(2) | 1 2 3; 4 5 6 | chains 2", or else the error's message.
-inline std::string Text(const absl::StatusOr<Sample>& sample) {
+inline std::string Text(const absl::StatusOr<SelectedDraws>& sample) {
   if (!sample.ok()) return sample.status().ToString();
   std::string text;
   for (const Variable& each : sample->variables) {
@@ -32,7 +32,7 @@ inline std::string Text(const absl::StatusOr<Sample>& sample) {
                       absl::StrJoin(sample->chain_lengths, " "));
 }
 
-inline std::string Notes(const absl::StatusOr<Sample>& sample) {
+inline std::string Notes(const absl::StatusOr<SelectedDraws>& sample) {
   return sample.ok() ? absl::StrJoin(sample->notes, " ")
                      : sample.status().ToString();
 }

@@ -70,12 +70,13 @@ absl::StatusOr<size_t> FindNamed(const std::string& name, const Offer& offer) {
 }
 
 // The variables whose names alone make them weights.
-std::vector<Weights> Recognise(Names names, const DrawsOptions& options,
+std::vector<Weights> Recognise(NameSource names, const DrawsOptions& options,
                                const Offer& offer) {
   std::vector<std::string> columns;
   columns.reserve(offer.variables.size());
   for (const Variable& each : offer.variables) columns.push_back(each.name);
-  const bool is_chain = names == Names::kAnyones && IsGetDistChain(columns);
+  const bool is_chain =
+      names == NameSource::kAnyones && IsGetDistChain(columns);
   const std::vector<absl::string_view> selected =
       core::SplitNames(options.select);
   std::vector<Weights> found;
@@ -84,7 +85,7 @@ std::vector<Weights> Recognise(Names names, const DrawsOptions& options,
     const bool counts = is_chain && IsOneOf(name, {"weight"});
     const bool is_log =
         name == kReservedName ||
-        (names == Names::kAnyones && !is_chain && NamesLogWeights(name));
+        (names == NameSource::kAnyones && !is_chain && NamesLogWeights(name));
     if ((counts || is_log) && HasOneValue(offer.variables[i]) &&
         absl::c_none_of(selected, [&](absl::string_view each) {
           return absl::EqualsIgnoreCase(each, name);
@@ -127,7 +128,7 @@ bool IsGetDistChain(const std::vector<std::string>& columns) {
 }
 
 absl::StatusOr<std::optional<Weights>> FindWeights(
-    Names names, const DrawsOptions& options, Offer& offer,
+    NameSource names, const DrawsOptions& options, Offer& offer,
     std::vector<std::string>& notes) {
   const Kind kind = options.weights.kind;
   const std::vector<Weights> recognised = Recognise(names, options, offer);
@@ -183,7 +184,7 @@ absl::StatusOr<std::optional<Weights>> FindWeights(
 }
 
 absl::Status SetWeights(const Weights& weights, std::vector<double> values,
-                        PlaceOfValue place, Sample& sample) {
+                        PlaceOfValue place, SelectedDraws& sample) {
   for (size_t draw = 0; draw < values.size() && !weights.are_logarithms;
        ++draw) {
     if (values[draw] < 0) {
@@ -199,7 +200,7 @@ absl::Status SetWeights(const Weights& weights, std::vector<double> values,
   return absl::OkStatus();
 }
 
-void ExpandRepeats(Sample& sample) {
+void ExpandRepeats(SelectedDraws& sample) {
   if (!sample.weights_count_repeats) return;
   std::vector<double> counts;
   double total = 0;

@@ -14,7 +14,7 @@
 namespace localmass::io {
 
 // Whose names a file has. A model may call a parameter log_weight or draw.
-enum class Names { kAnyones, kAModels };
+enum class NameSource { kAnyones, kAModels };
 
 struct Weights {
   size_t source = 0;  // Among the variables offered.
@@ -28,16 +28,16 @@ bool IsGetDistChain(const std::vector<std::string>& columns);
 // Goes by the options, or else by the names. It makes the weights bookkeeping,
 // and notes both what it took and what could have been weights.
 absl::StatusOr<std::optional<Weights>> FindWeights(
-    Names names, const DrawsOptions& options, Offer& offer,
+    NameSource names, const DrawsOptions& options, Offer& offer,
     std::vector<std::string>& notes);
 
 // Gives the sample these weights, one for each draw. NaN is a missing one.
 absl::Status SetWeights(const Weights& weights, std::vector<double> values,
-                        PlaceOfValue place, Sample& sample);
+                        PlaceOfValue place, SelectedDraws& sample);
 
 // Turns counts of repeats back into the chain that they stand for. Fractions,
 // and counts that would make it very large, stay weights.
-void ExpandRepeats(Sample& sample);
+void ExpandRepeats(SelectedDraws& sample);
 
 }  // namespace localmass::io
 

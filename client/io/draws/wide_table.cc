@@ -26,11 +26,12 @@ class WideTableReader {
                   const DrawsOptions& options)
       : table_(table), run_(table, part), options_(options) {}
 
-  absl::StatusOr<Sample> Read(Names names, const Dimensions& dimensions) && {
+  absl::StatusOr<SelectedDraws> Read(NameSource names,
+                                     const Dimensions& dimensions) && {
     sample_.stan_method = run_.method();
     sample_.kind = run_.Kind();
     sample_.significant_digits = run_.SignificantDigits();
-    if (!run_.method().empty()) names = Names::kAModels;
+    if (!run_.method().empty()) names = NameSource::kAModels;
     LOCALMASS_ASSIGN_OR_RETURN(rows_, run_.DrawRows(sample_.notes));
     LOCALMASS_ASSIGN_OR_RETURN(roles_, AssignRoles(table_, rows_, names));
     LOCALMASS_ASSIGN_OR_RETURN(sample_.chain_lengths,
@@ -38,7 +39,8 @@ class WideTableReader {
     NoteTuringsDivergences();
     LOCALMASS_RETURN_IF_ERROR(MakeOffer(dimensions));
     // Others may add counters to Stan's columns, but seldom weights.
-    if (absl::c_linear_search(table_.names(), "lp__")) names = Names::kAModels;
+    if (absl::c_linear_search(table_.names(), "lp__"))
+      names = NameSource::kAModels;
     LOCALMASS_ASSIGN_OR_RETURN(
         const std::optional<Weights> weights,
         FindWeights(names, options_, offer_, sample_.notes));
@@ -73,7 +75,7 @@ class WideTableReader {
   std::vector<size_t> ParameterColumns() const {
     std::vector<size_t> columns;
     for (size_t i = 0; i < roles_.size(); ++i) {
-      if (roles_[i] == Role::kParameter) columns.push_back(i);
+      if (roles_[i] == ColumnRole::kParameter) columns.push_back(i);
     }
     return columns;
   }
@@ -110,7 +112,8 @@ class WideTableReader {
         offer_.variables[i].dimensions = found->second;
     }
     for (size_t i = 0; i < names.size(); ++i) {
-      if (roles_[i] == Role::kParameter || !taken.insert(names[i]).second) {
+      if (roles_[i] == ColumnRole::kParameter ||
+          !taken.insert(names[i]).second) {
         continue;
       }
       offer_.bookkeeping.insert(offer_.variables.size());
@@ -130,14 +133,14 @@ class WideTableReader {
           "Took the first row for the columns' numbers.");
     }
     const bool counts_in_steps =
-        !roles_.empty() && roles_[0] == Role::kRowName &&
+        !roles_.empty() && roles_[0] == ColumnRole::kRowName &&
         !(table_.has_header() && IsUnnamed(names[0])) &&
         !TableColumn(table_, rows_, 0).CountsRows();
     if (!counts_in_steps && options_.weights.name.empty()) return false;
     size_t number = 0;
     for (size_t i = 0; i < names.size(); ++i) {
       const bool is_counted =
-          roles_[i] == Role::kParameter || (i == 0 && counts_in_steps);
+          roles_[i] == ColumnRole::kParameter || (i == 0 && counts_in_steps);
       names[i] = is_counted ? absl::StrCat("[", number++, "]") : "";
     }
     return true;
@@ -153,7 +156,8 @@ class WideTableReader {
   void NoteTuringsDivergences() {
     const size_t column = absl::c_find(table_.names(), "numerical_error") -
                           table_.names().begin();
-    if (column == roles_.size() || roles_[column] != Role::kDiagnostic) return;
+    if (column == roles_.size() || roles_[column] != ColumnRole::kDiagnostic)
+      return;
     const auto divergent = absl::c_count_if(rows_, [&](size_t row) {
       const absl::string_view cell = table_.Cell(row, column);
       return cell == "true" || ParseCell(cell).value_or(0) != 0;
@@ -196,23 +200,24 @@ class WideTableReader {
   const StanRun run_;
   const DrawsOptions& options_;
   std::vector<size_t> rows_;
-  std::vector<Role> roles_;
+  std::vector<ColumnRole> roles_;
   Offer offer_;
   std::vector<std::vector<size_t>> columns_;  // Of each variable offered.
   std::vector<size_t> selected_columns_;
   std::vector<size_t> weight_columns_;
-  Sample sample_;
+  SelectedDraws sample_;
 };
 
 }  // namespace
 
-absl::StatusOr<Sample> ReadWideTable(const Table& table, const TablePart& part,
-                                     const DrawsOptions& options) {
-  return WideTableReader(table, part, options).Read(Names::kAnyones, {});
+absl::StatusOr<SelectedDraws> ReadWideTable(const Table& table,
+                                            const TablePart& part,
+                                            const DrawsOptions& options) {
+  return WideTableReader(table, part, options).Read(NameSource::kAnyones, {});
 }
 
-absl::StatusOr<Sample> ReadWideTable(const PivotedTable& pivoted,
-                                     const DrawsOptions& options) {
+absl::StatusOr<SelectedDraws> ReadWideTable(const PivotedTable& pivoted,
+                                            const DrawsOptions& options) {
   const TablePart whole{.rows = pivoted.table.rows()};
   return WideTableReader(pivoted.table, whole, options)
       .Read(pivoted.names, pivoted.dimensions);

@@ -19,14 +19,15 @@ struct PivotedTable {
   Table table;
   // For each column that is an element, the names of its axes, where known.
   std::map<size_t, std::vector<std::string>> dimensions;
-  Names names = Names::kAnyones;
+  NameSource names = NameSource::kAnyones;
 };
 
 // The draws of one run, from a table that has one in each row.
-absl::StatusOr<Sample> ReadWideTable(const Table& table, const TablePart& part,
-                                     const DrawsOptions& options);
-absl::StatusOr<Sample> ReadWideTable(const PivotedTable& pivoted,
-                                     const DrawsOptions& options);
+absl::StatusOr<SelectedDraws> ReadWideTable(const Table& table,
+                                            const TablePart& part,
+                                            const DrawsOptions& options);
+absl::StatusOr<SelectedDraws> ReadWideTable(const PivotedTable& pivoted,
+                                            const DrawsOptions& options);
 
 }  // namespace localmass::io
 

@@ -131,8 +131,8 @@ absl::StatusOr<std::vector<Coding>> DataTable::Code(
   return codings;
 }
 
-absl::StatusOr<Observations> DataTable::Read(absl::Span<const Coding> codings,
-                                             bool drop_missing) {
+absl::StatusOr<NumericColumns> DataTable::Read(absl::Span<const Coding> codings,
+                                               bool drop_missing) {
   const absl::StatusOr<std::vector<Field>> fields = Find(codings);
   if (!fields.ok()) return fields.status();
   absl::StatusOr<std::vector<size_t>> rows =
@@ -141,7 +141,7 @@ absl::StatusOr<Observations> DataTable::Read(absl::Span<const Coding> codings,
   const absl::StatusOr<std::vector<double>> numbers = Numbers(*rows, *fields);
   if (!numbers.ok()) return numbers.status();
 
-  Observations read = {.rows = *std::move(rows), .columns = codings.size()};
+  NumericColumns read = {.rows = *std::move(rows), .columns = codings.size()};
   auto number = numbers->begin();
   for (const size_t row : read.rows) {
     for (const auto& [coding, column] : *fields) {

@@ -13,7 +13,7 @@
 namespace localmass::io {
 
 // Some columns of a table, as finite numbers.
-struct Observations {
+struct NumericColumns {
   double at(size_t row, size_t column) const {
     return values[row * columns + column];
   }
@@ -47,8 +47,8 @@ class DataTable {
       absl::Span<const std::string> categorical);
 
   // The codings may be those of another table.
-  absl::StatusOr<Observations> Read(absl::Span<const Coding> codings,
-                                    bool drop_missing);
+  absl::StatusOr<NumericColumns> Read(absl::Span<const Coding> codings,
+                                      bool drop_missing);
 
   // `line 4, column y: "2"`, of a column that has been read.
   std::string CellText(size_t row, const std::string& column) const;

@@ -66,15 +66,15 @@ absl::Status CheckNotAColumn(const std::string& name, const DataTable& table) {
   return absl::OkStatus();
 }
 
-struct Names {
+struct FormulaNames {
   std::vector<std::string> parameters;
   std::vector<std::string> columns;    // As the table has them.
   std::vector<std::string> spellings;  // As the formula has them.
 };
 
-absl::StatusOr<Names> SortNames(const DataTable& table,
-                                const ModelOptions& options) {
-  Names names = {.parameters = options.parameters};
+absl::StatusOr<FormulaNames> SortNames(const DataTable& table,
+                                       const TableModelOptions& options) {
+  FormulaNames names = {.parameters = options.parameters};
   for (const std::string& name : NamesIn(options.formula)) {
     if (absl::c_linear_search(options.parameters, name)) continue;
     const std::vector<std::string> columns = ColumnsSpelt(name, table);
@@ -98,8 +98,8 @@ absl::StatusOr<Names> SortNames(const DataTable& table,
   return names;
 }
 
-absl::Status CheckNames(const Names& names, const DataTable& table,
-                        const ModelOptions& options) {
+absl::Status CheckNames(const FormulaNames& names, const DataTable& table,
+                        const TableModelOptions& options) {
   if (absl::StrContains(options.formula, '~')) {
     return absl::InvalidArgumentError(
         "a formula is one row's log-likelihood, such as 'normal_lpdf(y, a + b "
@@ -125,17 +125,17 @@ absl::Status CheckNames(const Names& names, const DataTable& table,
 
 }  // namespace
 
-absl::StatusOr<Likelihood> FormulaLikelihood(DataTable& table,
-                                             const ModelOptions& options) {
-  const absl::StatusOr<Names> names = SortNames(table, options);
+absl::StatusOr<TableLikelihood> FormulaLikelihood(
+    DataTable& table, const TableModelOptions& options) {
+  const absl::StatusOr<FormulaNames> names = SortNames(table, options);
   if (!names.ok()) return names.status();
   absl::Status status = CheckNames(*names, table, options);
   if (!status.ok()) return status;
   const auto codings = table.Code(names->columns, options.categorical);
   if (!codings.ok()) return codings.status();
 
-  Likelihood likelihood = {.parameters = names->parameters,
-                           .description = options.formula};
+  TableLikelihood likelihood = {.parameters = names->parameters,
+                                .description = options.formula};
   for (const Coding& coding : *codings) {
     if (!coding.is_category) continue;
     const absl::StatusOr<std::string> sentence = DescribeTwoLevels(coding);

@@ -14,7 +14,7 @@ namespace localmass::io {
 
 // A likelihood that one table has given its shape, and that can take the rows
 // of any table with the same columns.
-struct Likelihood {
+struct TableLikelihood {
   std::vector<std::string> parameters;
   // For the user: what it is, and a sentence for each column of categories.
   std::string description;
@@ -23,10 +23,10 @@ struct Likelihood {
 };
 
 // The Gaussian family's noise scale is left unset.
-absl::StatusOr<Likelihood> RegressionLikelihood(DataTable& table,
-                                                const ModelOptions& options);
-absl::StatusOr<Likelihood> FormulaLikelihood(DataTable& table,
-                                             const ModelOptions& options);
+absl::StatusOr<TableLikelihood> RegressionLikelihood(
+    DataTable& table, const TableModelOptions& options);
+absl::StatusOr<TableLikelihood> FormulaLikelihood(
+    DataTable& table, const TableModelOptions& options);
 
 }  // namespace localmass::io
 

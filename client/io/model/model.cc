@@ -15,7 +15,7 @@ namespace {
 // Assembles a model in the order in which its parts depend on each other.
 class Builder {
  public:
-  explicit Builder(ModelOptions options) : options_(std::move(options)) {}
+  explicit Builder(TableModelOptions options) : options_(std::move(options)) {}
 
   absl::Status AddData(const TableText& data) {
     absl::StatusOr<DataTable> table = DataTable::Parse(data.text);
@@ -24,7 +24,7 @@ class Builder {
          {&options_.predictors, &options_.categorical, &options_.parameters}) {
       *names = table->Split(*names);
     }
-    absl::StatusOr<Likelihood> likelihood =
+    absl::StatusOr<TableLikelihood> likelihood =
         options_.family ? RegressionLikelihood(*table, options_)
                         : FormulaLikelihood(*table, options_);
     if (!likelihood.ok()) return likelihood.status();
@@ -38,7 +38,8 @@ class Builder {
     absl::Status status =
         AddRows("Data", data.name, *table,
                 *model_.request.mutable_model()->add_factors());
-    if (!status.ok() || options_.family != Family::kGaussian) return status;
+    if (!status.ok() || options_.family != RegressionFamily::kGaussian)
+      return status;
     return SetNoiseScale();
   }
 
@@ -106,8 +107,8 @@ class Builder {
     return absl::OkStatus();
   }
 
-  ModelOptions options_;
-  Likelihood likelihood_;
+  TableModelOptions options_;
+  TableLikelihood likelihood_;
   TableModel model_;
 };
 
@@ -115,7 +116,7 @@ class Builder {
 
 absl::StatusOr<TableModel> MakeModel(const TableText& data,
                                      const std::optional<TableText>& held_out,
-                                     const ModelOptions& options) {
+                                     const TableModelOptions& options) {
   Builder builder(options);
   absl::Status status = At(data.name, builder.AddData(data));
   if (status.ok() && held_out)

@@ -27,7 +27,7 @@ struct TableModel {
 
 absl::StatusOr<TableModel> MakeModel(const TableText& data,
                                      const std::optional<TableText>& held_out,
-                                     const ModelOptions& options);
+                                     const TableModelOptions& options);
 
 }  // namespace localmass::io
 

@@ -24,20 +24,20 @@ constexpr char kTrial[] =
     "2.5,None,no\n"
     "3.5,Drug,no\n";
 
-ModelOptions Logistic(const std::string& response = "cured") {
-  return {.response = response, .family = Family::kLogistic};
+TableModelOptions Logistic(const std::string& response = "cured") {
+  return {.response = response, .family = RegressionFamily::kLogistic};
 }
 
-ModelOptions Gaussian() {
-  return {.response = "y", .family = Family::kGaussian};
+TableModelOptions Gaussian() {
+  return {.response = "y", .family = RegressionFamily::kGaussian};
 }
 
 absl::StatusOr<TableModel> Make(const std::string& text,
-                                const ModelOptions& options) {
+                                const TableModelOptions& options) {
   return MakeModel({"a.csv", text}, std::nullopt, options);
 }
 
-TableModel Made(const std::string& text, const ModelOptions& options) {
+TableModel Made(const std::string& text, const TableModelOptions& options) {
   const absl::StatusOr<TableModel> model = Make(text, options);
   EXPECT_EQ(model.status(), absl::OkStatus());
   return model.value_or(TableModel());
@@ -65,28 +65,28 @@ TEST(Regression, CodesWordsAgainstTheFirstLevelInTheAlphabet) {
 }
 
 TEST(Regression, WithoutAnInterceptTheFirstCategoryKeepsEveryLevel) {
-  ModelOptions options = Logistic("y");
+  TableModelOptions options = Logistic("y");
   options.intercept = false;
   EXPECT_EQ(Text(Made("a,b,y\nu,p,1\nv,q,0\nu,q,1\n", options)),
             "a[u] a[v] b[q] | 1 0 0 0 1 1 1 0 1 | 1 0 1");
 }
 
 TEST(Regression, TakesPredictorsInTheirOrderAndIgnoresOtherColumns) {
-  ModelOptions options = Logistic("y");
+  TableModelOptions options = Logistic("y");
   options.predictors = {"b, a"};
   EXPECT_EQ(Text(Made("a,junk,b,y\n1,,2,0\n3,5%,4,1\n", options)),
             "intercept b a | 1 2 1 1 4 3 | 0 1");
 }
 
 TEST(Regression, TakesANameThatHoldsAComma) {
-  ModelOptions options = Logistic("y");
+  TableModelOptions options = Logistic("y");
   options.predictors = {"mass, kg", "a"};
   EXPECT_THAT(Made("a,\"mass, kg\",y\n1,2,0\n", options).request.parameters(),
               ElementsAre("intercept", "mass, kg", "a"));
 }
 
 TEST(Regression, CodesNumbersOnRequestInTheirOrder) {
-  ModelOptions options = Logistic("y");
+  TableModelOptions options = Logistic("y");
   options.categorical = {"y", "g"};
   EXPECT_EQ(Text(Made("g,y\n10,1\n9,2\n10+,2\n", options)),
             "intercept g[10] g[10+] | 1 1 0 1 0 0 1 0 1 | 0 1 1");
@@ -167,7 +167,7 @@ TEST(Regression, PointsOutALevelThatMayBeMisspeltAndARowInAComment) {
 
 TEST(Regression, DropsIncompleteRowsAndTheirLevelsOnlyOnRequest) {
   const std::string text = "x,g,y\n1,b,0\nNA,a,1\n3,c,1\n4,,0\n5,c\n";
-  ModelOptions options = Logistic("y");
+  TableModelOptions options = Logistic("y");
   EXPECT_THAT(Make(text, options),
               IsRefused("a.csv: line 3, column x: the value is missing"));
   options.drop_missing = true;
@@ -177,7 +177,7 @@ TEST(Regression, DropsIncompleteRowsAndTheirLevelsOnlyOnRequest) {
 }
 
 TEST(Regression, DoesNotTakeARowWithoutItsNumbersForTheHeader) {
-  ModelOptions options = Logistic("y");
+  TableModelOptions options = Logistic("y");
   options.drop_missing = true;
   EXPECT_EQ(Text(Made("y,Na\nyes,NA\nno,\nno,2\nyes,3\n", options)),
             "intercept Na | 1 2 1 3 | 0 1");
@@ -207,10 +207,11 @@ TEST(Regression, NamesWhatIsWrongWithTheTable) {
        }) {
     EXPECT_THAT(Make(text, Logistic("y")), IsRefused(words)) << text;
   }
-  EXPECT_THAT(Make("y\n1.5\n", {.response = "y", .family = Family::kPoisson}),
-              IsRefused("\"1.5\" is not a count"));
+  EXPECT_THAT(
+      Make("y\n1.5\n", {.response = "y", .family = RegressionFamily::kPoisson}),
+      IsRefused("\"1.5\" is not a count"));
   EXPECT_THAT(Make("x,y\n1,a\n2,b\n", Gaussian()), IsRefused("logistic"));
-  ModelOptions options = Logistic();
+  TableModelOptions options = Logistic();
   options.predictors = {"cured"};
   EXPECT_THAT(Make(kTrial, options), IsRefused("which is the response"));
 }
@@ -248,7 +249,7 @@ TEST(HeldOut, IsCodedAsTheDataWere) {
 
 TEST(Prior, ByDefaultFollowsTheDatasUnits) {
   // x has mean 300 and spread 100; y has root mean square 5 and spread 3.
-  ModelOptions options = Gaussian();
+  TableModelOptions options = Gaussian();
   options.noise_scale = 1;
   const TableModel model = Made("x,y\n200,1\n400,7\n", options);
   EXPECT_THAT(model.request.model().prior(),
@@ -277,8 +278,8 @@ TEST(Prior, IsGivenForAllParametersOrByName) {
 
 TEST(Formula, TakesTheNamesThatNoColumnHasForParameters) {
   const std::string text = "body mass,unused,sex\n3,,m\n4,,f\n";
-  ModelOptions options = {.formula =
-                              "normal_lpdf (body_mass | b * sex + a, 1.e-1)"};
+  TableModelOptions options = {
+      .formula = "normal_lpdf (body_mass | b * sex + a, 1.e-1)"};
   EXPECT_THAT(Made(text, options).request.model().factors(),
               ElementsAre(IsProto(R"text(formula {
     log_likelihood: "normal_lpdf (body_mass | b * sex + a, 1.e-1)"

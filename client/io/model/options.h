@@ -7,11 +7,11 @@
 
 namespace localmass::io {
 
-enum class Family { kGaussian, kLogistic, kPoisson };
+enum class RegressionFamily { kGaussian, kLogistic, kPoisson };
 
 // How a table of data becomes a model. It has a family or a formula. Each
 // entry in a list of names may itself be a list, with commas.
-struct ModelOptions {
+struct TableModelOptions {
   std::string response;  // A formula does not need one.
   // Columns to code as categories, whatever they hold.
   std::vector<std::string> categorical;
@@ -19,7 +19,7 @@ struct ModelOptions {
   // Each is MEASURE, or NAME=MEASURE for one parameter.
   std::vector<std::string> priors;
 
-  std::optional<Family> family;
+  std::optional<RegressionFamily> family;
   std::vector<std::string> predictors;  // Empty: every other column.
   bool intercept = true;
   std::optional<double> noise_scale;  // Absent: from least squares.

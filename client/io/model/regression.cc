@@ -20,26 +20,28 @@ struct Term {
 };
 
 struct Design {
-  Family family;
+  RegressionFamily family;
   bool intercept;
   bool drop_missing;
   std::vector<Coding> codings;  // The response comes first.
   std::vector<Term> terms;
 };
 
-std::pair<v1::Regression::Family, const char*> SchemaAndName(Family family) {
-  if (family == Family::kLogistic)
+std::pair<v1::Regression::Family, const char*> SchemaAndName(
+    RegressionFamily family) {
+  if (family == RegressionFamily::kLogistic)
     return {v1::Regression::FAMILY_LOGISTIC, "logistic"};
-  if (family == Family::kPoisson)
+  if (family == RegressionFamily::kPoisson)
     return {v1::Regression::FAMILY_POISSON, "Poisson"};
   return {v1::Regression::FAMILY_GAUSSIAN, "Gaussian"};
 }
 
 // The service would refuse these too, but could not say where in the file.
-const char* ResponseFault(Family family, double value) {
-  if (family == Family::kLogistic && value != 0 && value != 1)
+const char* ResponseFault(RegressionFamily family, double value) {
+  if (family == RegressionFamily::kLogistic && value != 0 && value != 1)
     return " is neither 0 nor 1; --categorical codes two other values as those";
-  if (family == Family::kPoisson && (value < 0 || value != std::floor(value)))
+  if (family == RegressionFamily::kPoisson &&
+      (value < 0 || value != std::floor(value)))
     return " is not a count";
   return nullptr;
 }
@@ -73,7 +75,7 @@ absl::StatusOr<v1::Factor> OnRowsOf(DataTable& table, const Design& design) {
 }
 
 absl::StatusOr<std::vector<std::string>> ResponseAndPredictors(
-    DataTable& table, const ModelOptions& options) {
+    DataTable& table, const TableModelOptions& options) {
   absl::StatusOr<std::vector<std::string>> columns =
       options.predictors.empty() ? table.Predictors(options.response)
                                  : options.predictors;
@@ -89,10 +91,10 @@ absl::StatusOr<std::vector<std::string>> ResponseAndPredictors(
   return columns;
 }
 
-absl::Status AddResponse(const Design& design, Likelihood& likelihood) {
+absl::Status AddResponse(const Design& design, TableLikelihood& likelihood) {
   const Coding& response = design.codings[0];
   if (!response.is_category) return absl::OkStatus();
-  if (design.family != Family::kLogistic) {
+  if (design.family != RegressionFamily::kLogistic) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the response ", response.column, " holds categories (",
         Listed(response.levels), "), which only --family logistic takes"));
@@ -102,7 +104,7 @@ absl::Status AddResponse(const Design& design, Likelihood& likelihood) {
   return sentence.status();
 }
 
-void AddTerms(Design& design, Likelihood& likelihood) {
+void AddTerms(Design& design, TableLikelihood& likelihood) {
   if (design.intercept) likelihood.parameters.emplace_back(kIntercept);
   // Without an intercept, the first category's levels take its place.
   bool has_constant = design.intercept;
@@ -151,15 +153,15 @@ absl::Status CheckParameters(const std::vector<std::string>& parameters) {
 
 }  // namespace
 
-absl::StatusOr<Likelihood> RegressionLikelihood(DataTable& table,
-                                                const ModelOptions& options) {
+absl::StatusOr<TableLikelihood> RegressionLikelihood(
+    DataTable& table, const TableModelOptions& options) {
   const auto columns = ResponseAndPredictors(table, options);
   if (!columns.ok()) return columns.status();
   auto codings = table.Code(*columns, options.categorical);
   if (!codings.ok()) return codings.status();
   Design design = {*options.family, options.intercept, options.drop_missing,
                    *std::move(codings)};
-  Likelihood likelihood = {
+  TableLikelihood likelihood = {
       .description = absl::StrCat(SchemaAndName(design.family).second,
                                   " regression of ", options.response)};
   absl::Status status = AddResponse(design, likelihood);

@@ -39,17 +39,17 @@ double Tick::LabelWidth() const {
   return 8.5 * CharacterCount(base) + 6.5 * CharacterCount(exponent);
 }
 
-double Axis::WidestLabel() const {
+double PlotAxis::WidestLabel() const {
   double widest = 0;
   for (const Tick& tick : Ticks()) widest = std::max(widest, tick.LabelWidth());
   return widest;
 }
 
-double Axis::LabelLength(const Tick& tick) const {
+double PlotAxis::LabelLength(const Tick& tick) const {
   return direction_ == Direction::kUpward ? kLabelHeight : tick.LabelWidth();
 }
 
-bool Axis::LabelsFit(const std::vector<Tick>& ticks) const {
+bool PlotAxis::LabelsFit(const std::vector<Tick>& ticks) const {
   const auto touch = [this](const Tick& a, const Tick& b) {
     return std::abs(a.position - b.position) <
            (LabelLength(a) + LabelLength(b)) / 2 + kLabelGap;

@@ -48,11 +48,11 @@ struct Tick {
 };
 
 // Maps readings to pixels.
-class Axis {
+class PlotAxis {
  public:
   enum class Direction { kRightward, kUpward };
 
-  virtual ~Axis() = default;
+  virtual ~PlotAxis() = default;
 
   // Infinite readings go to the middle of their lanes, if they have any.
   virtual double Position(double value) const = 0;
@@ -68,7 +68,7 @@ class Axis {
   double WidestLabel() const;
 
  protected:
-  explicit Axis(Direction direction) : direction_(direction) {}
+  explicit PlotAxis(Direction direction) : direction_(direction) {}
 
   // Along the axis, in pixels.
   double LabelLength(const Tick& tick) const;

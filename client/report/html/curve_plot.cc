@@ -18,13 +18,13 @@ struct Axes {
   LogAxis y;
 };
 
-bool IsOnScale(const CurvePoint& point) {
+bool IsOnScale(const PlottedPoint& point) {
   return std::isfinite(point.log_radius) && point.reading.IsKnown() &&
          std::isfinite(point.reading.value);
 }
 
 // Neighbouring points that a line may join, or one point that stands alone.
-Markup DrawRun(Role role, std::span<const CurvePoint> run, const Axes& axes) {
+Markup DrawRun(Role role, std::span<const PlottedPoint> run, const Axes& axes) {
   std::vector<Pixel> line;
   std::vector<Pixel> band(2 * run.size());
   for (size_t i = 0; i < run.size(); ++i) {
@@ -83,7 +83,7 @@ Markup Draw(const CurvePlot& plot) {
   Extent radii;
   Extent values = {.is_probability = plot.is_probability};
   for (const Curve& curve : plot.curves) {
-    for (const CurvePoint& point : curve.points) {
+    for (const PlottedPoint& point : curve.points) {
       radii.Include(Reading::Exact(point.log_radius));
       values.Include(point.reading);
     }
@@ -114,13 +114,13 @@ Markup Figure(CurvePlot plot) {
   Markup legend;
   std::vector<Reading> readings;
   for (Curve& curve : plot.curves) {
-    std::erase_if(curve.points, [](const CurvePoint& point) {
+    std::erase_if(curve.points, [](const PlottedPoint& point) {
       return std::isnan(point.log_radius);
     });
-    std::ranges::stable_sort(curve.points, {}, &CurvePoint::log_radius);
+    std::ranges::stable_sort(curve.points, {}, &PlottedPoint::log_radius);
     legend += Key(curve.role, curve.name);
     if (curve.role == Role::kAllowed) continue;
-    for (const CurvePoint& point : curve.points)
+    for (const PlottedPoint& point : curve.points)
       readings.push_back(point.reading);
   }
   if (plot.guide) legend += Key(Role::kGuide, plot.guide->name);

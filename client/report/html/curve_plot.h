@@ -10,7 +10,7 @@
 
 namespace localmass::report::html {
 
-struct CurvePoint {
+struct PlottedPoint {
   double log_radius;
   Reading reading;
 };
@@ -18,7 +18,7 @@ struct CurvePoint {
 struct Curve {
   Role role;  // Of kAllowed, only the intervals are drawn.
   std::string name;
-  std::vector<CurvePoint> points;  // In any order.
+  std::vector<PlottedPoint> points;  // In any order.
 };
 
 // A straight line to hold the curves against.

@@ -54,7 +54,8 @@ Markup Dot(Role role, Pixel center) {
 }
 
 // A bar or an arrowhead. `inward` is the sign of the way to the other end.
-Markup IntervalEnd(double end, const Axis& axis, double across, double inward) {
+Markup IntervalEnd(double end, const PlotAxis& axis, double across,
+                   double inward) {
   const double tip = axis.PositionOnScale(end);
   const double back = std::isinf(end) ? tip + 6 * inward : tip;
   return Path(std::isinf(end) ? "arrow" : "bar",
@@ -64,9 +65,10 @@ Markup IntervalEnd(double end, const Axis& axis, double across, double inward) {
 
 }  // namespace
 
-Pixel At(const Axis& axis, double along, double across) {
-  return axis.direction() == Axis::Direction::kRightward ? Pixel{along, across}
-                                                         : Pixel{across, along};
+Pixel At(const PlotAxis& axis, double along, double across) {
+  return axis.direction() == PlotAxis::Direction::kRightward
+             ? Pixel{along, across}
+             : Pixel{across, along};
 }
 
 Markup Svg(double width, double height, const std::string& description,
@@ -115,7 +117,7 @@ Markup Label(const char* style, Pixel pixel, const Markup& text) {
                               {"y", Coordinate(pixel.y)}});
 }
 
-Markup Mark(Role role, const Reading& reading, const Axis& axis,
+Markup Mark(Role role, const Reading& reading, const PlotAxis& axis,
             double across) {
   Markup mark;
   if (!reading.IsKnown()) return mark;
@@ -134,7 +136,7 @@ Markup Mark(Role role, const Reading& reading, const Axis& axis,
   return mark;
 }
 
-Markup Grid(const Axis& axis, double from, double to) {
+Markup Grid(const PlotAxis& axis, double from, double to) {
   Markup grid;
   const auto add = [&](const char* style, double along) {
     grid += Path(style, {At(axis, along, from), At(axis, along, to)});
@@ -144,8 +146,8 @@ Markup Grid(const Axis& axis, double from, double to) {
   return grid;
 }
 
-Markup TickLabels(const Axis& axis, double across) {
-  const bool upward = axis.direction() == Axis::Direction::kUpward;
+Markup TickLabels(const PlotAxis& axis, double across) {
+  const bool upward = axis.direction() == PlotAxis::Direction::kUpward;
   Markup labels;
   for (const Tick& tick : axis.Ticks()) {
     Markup text = Join(tick.base);
@@ -157,11 +159,11 @@ Markup TickLabels(const Axis& axis, double across) {
   return labels;
 }
 
-double LeftMargin(const Axis& y) {
+double LeftMargin(const PlotAxis& y) {
   return std::max(y.WidestLabel(), 40.0) + 28;
 }
 
-Markup Frame(const Axis& x, const std::string& x_name, const Axis& y,
+Markup Frame(const PlotAxis& x, const std::string& x_name, const PlotAxis& y,
              const std::string& y_name, double right) {
   const double left = LeftMargin(y);
   return Join(

@@ -34,7 +34,7 @@ struct Pixel {
 };
 
 // The pixel at `along` on an axis, and at `across` in the other direction.
-Pixel At(const Axis& axis, double along, double across);
+Pixel At(const PlotAxis& axis, double along, double across);
 
 // A picture that scales with its box. Without a description, screen readers
 // pass over it.
@@ -48,16 +48,17 @@ Markup Label(const char* style, Pixel pixel, const Markup& text);
 
 // A dot for the value, on a line for the interval. An end that is 0 or infinite
 // becomes an arrow, and a mere bound has no dot.
-Markup Mark(Role role, const Reading& reading, const Axis& axis, double across);
+Markup Mark(Role role, const Reading& reading, const PlotAxis& axis,
+            double across);
 
 // Lines across a plot, between two pixels, at the axis's ticks and breaks.
-Markup Grid(const Axis& axis, double from, double to);
-Markup TickLabels(const Axis& axis, double across);
+Markup Grid(const PlotAxis& axis, double from, double to);
+Markup TickLabels(const PlotAxis& axis, double across);
 
 // The room that an upright axis needs for its labels and its name.
-double LeftMargin(const Axis& y);
+double LeftMargin(const PlotAxis& y);
 // Both axes of a plot, with their grid, labels and names.
-Markup Frame(const Axis& x, const std::string& x_name, const Axis& y,
+Markup Frame(const PlotAxis& x, const std::string& x_name, const PlotAxis& y,
              const std::string& y_name, double right);
 
 // An item of a legend.

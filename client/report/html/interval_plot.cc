@@ -20,7 +20,7 @@ LinearAxis AxisOf(const IntervalPlot& plot, size_t quantity) {
         extent.Include(series.readings[i]);
     }
   }
-  return {extent, Axis::Direction::kRightward, 0, kWidth};
+  return {extent, PlotAxis::Direction::kRightward, 0, kWidth};
 }
 
 Markup Strip(const IntervalPlot& plot, size_t quantity) {

@@ -20,7 +20,7 @@ constexpr int kLabelDigits = 10;
 
 LinearAxis::LinearAxis(const Extent& extent, Direction direction, double start,
                        double end)
-    : Axis(direction), start_(start), end_(end) {
+    : PlotAxis(direction), start_(start), end_(end) {
   if (extent.least <= extent.greatest) {
     first_ = extent.least;
     last_ = extent.greatest;

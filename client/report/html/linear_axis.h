@@ -8,7 +8,7 @@
 namespace localmass::report::html {
 
 // Maps plain numbers to pixels. Infinities go to its ends.
-class LinearAxis final : public Axis {
+class LinearAxis final : public PlotAxis {
  public:
   // Values grow from the pixel `start` to the pixel `end`.
   LinearAxis(const Extent& extent, Direction direction, double start,

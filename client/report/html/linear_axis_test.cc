@@ -20,7 +20,7 @@ TEST(LinearAxis, LabelsAnyRangeTrulyAndWithinItsEnds) {
                                               {-1e200, 1e200},
                                               {0.99, 1.93}}) {
     const LinearAxis axis({.least = least, .greatest = greatest},
-                          Axis::Direction::kRightward, 0, 360);
+                          PlotAxis::Direction::kRightward, 0, 360);
     EXPECT_GT(axis.Position(least), 0);
     EXPECT_LT(axis.Position(greatest), 360);
     EXPECT_GE(axis.Ticks().size(), 2) << least;

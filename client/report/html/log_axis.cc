@@ -33,7 +33,7 @@ std::string ExponentText(double exponent) {
 
 LogAxis::LogAxis(const Extent& extent, Direction direction, double start,
                  double end)
-    : Axis(direction),
+    : PlotAxis(direction),
       extent_(extent),
       sign_(end > start ? 1 : -1),
       scale_start_(start + (extent.has_zero ? sign_ * kLane : 0)),

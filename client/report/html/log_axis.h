@@ -9,7 +9,7 @@ namespace localmass::report::html {
 
 // Maps logarithms to pixels, without ever taking their exponentials. Zero and
 // infinity each get a lane beyond the scale, if they occur.
-class LogAxis final : public Axis {
+class LogAxis final : public PlotAxis {
  public:
   // Values grow from the pixel `start` to the pixel `end`.
   LogAxis(const Extent& extent, Direction direction, double start, double end);

@@ -67,7 +67,7 @@ struct Contents {
 // A step for each bin, `shift` above its density. What is too low for the axis
 // runs along its foot.
 std::vector<Pixel> Steps(const std::vector<Bin>& bins, double Bin::*density,
-                         double shift, const Axis& x, const Axis& y) {
+                         double shift, const PlotAxis& x, const PlotAxis& y) {
   std::vector<Pixel> steps;
   for (const Bin& bin : bins) {
     const double log = bin.*density + shift;
@@ -80,7 +80,7 @@ std::vector<Pixel> Steps(const std::vector<Bin>& bins, double Bin::*density,
   return steps;
 }
 
-Markup Shade(const Ends& region, const Axis& x) {
+Markup Shade(const Ends& region, const PlotAxis& x) {
   const double left = x.Position(region.lower);
   const double right = x.Position(region.upper);
   const double margin = std::max(kNarrowestShade - (right - left), 0.0) / 2;
@@ -101,7 +101,7 @@ Markup Draw(Contents contents, const v1::Finding& finding, double log_factor) {
   if (densities.least <= densities.greatest)
     densities.Include({densities.least, densities.least - 2 * log_factor,
                        densities.greatest + log_factor});
-  using enum Axis::Direction;
+  using enum PlotAxis::Direction;
   const LogAxis y(densities, kUpward, kPlotBottom, kPlotTop);
   const double right = kPlotWidth - 8;
   const LinearAxis x(contents.places, kRightward, LeftMargin(y), right);

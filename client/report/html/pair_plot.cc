@@ -50,7 +50,7 @@ Markup Draw(const v1::JointFinding& finding) {
     Include(points->x(), across);
     Include(points->y(), up);
   }
-  using enum Axis::Direction;
+  using enum PlotAxis::Direction;
   const LinearAxis y(up, kUpward, kPlotBottom, kPlotTop);
   const double right = kPlotWidth - 8;
   const LinearAxis x(across, kRightward, LeftMargin(y), right);

@@ -14,7 +14,7 @@
 namespace localmass::report::html {
 namespace {
 
-using Comparison = v1::ComputeReKlBoundsResponse;
+using BoundsResponse = v1::ComputeReKlBoundsResponse;
 
 Reading MassReading(const v1::BallMass& mass) {
   return {mass.log_mass(), mass.log_mass_lower(), mass.log_mass_upper()};
@@ -47,7 +47,7 @@ Reading DivergenceReading(const v1::DirectedReKl& direction, bool normalized) {
 }
 
 template <typename Read>
-Curve Trace(Role role, std::string name, const Comparison& response,
+Curve Trace(Role role, std::string name, const BoundsResponse& response,
             const Read& read) {
   Curve curve = {role, std::move(name)};
   for (const v1::ReKlAtRadius& ball : response.balls())
@@ -69,7 +69,7 @@ CurvePlot MassPlot(std::vector<Curve> curves, std::string caption) {
           .curves = std::move(curves)};
 }
 
-CurvePlot RatioPlot(const Comparison& response, bool from_draws) {
+CurvePlot RatioPlot(const BoundsResponse& response, bool from_draws) {
   CurvePlot plot = {
       .title = "Ratio of the masses",
       .caption = "Below 1, the approximation has less mass than the target.",
@@ -85,7 +85,7 @@ CurvePlot RatioPlot(const Comparison& response, bool from_draws) {
 }
 
 // Each direction has the colour of the measure that comes first in it.
-CurvePlot DivergencePlot(const Comparison& response, bool from_draws,
+CurvePlot DivergencePlot(const BoundsResponse& response, bool from_draws,
                          bool normalized) {
   const std::string symbol = normalized ? "N" : "D";
   const auto forward = [normalized](const v1::ReKlAtRadius& ball) {
@@ -110,9 +110,9 @@ CurvePlot DivergencePlot(const Comparison& response, bool from_draws,
 }
 
 // The smallest ball whose mass is known to within a factor of 2.
-std::optional<CurvePoint> Anchor(const Curve& curve) {
-  std::optional<CurvePoint> anchor;
-  for (const CurvePoint& point : curve.points) {
+std::optional<PlottedPoint> Anchor(const Curve& curve) {
+  std::optional<PlottedPoint> anchor;
+  for (const PlottedPoint& point : curve.points) {
     const bool is_firm =
         std::isfinite(point.log_radius) &&
         point.reading.upper - point.reading.lower < std::numbers::ln2;
@@ -146,7 +146,7 @@ CurvePlot MassPlot(const v1::MassCurve& curve) {
 
 CurvePlot WithExponent(CurvePlot masses,
                        const v1::EstimateMassIndexResponse& index) {
-  const std::optional<CurvePoint> anchor = Anchor(masses.curves.front());
+  const std::optional<PlottedPoint> anchor = Anchor(masses.curves.front());
   if (index.regime() != v1::EstimateMassIndexResponse::REGIME_POWER_LAW ||
       !index.has_exponent() || !anchor) {
     return masses;
@@ -164,7 +164,7 @@ CurvePlot WithExponent(CurvePlot masses,
   return masses;
 }
 
-std::vector<CurvePlot> ComparisonPlots(const Comparison& response) {
+std::vector<CurvePlot> ComparisonPlots(const BoundsResponse& response) {
   const bool from_draws =
       !response.balls().empty() && IsFromDraws(response.balls(0));
   const auto target = [](const v1::ReKlAtRadius& ball) {

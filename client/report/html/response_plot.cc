@@ -95,7 +95,7 @@ Markup Draw(const std::vector<RowGroup>& groups) {
     responses.Include(Reading::Exact(group.observed));
     responses.Include(group.expected);
   }
-  using enum Axis::Direction;
+  using enum PlotAxis::Direction;
   const LinearAxis y(responses, kUpward, kPlotBottom, kPlotTop);
   const double right = kPlotWidth - 8;
   const LinearAxis x(predictors, kRightward, LeftMargin(y), right);

@@ -20,7 +20,7 @@ inline absl::string_view TakeLine(absl::string_view& input) {
 }
 
 // Aborts unless it is a refusal, or finite draws whose sizes all agree.
-inline void CheckSample(const absl::StatusOr<Sample>& sample) {
+inline void CheckSample(const absl::StatusOr<SelectedDraws>& sample) {
   if (absl::IsInvalidArgument(sample.status())) return;
   int64_t dimension = 0;
   for (const Variable& each : sample.value().variables) {

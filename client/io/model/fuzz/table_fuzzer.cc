@@ -7,10 +7,11 @@
 
 // The first line is a formula, and all of the text is a table.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using localmass::io::Family;
+  using localmass::io::RegressionFamily;
   const localmass::io::TableText table = {
       "table", {reinterpret_cast<const char*>(data), size}};
-  for (const Family family : {Family::kGaussian, Family::kLogistic}) {
+  for (const RegressionFamily family :
+       {RegressionFamily::kGaussian, RegressionFamily::kLogistic}) {
     const auto model =
         MakeModel(table, table,
                   {.response = "y", .drop_missing = true, .family = family});
