@@ -38,6 +38,7 @@ class Files : public client_testing::FolderTest {
   }
 
  private:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): tests must repeat.
   std::mt19937 random_{1};
   int files_ = 0;
 };

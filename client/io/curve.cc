@@ -1,6 +1,7 @@
 #include "client/io/curve.h"
 
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <set>
 #include <utility>
@@ -113,7 +114,9 @@ absl::StatusOr<std::optional<std::vector<double>>> FindCounts(
     if (!values.ok()) return values.status();
     if (absl::StartsWith(name, "draws")) return *std::move(values);
     // A ball that is known to be empty has no more than that for a bound.
-    const double empty = absl::StartsWith(name, "log") ? -INFINITY : 0;
+    const double empty = absl::StartsWith(name, "log")
+                             ? -std::numeric_limits<double>::infinity()
+                             : 0;
     for (const size_t row : rows) {
       if (std::isinf(curve.log_masses(static_cast<int>(row))) &&
           (*values)[row] == empty) {

@@ -242,14 +242,15 @@ class Profile {
   // The next node, at the longest step that keeps it like the last one.
   absl::StatusOr<std::optional<ProfileNode>> NextNode(double& step) {
     const ProfileNode& last = nodes_.back();
-    for (int i = 0; i < kMostHalvings && last.value + step != last.value;
-         ++i, step /= 2) {
+    for (int i = 0; i < kMostHalvings && last.value + step != last.value; ++i) {
       LOCALMASS_ASSIGN_OR_RETURN(std::optional<ProfileNode> next,
                                  NodeAt(last.value + step, last.others.center));
       const double mismatch = next ? Mismatch(last, *next) : kInfinity;
-      if (!(mismatch <= kLargestMismatch)) continue;
-      if (mismatch < kLargestMismatch / 4) step *= 2;
-      return next;
+      if (mismatch <= kLargestMismatch) {
+        if (mismatch < kLargestMismatch / 4) step *= 2;
+        return next;
+      }
+      step /= 2;
     }
     return std::nullopt;
   }

@@ -75,7 +75,7 @@ TEST_P(ManyParameters, MatchTheConjugatePosterior) {
   const int dimension = GetParam();
   Chance chance;
   const Regression regression =
-      RandomRegression(2 * dimension, dimension, chance);
+      RandomRegression(int64_t{2} * dimension, dimension, chance);
   // A row of zeros has the likelihood 1/2, and rules out the closed form.
   const Regression constant{
       Regression::kLogistic, {1, dimension, Values(dimension)}, {1}};

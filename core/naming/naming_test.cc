@@ -43,6 +43,7 @@ TEST(IndexedName, IsReadInEachProgramsSpelling) {
 }
 
 TEST(IndexedName, AnyKeysParseBackAndStayOneNameInAList) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): tests must repeat.
   std::mt19937 random(1);
   const std::string letters = "a1 ,[]'\".";
   for (int trial = 0; trial < 3000; ++trial) {
@@ -167,6 +168,7 @@ TEST(Alignment, JoinsARenamedElementToThatLabel) {
 }
 
 TEST(Alignment, FindsEachElementInAnyOrderOfLabelsAndDimensions) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): tests must repeat.
   std::mt19937 random(2);
   // The same array, laid out at random. `cells` names each element uniquely.
   const auto shuffled = [&](const std::vector<int64_t>& extents, Words& cells) {

@@ -98,7 +98,7 @@ absl::StatusOr<ColumnVariables> GroupColumns(
     if (in_array[column]) continue;
     Variable variable{names[column]};
     if (is_element[column]) variable.labels = {names[column]};
-    in_order[column] = {std::move(variable), {column}};
+    in_order[column] = {std::move(variable), std::vector<size_t>{column}};
   }
 
   ColumnVariables grouped;

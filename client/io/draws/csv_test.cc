@@ -57,10 +57,10 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
            "#mu,tau\n#seed=1\n-1.5,3\n2,0.25\n",
            "#mu\ttau\n#sampler=emcee\n## END\n-1.5\t3\n2\t0.25\n#complete=1\n",
            // BEAST and MrBayes.
-           "#<run n=\"5\">\n#</run>\nSample\tposterior\tprior\tmu\ttau\t\n"
-           "0\t-9\t-1\t-1.5\t3\t\n500\t-8\t-2\t2\t0.25\t\n",
-           "[ID: 94090]\nGen\tLnL\tLnPr\tmu\ttau\n0\t-9\t1\t-1.5\t3\n"
-           "500\t-8\t2\t2\t0.25\n",
+           ("#<run n=\"5\">\n#</run>\nSample\tposterior\tprior\tmu\ttau\t\n"
+            "0\t-9\t-1\t-1.5\t3\t\n500\t-8\t-2\t2\t0.25\t\n"),
+           ("[ID: 94090]\nGen\tLnL\tLnPr\tmu\ttau\n0\t-9\t1\t-1.5\t3\n"
+            "500\t-8\t2\t2\t0.25\n"),
        }) {
     EXPECT_EQ(Text(Read(text)), "mu tau | -1.5 3; 2 0.25 | chains 2") << text;
   }

@@ -143,7 +143,7 @@ def _read(data: Any, group: str) -> Sample:
 def _from_arrays(arrays: Mapping[Any, Any]) -> Sample:
     sample = Sample([Variable(str(name), values) for name, values in arrays.items()])
     starts = {getattr(values, "shape", ())[:2] for values in arrays.values()}
-    start = starts.pop() if len(starts) == 1 else ()
+    start: tuple[int, ...] = starts.pop() if len(starts) == 1 else ()
     if len(start) == 2 and _PLAUSIBLE_CHAINS >= start[0] < start[1]:
         sample.notes.append(
             f"Read as {start[0]} draws. If the first axis counts chains, give an "
