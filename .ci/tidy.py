@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on the project's sources in the given Ninja build folders.
 
-A pass is remembered by the content of all that the file includes, outside the
+A pass is remembered by the content of all that its object is made of, outside the
 checkout, so that a fresh clone checks only what has changed.
 """
 
@@ -55,13 +55,25 @@ def includes(build: Path) -> dict[str, list[Path]]:
     return found
 
 
+def per_source(entry: dict[str, str]) -> list[dict[str, str]]:
+    """A command for each source alone, which must include all that it uses."""
+    file = Path(entry["file"])
+    sources = [str(file)]
+    if file.parent.name == "Unity":
+        sources = re.findall(r'^#include "(.+)"$', file.read_text(), re.MULTILINE)
+    command = PRECOMPILED_FLAGS.sub("", entry["command"])
+    return [
+        entry | {"file": source, "command": command.replace(str(file), source)}
+        for source in sources
+    ]
+
+
 def units(build: Path) -> list[Unit]:
     version = output(CLANG_TIDY, "--version").splitlines()[0]
     built = includes(build)
     found = []
-    entries = json.loads((build / "compile_commands.json").read_text())
-    for entry in entries:
-        entry["command"] = PRECOMPILED_FLAGS.sub("", entry["command"])
+    compiled = json.loads((build / "compile_commands.json").read_text())
+    entries = [each for entry in compiled for each in per_source(entry)]
     database = build / "clang-tidy"
     database.mkdir(exist_ok=True)
     (database / "compile_commands.json").write_text(json.dumps(entries))
@@ -72,7 +84,7 @@ def units(build: Path) -> list[Unit]:
         if source.is_relative_to(build) or inputs is None:
             continue  # Generated, or not part of this build.
         settings = [folder / ".clang-tidy" for folder in source.parents]
-        inputs += [path for path in settings if path.exists()]
+        inputs = inputs + [path for path in settings if path.exists()]
         command = entry["command"].replace(str(ROOT), "")
         text = "\n".join([version, command, *sorted(map(digest, inputs))])
         found.append(Unit(source, database, hashlib.sha256(text.encode()).hexdigest()))

@@ -61,6 +61,9 @@ localmass_core_layer(numerics
           truncated_normal.cc
   PUBLIC localmass::core_exec
   PRIVATE hwy::hwy ${boost} ${eigen} absl::str_format ${CMAKE_DL_LIBS})
+# Highway includes each of these again for every instruction set.
+file(GLOB kernels numerics/*_kernels.cc)
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 localmass_core_layer(family
   SOURCES line_measure.cc local_scale.cc normal_band.cc normal_pool.cc radial.cc

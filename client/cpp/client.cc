@@ -19,9 +19,7 @@
 #include "localmass/v1/service.grpc.pb.h"
 
 namespace localmass {
-namespace {
-
-using Service = v1::LocalMassService::Stub;
+namespace internal {
 
 // The standard health check, through messages that are the same on the wire. A
 // program may link only one copy of a schema, and many have that one already.
@@ -51,6 +49,13 @@ class Health {
  private:
   grpc::TemplatedGenericStub<Request, Response> stub_;
 };
+
+}  // namespace internal
+
+namespace {
+
+using internal::Health;
+using Service = v1::LocalMassService::Stub;
 
 // gRPC does not tell how many replicas there are. Twelve parts fall evenly on
 // one, two, three, four or six.

@@ -13,7 +13,7 @@
 namespace localmass::report {
 namespace {
 
-using Response = v1::AuditCoordinatesResponse;
+using AuditResponse = v1::AuditCoordinatesResponse;
 
 // Findings beyond these keep their notes on the Mass Index to the JSON.
 constexpr int kMostIndexNotes = 3;
@@ -53,7 +53,7 @@ void AddRowCounts(const std::string& side, const v1::RowCounts& counts,
                                " are distinct. They are judged as delivered."));
 }
 
-std::string WeightsNote(const Response& response) {
+std::string WeightsNote(const AuditResponse& response) {
   int digits = 2;
   while (digits < 17 && Rounded(response.pareto_k(), digits) ==
                             Rounded(response.pareto_k_threshold(), digits)) {
@@ -76,7 +76,7 @@ int64_t Coordinates(const v1::VariableSummary& variable) {
          variable.inconclusive();
 }
 
-std::vector<Row> Rows(const Response& response) {
+std::vector<Row> Rows(const AuditResponse& response) {
   const bool draws = HasDraws(response);
   std::vector<Row> rows = {Joined(
       {"parameter", "verdict", "diagnosis", "region"},
@@ -96,7 +96,7 @@ std::vector<Row> Rows(const Response& response) {
   return rows;
 }
 
-std::vector<Row> JointRows(const Response& response) {
+std::vector<Row> JointRows(const AuditResponse& response) {
   const bool draws = HasDraws(response);
   std::vector<Row> rows = {Joined({"jointly", "verdict", "diagnosis", "p", "q"},
                                   draws ? TestHeader() : Row())};
@@ -111,7 +111,7 @@ std::vector<Row> JointRows(const Response& response) {
   return rows;
 }
 
-std::vector<Row> VariableRows(const Response& response) {
+std::vector<Row> VariableRows(const AuditResponse& response) {
   std::vector<Row> rows = {{"variable", "size", "kept", "lost", "gained",
                             "inconclusive", "average mass p",
                             "average mass q"}};
@@ -132,7 +132,7 @@ std::vector<Row> VariableRows(const Response& response) {
   return rows;
 }
 
-std::vector<std::string> Notes(const Response& response) {
+std::vector<std::string> Notes(const AuditResponse& response) {
   std::vector<std::string> notes = ComparisonLegend(/*from_draws=*/false);
   if (HasDraws(response)) {
     notes = {"p is the target's mass in the region, and q the approximation's.",
@@ -173,7 +173,7 @@ std::vector<std::string> Notes(const Response& response) {
   return notes;
 }
 
-std::string Csv(const Response& response) {
+std::string Csv(const AuditResponse& response) {
   std::vector<Row> rows = {Joined(
       Joined({"coordinate", "name", "verdict", "order", "center"},
              ComparisonCsvHeader()),

@@ -14,9 +14,9 @@
 namespace localmass::report {
 namespace {
 
-using Response = v1::AuditCoordinatesResponse;
+using AuditResponse = v1::AuditCoordinatesResponse;
 
-v1::VariableSummary Sum(const Response& response) {
+v1::VariableSummary Sum(const AuditResponse& response) {
   v1::VariableSummary all;
   for (const v1::VariableSummary& variable : response.variables()) {
     all.set_kept(all.kept() + variable.kept());
@@ -40,7 +40,7 @@ std::string Percent(double share) {
   return Rounded(unit * std::ceil(100 * share / unit - 1e-9), 3) + "%";
 }
 
-std::string Reach(const Response& response) {
+std::string Reach(const AuditResponse& response) {
   if (!response.has_kept_down_to()) return "";
   return absl::StrCat(" That is shown for regions that hold at least ",
                       Percent(response.kept_down_to()), " of the pooled mass",
@@ -51,7 +51,8 @@ std::string Reach(const Response& response) {
                                          " or more could be missing."));
 }
 
-std::string Tally(const Response& response, const v1::VariableSummary& all) {
+std::string Tally(const AuditResponse& response,
+                  const v1::VariableSummary& all) {
   const std::string of_all =
       absl::StrCat(" of ", Coordinates(all),
                    Coordinates(all) == 1 ? " parameter" : " parameters");
@@ -91,7 +92,7 @@ std::string Evidence(const std::string& side, const v1::BallMass& mass) {
   return text;
 }
 
-std::string OfMarginals(const Response& response) {
+std::string OfMarginals(const AuditResponse& response) {
   const v1::VariableSummary all = Sum(response);
   const v1::Verdict verdict = MarginalVerdict(all);
   std::string text = Tally(response, all);
@@ -137,7 +138,7 @@ std::string OfDependence(const v1::Dependence& dependence) {
 
 }  // namespace
 
-std::string Conclusion(const Response& response) {
+std::string Conclusion(const AuditResponse& response) {
   // Masses under such weights are no evidence of anything.
   if (HasHeavyWeights(response)) {
     return "The audit is inconclusive: the approximation is too far from its "

@@ -6,13 +6,13 @@
 namespace localmass::report {
 namespace {
 
-using Response = v1::ComputeReKlBoundsResponse;
+using BoundsResponse = v1::ComputeReKlBoundsResponse;
 
-bool HasDraws(const Response& response) {
+bool HasDraws(const BoundsResponse& response) {
   return !response.balls().empty() && IsFromDraws(response.balls(0));
 }
 
-std::string Limits(const Response& response) {
+std::string Limits(const BoundsResponse& response) {
   std::string limits;
   if (response.has_log_density_ratio()) {
     absl::StrAppend(&limits, ", q/p -> ",
@@ -31,7 +31,7 @@ std::string Limits(const Response& response) {
 }
 
 // Where there is none, the server's conclusion says why.
-std::string DensityRatio(const Response& response) {
+std::string DensityRatio(const BoundsResponse& response) {
   if (!response.has_log_density_ratio()) return "";
   const v1::Estimate& ratio = response.log_density_ratio();
   return absl::StrCat(
@@ -43,7 +43,7 @@ std::string DensityRatio(const Response& response) {
 
 }  // namespace
 
-std::vector<Row> Rows(const Response& response) {
+std::vector<Row> Rows(const BoundsResponse& response) {
   const bool draws = HasDraws(response);
   std::vector<Row> rows = {Joined({"radius"}, ComparisonHeader(draws))};
   for (const v1::ReKlAtRadius& ball : response.balls()) {
@@ -53,7 +53,7 @@ std::vector<Row> Rows(const Response& response) {
   return rows;
 }
 
-std::vector<std::string> Notes(const Response& response) {
+std::vector<std::string> Notes(const BoundsResponse& response) {
   const bool draws = HasDraws(response);
   std::vector<std::string> notes = ComparisonLegend(draws);
   notes.push_back("Method: " + response.method());
@@ -65,12 +65,12 @@ std::vector<std::string> Notes(const Response& response) {
 }
 
 // The server puts its conclusion last.
-std::string Conclusion(const Response& response) {
+std::string Conclusion(const BoundsResponse& response) {
   const auto& steps = response.derivation();
   return steps.empty() ? "" : Sentence(*steps.rbegin());
 }
 
-std::string Csv(const Response& response) {
+std::string Csv(const BoundsResponse& response) {
   std::vector<Row> rows = {ComparisonCsvHeader()};
   for (const v1::ReKlAtRadius& ball : response.balls())
     rows.push_back(ComparisonCsvCells(ball));

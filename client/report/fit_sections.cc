@@ -10,7 +10,7 @@
 namespace localmass::report {
 namespace {
 
-using Response = v1::AnalyzeModelResponse;
+using ModelResponse = v1::AnalyzeModelResponse;
 
 std::string ErrorCell(const v1::Estimate& estimate) {
   // The ends of an infinite estimate have no difference.
@@ -50,7 +50,7 @@ std::vector<double> Diagonal(const v1::Matrix& matrix) {
 }
 
 std::vector<Row> Estimates(const Fit& fit) {
-  const Response& response = fit.response;
+  const ModelResponse& response = fit.response;
   std::vector<Row> rows = ParameterColumn(fit);
   AddColumn("max. likelihood", response.maximum_likelihood(), 5, rows);
   AddColumn("MAP", response.maximum_a_posteriori(), 5, rows);
@@ -61,7 +61,7 @@ std::vector<Row> Estimates(const Fit& fit) {
   return rows;
 }
 
-std::vector<Row> PlugInLosses(const Response& response) {
+std::vector<Row> PlugInLosses(const ModelResponse& response) {
   std::vector<Row> rows = {
       {"plug-in loss"}, {"training"}, {"expected on new rows"}, {"held out"}};
   const auto add = [&rows](const char* heading,
@@ -91,7 +91,7 @@ std::vector<Row> Information(const Fit& fit) {
   return rows;
 }
 
-std::vector<Row> FreeEnergy(const Response& response) {
+std::vector<Row> FreeEnergy(const ModelResponse& response) {
   std::vector<Row> rows = {{"free energy", "value", "+/-"}};
   if (response.has_free_energy_expansion()) {
     const v1::FreeEnergyExpansion& terms = response.free_energy_expansion();
@@ -112,7 +112,7 @@ std::vector<Row> FreeEnergy(const Response& response) {
   return rows;
 }
 
-std::vector<Row> Losses(const Response& response) {
+std::vector<Row> Losses(const ModelResponse& response) {
   std::vector<Row> rows = {
       {"loss", "integration", "+/-", "expansion", "elpd", "elpd by expansion"}};
   for (const LossPair& pair : LossPairs(response)) {
@@ -130,7 +130,7 @@ std::vector<Row> Losses(const Response& response) {
   return rows;
 }
 
-std::vector<Row> Diagnostics(const Response& response) {
+std::vector<Row> Diagnostics(const ModelResponse& response) {
   std::vector<Row> rows = {
       {"diagnostic", "value", "+/-", "standard error", "ideal"}};
   if (response.has_trace_ratio()) {

@@ -11,7 +11,7 @@
 namespace localmass::report {
 namespace {
 
-using Response = v1::AnalyzeModelResponse;
+using ModelResponse = v1::AnalyzeModelResponse;
 
 constexpr std::pair<const char*, const char*> kCauses[] = {
     {"COLLINEAR_COLUMNS", "its columns are collinear"},
@@ -27,13 +27,13 @@ constexpr std::pair<const char*, const char*> kCauses[] = {
     {"ROUGH_OPTIMUM", "the likelihood is not smooth at its optimum"},
 };
 
-bool Warns(const Response& response, absl::string_view code) {
+bool Warns(const ModelResponse& response, absl::string_view code) {
   return absl::c_any_of(response.warnings(), [&](const v1::Warning& warning) {
     return warning.code() == code;
   });
 }
 
-std::string Irregularity(const Response& response) {
+std::string Irregularity(const ModelResponse& response) {
   std::vector<std::string> causes;
   for (const auto& [code, cause] : kCauses) {
     if (Warns(response, code)) causes.emplace_back(cause);
@@ -44,7 +44,7 @@ std::string Irregularity(const Response& response) {
                       "left out.");
 }
 
-std::string Regularity(const Response& response) {
+std::string Regularity(const ModelResponse& response) {
   if (response.observations() == 0)
     return "Only the MAP and its Laplace Gaussian were asked for.";
   if (!response.has_regular()) {
@@ -65,7 +65,7 @@ std::string Regularity(const Response& response) {
 }
 
 // Total variation is at most sqrt(1 - (1 - H^2)^2).
-std::string Closeness(const Response& response) {
+std::string Closeness(const ModelResponse& response) {
   if (!response.has_laplace_hellinger_squared()) return "";
   const double squared =
       std::clamp(response.laplace_hellinger_squared().upper(), 0.0, 1.0);
@@ -80,7 +80,7 @@ std::string Closeness(const Response& response) {
       Rounded(unit * std::ceil(variation / unit), 2), ".");
 }
 
-std::string Prediction(const Response& response) {
+std::string Prediction(const ModelResponse& response) {
   const v1::Losses& losses = response.losses();
   if (!losses.has_cross_validation()) return "";
   return absl::StrCat(" Cross-validation expects a loss of ",
@@ -103,7 +103,7 @@ std::string DescriptionLines(const Fit& fit) {
 }
 
 std::vector<std::string> Notes(const Fit& fit) {
-  const Response& response = fit.response;
+  const ModelResponse& response = fit.response;
   std::vector<std::string> notes;
   if (response.observations() > 0) {
     notes.emplace_back(

@@ -9,7 +9,7 @@
 namespace localmass::report {
 namespace {
 
-using Response = v1::EstimateMassIndexResponse;
+using IndexResponse = v1::EstimateMassIndexResponse;
 
 struct NamedEstimate {
   std::string name;
@@ -17,14 +17,14 @@ struct NamedEstimate {
   const v1::Estimate& estimate;
 };
 
-std::array<NamedEstimate, 4> Estimates(const Response& response) {
+std::array<NamedEstimate, 4> Estimates(const IndexResponse& response) {
   return {{{"power_index", response.has_power_index(), response.power_index()},
            {"exponent", response.has_exponent(), response.exponent()},
            {"log_index", response.has_log_index(), response.log_index()},
            {"atom_mass", response.has_atom_mass(), response.atom_mass()}}};
 }
 
-std::string PowerLaw(const Response& response) {
+std::string PowerLaw(const IndexResponse& response) {
   const int digits = response.basis() == v1::BASIS_STATISTICAL ? 3 : 5;
   std::string law = "r^" + Rounded(response.exponent().value(), digits);
   if (response.log_index().value() != 0) {
@@ -35,21 +35,21 @@ std::string PowerLaw(const Response& response) {
                       response.dimension());
 }
 
-std::string Meaning(const Response& response) {
+std::string Meaning(const IndexResponse& response) {
   switch (response.regime()) {
-    case Response::REGIME_POWER_LAW:
+    case IndexResponse::REGIME_POWER_LAW:
       return PowerLaw(response);
-    case Response::REGIME_HOLE:
+    case IndexResponse::REGIME_HOLE:
       return "the center lies in a hole: a small enough ball has no mass";
-    case Response::REGIME_SUPER_POLYNOMIAL:
+    case IndexResponse::REGIME_SUPER_POLYNOMIAL:
       return "every ball has mass, but it falls faster than any power of the "
              "radius";
-    case Response::REGIME_ATOM:
+    case IndexResponse::REGIME_ATOM:
       return "the center is an atom: it keeps its mass however small the ball";
-    case Response::REGIME_SUB_POLYNOMIAL:
+    case IndexResponse::REGIME_SUB_POLYNOMIAL:
       return "there is no atom, but mass falls more slowly than any power of "
              "the radius";
-    case Response::REGIME_OSCILLATING:
+    case IndexResponse::REGIME_OSCILLATING:
       return "mass swings between two powers of the radius, so there is no "
              "single index";
     default:
@@ -59,14 +59,14 @@ std::string Meaning(const Response& response) {
 
 }  // namespace
 
-std::vector<Row> Rows(const Response& response) {
+std::vector<Row> Rows(const IndexResponse& response) {
   std::vector<Row> rows;
   const auto add = [&rows](const std::string& name, const std::string& value) {
     rows.push_back({absl::StrReplaceAll(name, {{"_", " "}}), value});
   };
-  add("regime",
-      absl::StrReplaceAll(EnumWord(Response::Regime_Name(response.regime())),
-                          {{"_", " "}}));
+  add("regime", absl::StrReplaceAll(
+                    EnumWord(IndexResponse::Regime_Name(response.regime())),
+                    {{"_", " "}}));
   add("basis", EnumWord(v1::Basis_Name(response.basis())));
   add("dimension", absl::StrCat(response.dimension()));
   for (const auto& [name, present, estimate] : Estimates(response)) {
@@ -78,19 +78,19 @@ std::vector<Row> Rows(const Response& response) {
     }
     add(name, value);
   }
-  if (response.regime() == Response::REGIME_OSCILLATING) {
+  if (response.regime() == IndexResponse::REGIME_OSCILLATING) {
     add("upper_power_index", Rounded(response.upper_power_index()));
     add("lower_power_index", Rounded(response.lower_power_index()));
   }
   return rows;
 }
 
-std::vector<std::string> Notes(const Response& response) {
+std::vector<std::string> Notes(const IndexResponse& response) {
   return {response.derivation().begin(), response.derivation().end()};
 }
 
-std::string Conclusion(const Response& response) {
-  if (response.regime() == Response::REGIME_UNDETERMINED)
+std::string Conclusion(const IndexResponse& response) {
+  if (response.regime() == IndexResponse::REGIME_UNDETERMINED)
     return Sentence(Meaning(response));
   const char* evidence = "";
   if (response.basis() == v1::BASIS_NUMERICAL)
@@ -100,9 +100,9 @@ std::string Conclusion(const Response& response) {
   return Sentence(evidence + Meaning(response));
 }
 
-std::string Csv(const Response& response) {
+std::string Csv(const IndexResponse& response) {
   Row names = {"regime", "basis", "dimension"};
-  Row values = {EnumWord(Response::Regime_Name(response.regime())),
+  Row values = {EnumWord(IndexResponse::Regime_Name(response.regime())),
                 EnumWord(v1::Basis_Name(response.basis())),
                 absl::StrCat(response.dimension())};
   const auto add = [&](const std::string& name, bool present, double value) {

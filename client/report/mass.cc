@@ -11,9 +11,9 @@
 namespace localmass::report {
 namespace {
 
-using Response = v1::ComputeBallMassResponse;
+using MassResponse = v1::ComputeBallMassResponse;
 
-bool HasDraws(const Response& response) {
+bool HasDraws(const MassResponse& response) {
   return !response.masses().empty() && IsFromDraws(response.masses(0));
 }
 
@@ -21,7 +21,7 @@ std::string Interval(const v1::BallMass& mass) {
   return IntervalFromLogs(mass.log_mass_lower(), mass.log_mass_upper());
 }
 
-std::string Meaning(const Response& response) {
+std::string Meaning(const MassResponse& response) {
   const auto& masses = response.masses();
   if (masses.empty()) return "no ball was measured";
   const v1::BallMass& smallest = *std::min_element(
@@ -56,7 +56,7 @@ std::string Meaning(const Response& response) {
 
 }  // namespace
 
-std::vector<Row> Rows(const Response& response) {
+std::vector<Row> Rows(const MassResponse& response) {
   const bool draws = HasDraws(response);
   std::vector<Row> rows = {
       draws ? Row{"radius", "mass", "95% interval", "draws", "ESS", "slope"}
@@ -74,18 +74,18 @@ std::vector<Row> Rows(const Response& response) {
   return rows;
 }
 
-std::vector<std::string> Notes(const Response& response) {
+std::vector<std::string> Notes(const MassResponse& response) {
   std::vector<std::string> notes;
   if (HasDraws(response)) notes.emplace_back(kEffectiveDrawsLegend);
   notes.push_back("Method: " + response.method());
   return notes;
 }
 
-std::string Conclusion(const Response& response) {
+std::string Conclusion(const MassResponse& response) {
   return Sentence(Meaning(response));
 }
 
-std::string Csv(const Response& response) {
+std::string Csv(const MassResponse& response) {
   std::vector<Row> rows = {{"radius", "mass", "log_mass", "log_mass_lower",
                             "log_mass_upper", "slope", "draws_inside",
                             "effective_draws"}};

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/audit/testing.h"
 #include "core/testing/cases.h"
 #include "core/testing/chance.h"
 #include "core/testing/expect.h"
@@ -25,9 +26,7 @@ using testing::ElementsAre;
 using testing::Field;
 using testing::IsEmpty;
 
-Measure Standard() { return Normal({}, {}).value(); }
 Measure Spiked() { return SpikeAndSlab({0.5}, Standard()).value(); }
-double Cdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 
 Measure RandomNetwork(int count, double spread, double least_decade,
                       double most_decade) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/audit/testing.h"
 #include "core/testing/cases.h"
 #include "core/testing/chance.h"
 #include "gmock/gmock.h"
@@ -15,8 +16,6 @@ namespace localmass::core {
 namespace {
 
 using testing::HasSubstr;
-
-double Cdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 
 struct NormalMixture {
   double Below(double x) const {

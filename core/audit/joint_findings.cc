@@ -17,7 +17,7 @@
 namespace localmass::core {
 namespace {
 
-constexpr size_t kMostFindings = 5;
+constexpr size_t kMostJointFindings = 5;
 constexpr int64_t kMostNames = 6;
 // The columns that are named carry this much of a direction's squared weights.
 constexpr double kNamedShare = 0.9;
@@ -115,7 +115,7 @@ void KeepStrongest(std::vector<JointRegion>& regions) {
   for (JointRegion& region : regions) {
     const std::vector<int64_t>& columns = region.projection.columns;
     if (!kept.empty() &&
-        (region.ruling.Tier() < 2 || kept.size() == kMostFindings))
+        (region.ruling.Tier() < 2 || kept.size() == kMostJointFindings))
       break;
     // The radius says only that something differs.
     if (!kept.empty() && region.projection.kind == Projection::kRadius)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/audit/testing.h"
 #include "core/testing/chance.h"
 #include "core/testing/expect.h"
 #include "core/testing/sample_fixture.h"
@@ -16,10 +17,8 @@ namespace {
 using testing::HasSubstr;
 using ScanTest = SampleTest;
 
-Measure Standard() { return *Normal({}, {}); }
-
-Finding First(const Measure& p, const Measure& q,
-              const AuditOptions& options = {}) {
+Finding FirstOfScan(const Measure& p, const Measure& q,
+                    const AuditOptions& options = {}) {
   return AuditCoordinates(p, q, options).value().findings.at(0);
 }
 
@@ -49,13 +48,13 @@ TEST_F(ScanTest, FindsAndNamesEachFaultAgainstDrawsOrAKnownLaw) {
            "too narrow by"},
           {plain, Of([](const double* z) { return z[0] + 1; }),
            "shifted up by"}}) {
-      const Finding finding = First(p, q);
+      const Finding finding = FirstOfScan(p, q);
       EXPECT_EQ(finding.verdict, Verdict::kLost) << words;
       EXPECT_THAT(finding.diagnosis, HasSubstr(words));
       EXPECT_LT(finding.test.value().log_mass_ratio.upper, -std::log(2));
     }
-    EXPECT_EQ(First(plain, two_modes).verdict, Verdict::kGained);
-    EXPECT_THAT(First(with_atom, plain).mass_index_note,
+    EXPECT_EQ(FirstOfScan(plain, two_modes).verdict, Verdict::kGained);
+    EXPECT_THAT(FirstOfScan(with_atom, plain).mass_index_note,
                 HasSubstr("an atom of"));
   }
 }
@@ -65,14 +64,14 @@ TEST_F(ScanTest, ALossUnderTheResolutionDoesNotCount) {
       2, [](const double* z) { return z[0] + (z[1] > 2.58 ? 12 : 0); }};
   const Measure p = Chains({.rows = 40'000, .law = law});  // A mode of 0.5%.
   const Measure q = Chains({.rows = 40'000});
-  EXPECT_EQ(First(p, q).verdict, Verdict::kKept);
-  EXPECT_EQ(First(p, q, {.resolution = 0.003}).verdict, Verdict::kLost);
+  EXPECT_EQ(FirstOfScan(p, q).verdict, Verdict::kKept);
+  EXPECT_EQ(FirstOfScan(p, q, {.resolution = 0.003}).verdict, Verdict::kLost);
 }
 
 TEST_F(ScanTest, KeptGoesFartherWithMoreDraws) {
-  const Finding few = First(Chains({}), Chains({.rows = 1000}));
+  const Finding few = FirstOfScan(Chains({}), Chains({.rows = 1000}));
   const Finding many =
-      First(Chains({.rows = 20'000}), Chains({.rows = 20'000}));
+      FirstOfScan(Chains({.rows = 20'000}), Chains({.rows = 20'000}));
   ASSERT_EQ(few.verdict, Verdict::kKept);
   EXPECT_GT(few.test.value().log_mass_ratio.lower, -std::log(2));
   EXPECT_LT(few.test.value().log_mass_ratio.upper, std::log(2));
@@ -83,8 +82,8 @@ TEST_F(ScanTest, KeptGoesFartherWithMoreDraws) {
 // No hit in n tries has the probability (1 - q)^n.
 TEST_F(ScanTest, TheDecidingIntervalIsClopperAndPearsons) {
   const Finding finding =
-      First(*Uniform({0}, {20}), Independent(Values({.rows = 100})),
-            {.center = {10}, .radius = {5}});
+      FirstOfScan(*Uniform({0}, {20}), Independent(Values({.rows = 100})),
+                  {.center = {10}, .radius = {5}});
   const RatioTest test = finding.test.value();
   EXPECT_EQ(finding.verdict, Verdict::kLost);
   EXPECT_NEAR(std::exp(test.log_mass_ratio.upper),
@@ -109,7 +108,8 @@ TEST_F(ScanTest, TheDrawsThatItAsksForSettleTheVerdict) {
   for (const double shift : {0.0, 1.0}) {
     const auto audit = [&](int64_t rows) {
       const Transform law = {1, [&](const double* z) { return z[0] + shift; }};
-      return First(Chains({.rows = rows}), Chains({.rows = rows, .law = law}));
+      return FirstOfScan(Chains({.rows = rows}),
+                         Chains({.rows = rows, .law = law}));
     };
     int asked = 0;
     int settled = 0;
@@ -130,7 +130,7 @@ TEST_F(ScanTest, TheDrawsThatItAsksForSettleTheVerdict) {
 // The ratio in the worst region that counts is about 2.1.
 TEST_F(ScanTest, ARatioJustPastTheFactorDiffers) {
   const Finding finding =
-      First(Chains({}), Of([](const double* z) { return z[0] + 0.35; }));
+      FirstOfScan(Chains({}), Of([](const double* z) { return z[0] + 0.35; }));
   EXPECT_EQ(finding.verdict, Verdict::kInconclusive);
   EXPECT_TRUE(finding.differs);
   EXPECT_GT(finding.draws_needed.value(), 4000);
@@ -161,15 +161,16 @@ TEST_F(ScanTest, RoundingMakesNoLossAndHidesNoLargeOne) {
     const Measure rounded = AsChains(WithDigits(Values({.law = law}), 6));
     for (const Measure& fine :
          {*Normal({1000}, {scale}), Chains({.law = law})}) {
-      EXPECT_EQ(First(fine, rounded).verdict, Verdict::kKept) << scale;
-      EXPECT_EQ(First(rounded, fine).verdict, Verdict::kKept) << scale;
+      EXPECT_EQ(FirstOfScan(fine, rounded).verdict, Verdict::kKept) << scale;
+      EXPECT_EQ(FirstOfScan(rounded, fine).verdict, Verdict::kKept) << scale;
       const Audit named = *AuditCoordinates(
           fine, rounded, {.center = {1000.005}, .radius = {0.004}});
       EXPECT_EQ(named.verdict, Verdict::kInconclusive);
       EXPECT_THAT(named.warnings, Warns("BELOW_RESOLUTION"));
     }
-    EXPECT_EQ(First(*Normal({1000 - 3 * scale}, {scale}), rounded).verdict,
-              Verdict::kLost);
+    EXPECT_EQ(
+        FirstOfScan(*Normal({1000 - 3 * scale}, {scale}), rounded).verdict,
+        Verdict::kLost);
   }
 }
 
@@ -185,7 +186,8 @@ TEST_F(ScanTest, ChanceTiesAndFewDecimalsMakeNoAtom) {
   EXPECT_EQ(summary.lost + summary.gained, 0);
   const Measure one_decimal =
       Of([](const double* z) { return std::round(2.5 * z[0]) / 10; });
-  EXPECT_EQ(First(*Normal({}, {0.25}), one_decimal).verdict, Verdict::kKept);
+  EXPECT_EQ(FirstOfScan(*Normal({}, {0.25}), one_decimal).verdict,
+            Verdict::kKept);
 }
 
 TEST_F(ScanTest, ConstantsAreKeptOnlyIfEqualToTheirDigits) {
@@ -195,14 +197,15 @@ TEST_F(ScanTest, ConstantsAreKeptOnlyIfEqualToTheirDigits) {
       values.values[i] = value;
     return *Marginal(AsChains(values), {1});
   };
-  const Finding other = First(with_constant(3.14159), with_constant(2.71828));
+  const Finding other =
+      FirstOfScan(with_constant(3.14159), with_constant(2.71828));
   EXPECT_EQ(other.verdict, Verdict::kLost);
   EXPECT_EQ(other.diagnosis, "lost atom at 3.14159");
-  EXPECT_EQ(
-      First(with_constant(3.14159), with_constant(std::numbers::pi)).verdict,
-      Verdict::kKept);
+  EXPECT_EQ(FirstOfScan(with_constant(3.14159), with_constant(std::numbers::pi))
+                .verdict,
+            Verdict::kKept);
   const Finding stuck =
-      First(Standard(), Of([](const double*) { return 0.0; }));
+      FirstOfScan(Standard(), Of([](const double*) { return 0.0; }));
   EXPECT_FALSE(stuck.draws_needed);
 }
 
@@ -226,14 +229,14 @@ TEST_F(ScanTest, NoWayOfWritingNumbersMakesALoss) {
          AsChains(WithDigits(Values({.law = single}), 9))},
         {*Normal({}, {0.1}), Chains({.law = tenths})},
         {*Beta({1}, {0.05}), Chains({.law = near_one})}}) {
-    const Finding finding = First(p, q);
+    const Finding finding = FirstOfScan(p, q);
     EXPECT_EQ(finding.verdict, Verdict::kKept) << finding.diagnosis;
   }
 }
 
 TEST_F(ScanTest, DiscreteValuesAreComparedAsAtoms) {
   const auto die = [](const double* z) { return std::round(z[0]); };
-  EXPECT_EQ(First(Of(die), Of(die)).verdict, Verdict::kKept);
+  EXPECT_EQ(FirstOfScan(Of(die), Of(die)).verdict, Verdict::kKept);
   const auto coin_and_constant = [&] {
     Matrix values = Values({.columns = 2});
     for (size_t i = 0; i < values.values.size(); i += 2) {
@@ -246,7 +249,7 @@ TEST_F(ScanTest, DiscreteValuesAreComparedAsAtoms) {
       *AuditCoordinates(coin_and_constant(), coin_and_constant(), {});
   EXPECT_LT(audit.kept_down_to.value(), 0.02);
   EXPECT_THAT(audit.warnings, testing::IsEmpty());
-  EXPECT_EQ(First(Of(die), Standard()).diagnosis, "lost atom at 0");
+  EXPECT_EQ(FirstOfScan(Of(die), Standard()).diagnosis, "lost atom at 0");
 }
 
 TEST_F(ScanTest, OddSamplesGiveNoNan) {

@@ -19,3 +19,5 @@ list(JOIN family_names ", " family_names)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/all_families.cc.in all_families.cc @ONLY)
 target_sources(localmass_core_family PRIVATE
   ${law_files} ${CMAKE_CURRENT_BINARY_DIR}/all_families.cc)
+# Each law is compiled alone, so that a new one may use any names.
+set_source_files_properties(${law_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -16,7 +16,7 @@
 namespace localmass::core {
 namespace {
 
-Expression Of(const std::string& text, size_t parameters = 2) {
+Expression Parsed(const std::string& text, size_t parameters = 2) {
   std::vector<std::string> names = {"a", "b", "c", "d"};
   names.resize(parameters);
   return {Compile("f", text, names, {}).value(), {.rows = 1}};
@@ -25,7 +25,7 @@ Expression Of(const std::string& text, size_t parameters = 2) {
 double ValueAt(const std::string& text, const Values& point) {
   const Values zeros(point.size());
   double sum = 0;
-  Of(text, point.size()).AddValues({point, zeros.data(), 1}, &sum);
+  Parsed(text, point.size()).AddValues({point, zeros.data(), 1}, &sum);
   return sum;
 }
 
@@ -52,7 +52,7 @@ TEST(Formula, MatchesMpmathOverItsWholeRange) {
     for (size_t i = 0; i < d; ++i) size += std::abs(slope(i));
     EXPECT_NEAR(ValueAt(text, x), expected[0], 1e-13 * size) << line;
 
-    const Derivatives found = Of(text, d).Differentiate(x);
+    const Derivatives found = Parsed(text, d).Differentiate(x);
     // A function that has levelled off must still have its own small slope.
     const double floor = is_logarithm || d > 1 ? 1e-12 * size : 1e-290;
     for (size_t i = 0; i < d; ++i) {
@@ -132,14 +132,15 @@ TEST(Formula, ARewrittenLogarithmIsTheSameFunction) {
 TEST(Formula, TellsAZeroByRoundingFromATrueOne) {
   const std::string guessing = "bernoulli_lpmf(0, b + (1 - b) * Phi(a))";
   EXPECT_EQ(ValueAt(guessing, {10, 0.25}), -kInf);
-  EXPECT_TRUE(Of(guessing).may_round_to_zero());
-  EXPECT_TRUE(Of(guessing).FindRoundedZero({10, 0.25}));
-  EXPECT_TRUE(Of("log(1 - tanh(a))").FindRoundedZero({30, 0}));
-  EXPECT_FALSE(Of(guessing + " + log(step(-a))").FindRoundedZero({10, 0.25}));
-  EXPECT_FALSE(Of("log(step(b) * tanh(a))").FindRoundedZero({1, -1}));
-  EXPECT_FALSE(Of("log(fmax(0, tanh(a)))").FindRoundedZero({-1, 0}));
-  EXPECT_FALSE(Of("gamma_lpdf(a, 2, exp(b))").FindRoundedZero({-1, 0}));
-  EXPECT_FALSE(Of("normal_lpdf(1, a, exp(b))").may_round_to_zero());
+  EXPECT_TRUE(Parsed(guessing).may_round_to_zero());
+  EXPECT_TRUE(Parsed(guessing).FindRoundedZero({10, 0.25}));
+  EXPECT_TRUE(Parsed("log(1 - tanh(a))").FindRoundedZero({30, 0}));
+  EXPECT_FALSE(
+      Parsed(guessing + " + log(step(-a))").FindRoundedZero({10, 0.25}));
+  EXPECT_FALSE(Parsed("log(step(b) * tanh(a))").FindRoundedZero({1, -1}));
+  EXPECT_FALSE(Parsed("log(fmax(0, tanh(a)))").FindRoundedZero({-1, 0}));
+  EXPECT_FALSE(Parsed("gamma_lpdf(a, 2, exp(b))").FindRoundedZero({-1, 0}));
+  EXPECT_FALSE(Parsed("normal_lpdf(1, a, exp(b))").may_round_to_zero());
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ constexpr size_t kMostProfiles = 2;
 constexpr double kNotableBend = 1;
 
 constexpr size_t kMostNodesEachWay = 250;
-constexpr int kMostHalvings = 40;
+constexpr int kMostStepHalvings = 40;
 // Neighbouring nodes differ by at most this variance of a log weight.
 constexpr double kLargestMismatch = 1;
 // A profile ends at a node that holds less than this share of the mass so far.
@@ -242,7 +242,8 @@ class Profile {
   // The next node, at the longest step that keeps it like the last one.
   absl::StatusOr<std::optional<ProfileNode>> NextNode(double& step) {
     const ProfileNode& last = nodes_.back();
-    for (int i = 0; i < kMostHalvings && last.value + step != last.value; ++i) {
+    for (int i = 0; i < kMostStepHalvings && last.value + step != last.value;
+         ++i) {
       LOCALMASS_ASSIGN_OR_RETURN(std::optional<ProfileNode> next,
                                  NodeAt(last.value + step, last.others.center));
       const double mismatch = next ? Mismatch(last, *next) : kInfinity;

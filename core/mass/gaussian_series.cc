@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kCut = 2e-14;
 constexpr double kMostY = 24;
-constexpr double kMostEnergy = 1000;
+constexpr double kMostSeriesEnergy = 1000;
 // Above this, the contour gives the complement to more digits.
 constexpr double kMostLogMass = -0.1;
 
@@ -64,7 +64,7 @@ void GaussianSeries::Prepare() {
     first_ += decay / 2 + axes_[j].pull;
     growth_ += decay / 2 + energy;
   }
-  if (!(product > 1e-290 && energy_ < kMostEnergy)) widest_radius_ = 0;
+  if (!(product > 1e-290 && energy_ < kMostSeriesEnergy)) widest_radius_ = 0;
   log_constant_ =
       std::log(product) - energy_ - kLogDivisors[spectrum_.scales.size()];
   sums_[known_++] = 1;

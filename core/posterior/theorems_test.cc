@@ -12,12 +12,13 @@
 namespace localmass::core {
 namespace {
 
-const Context kContext = {.relative_tolerance = 0.02};
+const Context kRoughContext = {.relative_tolerance = 0.02};
 
 MassIndex IndexOf(const Measure& prior, std::vector<Factor> factors,
                   const Values& center) {
-  return DeriveMassIndex(Posterior(prior, std::move(factors), kContext).value(),
-                         center, kContext)
+  return DeriveMassIndex(
+             Posterior(prior, std::move(factors), kRoughContext).value(),
+             center, kRoughContext)
       .value();
 }
 
@@ -146,11 +147,11 @@ TEST(Posterior, RefusesNanOnlyWhereThePriorHasMass) {
                                                    {2, 1, {1, 2}}}}),
                         "in row 1, where 2 is not a possible count"));
   EXPECT_TRUE(Posterior(*Product({normal, *Gamma({2}, {1})}),
-                        {OnPlane("normal_lpdf(1, u, v)")}, kContext)
+                        {OnPlane("normal_lpdf(1, u, v)")}, kRoughContext)
                   .ok());
   EXPECT_TRUE(Posterior(normal,
                         {OnPlane("log(v)"), Constraint{HalfSpace{{0, 1}, 0}}},
-                        kContext)
+                        kRoughContext)
                   .ok());
   // Far in the tails, this is infinity less infinity.
   const auto overflowing =

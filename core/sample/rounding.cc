@@ -16,7 +16,7 @@ namespace localmass::core {
 namespace {
 
 constexpr int64_t kProbes = 128;
-constexpr int64_t kMostProbedColumns = 64;
+constexpr int64_t kMostColumnsForDigits = 64;
 // With this many digits, a value is as good as a double.
 constexpr int kDigitsOfExact = 15;
 // Counts and categories are seldom longer than these.
@@ -199,7 +199,7 @@ double Rounding::Coarseness() const {
 
 RoundingNear::RoundingNear(const DrawsNode& draws, Broadcast center) {
   const int64_t width = std::ssize(draws.columns);
-  const int64_t count = std::min(width, kMostProbedColumns);
+  const int64_t count = std::min(width, kMostColumnsForDigits);
   for (int64_t i = 0; i < count; ++i) {
     const int64_t j = i * width / count;
     columns_.emplace_back(Rounding(*draws.sample, draws.columns[j]),

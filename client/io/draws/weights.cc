@@ -24,23 +24,24 @@ constexpr double kMostExpandedValues = 3e6;
 // R's posterior package reserves it, so no model has it.
 constexpr absl::string_view kReservedName = ".log_weight";
 
-bool IsOneOf(absl::string_view name,
-             std::initializer_list<absl::string_view> spellings) {
+bool IsSpelledAs(absl::string_view name,
+                 std::initializer_list<absl::string_view> spellings) {
   return absl::c_linear_search(
       spellings,
       absl::StrReplaceAll(absl::AsciiStrToLower(name), {{" ", "_"}}));
 }
 
 bool NamesLogWeights(absl::string_view name) {
-  return IsOneOf(name, {"log_weight", "log_weights", "logwt"});
+  return IsSpelledAs(name, {"log_weight", "log_weights", "logwt"});
 }
 
 bool CouldNameWeights(absl::string_view name) {
   return NamesLogWeights(name) ||
-         IsOneOf(name, {"weight", "weights", ".weight", "wt", "logweight",
-                        "logweights", "log.weight", "log.weights", "log_w",
-                        "logw", "lw", "importance_weight", "importance_weights",
-                        "sample_weight", "multiplicity"});
+         IsSpelledAs(
+             name, {"weight", "weights", ".weight", "wt", "logweight",
+                    "logweights", "log.weight", "log.weights", "log_w", "logw",
+                    "lw", "importance_weight", "importance_weights",
+                    "sample_weight", "multiplicity"});
 }
 
 bool HasOneValue(const Variable& variable) {
@@ -82,7 +83,7 @@ std::vector<Weights> Recognise(NameSource names, const DrawsOptions& options,
   std::vector<Weights> found;
   for (size_t i = 0; i < columns.size(); ++i) {
     const std::string& name = columns[i];
-    const bool counts = is_chain && IsOneOf(name, {"weight"});
+    const bool counts = is_chain && IsSpelledAs(name, {"weight"});
     const bool is_log =
         name == kReservedName ||
         (names == NameSource::kAnyones && !is_chain && NamesLogWeights(name));
@@ -116,14 +117,14 @@ void OfferWeights(const DrawsOptions& options, const Offer& offer,
 
 bool IsGetDistChain(const std::vector<std::string>& columns) {
   const auto weight = absl::c_find_if(columns, [](const std::string& name) {
-    return IsOneOf(name, {"weight"});
+    return IsSpelledAs(name, {"weight"});
   });
   if (weight == columns.end()) return false;
   // "like" and its kin are plain words, so they count only in GetDist's place.
   return (weight == columns.begin() && columns.size() > 1 &&
-          IsOneOf(columns[1], {"like", "minusloglike", "-loglike"})) ||
+          IsSpelledAs(columns[1], {"like", "minusloglike", "-loglike"})) ||
          absl::c_any_of(columns, [](const std::string& name) {
-           return IsOneOf(name, {"minuslogpost"});
+           return IsSpelledAs(name, {"minuslogpost"});
          });
 }
 

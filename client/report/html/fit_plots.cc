@@ -10,7 +10,7 @@
 namespace localmass::report::html {
 namespace {
 
-using Response = v1::AnalyzeModelResponse;
+using ModelResponse = v1::AnalyzeModelResponse;
 
 Reading ReadingOf(const v1::Estimate* estimate) {
   // A linear axis has no lane for infinity; the table shows it.
@@ -34,7 +34,7 @@ std::vector<Reading> WithTwoDeviations(absl::Span<const double> values,
 }
 
 IntervalPlot Estimates(const Fit& fit) {
-  const Response& response = fit.response;
+  const ModelResponse& response = fit.response;
   return {
       .title = "The parameters",
       .caption =
@@ -53,7 +53,7 @@ IntervalPlot Estimates(const Fit& fit) {
                                     fit.standard_error)}}};
 }
 
-IntervalPlot FreeEnergy(const Response& response) {
+IntervalPlot FreeEnergy(const ModelResponse& response) {
   return {.title = "The free energy",
           .caption = "Minus the logarithm of the evidence; less is better.",
           .quantities = {"free energy"},
@@ -72,7 +72,7 @@ IntervalPlot FreeEnergy(const Response& response) {
                           response.free_energy_expansion().total())}}}};
 }
 
-IntervalPlot Losses(const Response& response) {
+IntervalPlot Losses(const ModelResponse& response) {
   IntervalPlot plot = {
       .title = "The losses",
       .caption =
@@ -89,7 +89,7 @@ IntervalPlot Losses(const Response& response) {
   return plot;
 }
 
-Markup Data(const Response& response, const v1::Posterior& model) {
+Markup Data(const ModelResponse& response, const v1::Posterior& model) {
   for (const v1::Factor& factor : model.factors()) {
     if (!factor.has_regression()) continue;
     return response.maximum_a_posteriori().empty()

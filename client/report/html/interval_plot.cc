@@ -8,7 +8,7 @@ namespace localmass::report::html {
 namespace {
 
 // In pixels.
-constexpr double kWidth = 360;
+constexpr double kStripWidth = 360;
 constexpr double kLaneHeight = 13;
 constexpr double kLabelsHeight = 20;
 
@@ -20,7 +20,7 @@ LinearAxis AxisOf(const IntervalPlot& plot, size_t quantity) {
         extent.Include(series.readings[i]);
     }
   }
-  return {extent, PlotAxis::Direction::kRightward, 0, kWidth};
+  return {extent, PlotAxis::Direction::kRightward, 0, kStripWidth};
 }
 
 Markup Strip(const IntervalPlot& plot, size_t quantity) {
@@ -38,7 +38,7 @@ Markup Strip(const IntervalPlot& plot, size_t quantity) {
     drawing += Group(role, Mark(role, readings[quantity], axis, lane));
   }
   // The page's tables have the same numbers for screen readers.
-  return Svg(kWidth, height + kLabelsHeight, "",
+  return Svg(kStripWidth, height + kLabelsHeight, "",
              Join(drawing, TickLabels(axis, height + kLabelsHeight - 6)));
 }
 

@@ -10,7 +10,7 @@ namespace localmass::report::html {
 namespace {
 
 // Of the range, at each end.
-constexpr double kPadding = 0.08;
+constexpr double kPaddingShare = 0.08;
 // Of the values' size. Any less, and labels grow too long, and rounding error
 // looks like a difference.
 constexpr double kLeastSpan = 1e-6;
@@ -26,9 +26,10 @@ LinearAxis::LinearAxis(const Extent& extent, Direction direction, double start,
     last_ = extent.greatest;
   }
   const double size = std::max(std::abs(first_), std::abs(last_));
-  const double margin = size < 1e-290 ? 1
-                                      : std::max(kPadding * (last_ - first_),
-                                                 kLeastSpan * size / 2);
+  const double margin =
+      size < 1e-290
+          ? 1
+          : std::max(kPaddingShare * (last_ - first_), kLeastSpan * size / 2);
   first_ -= margin;
   last_ += margin;
 }
