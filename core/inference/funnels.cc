@@ -23,8 +23,9 @@ using Eigen::VectorXd;
 
 // A coordinate's narrowing is the change in the log volume of the others over
 // one of its standard deviations. Above the first it is worth a profile, and
-// above the second nothing else will serve.
-constexpr double kNotableNarrowing = 1;
+// above the second nothing else will serve. The neck of a hierarchy whose
+// narrowing is 0.7 can still hold a fiftieth of the mass.
+constexpr double kNotableNarrowing = 0.3;
 constexpr double kStrongNarrowing = 3;
 constexpr size_t kMostProfiles = 2;
 // With a greater bend, the ends of a ridge leave every ellipse.
@@ -274,6 +275,43 @@ class Profile {
     return NoteWhatIsBeyond(first, step);
   }
 
+  absl::StatusOr<bool> HasMassAt(double offset_from_last) {
+    const ProfileNode& last = nodes_.back();
+    const VectorXd point =
+        With(last.others.center, coordinate_, last.value + offset_from_last);
+    LOCALMASS_ASSIGN_OR_RETURN(const double log,
+                               density_.ValueAt(SpanOf(point), work_));
+    return log != kLogZero;
+  }
+
+  // From the last node to the end of the support, by bisection.
+  absl::StatusOr<double> DistanceToEdge(double outside) {
+    constexpr int kBisections = 12;
+    double inside = 0;
+    for (int i = 0; i < kBisections; ++i) {
+      const double middle = std::midpoint(inside, outside);
+      LOCALMASS_ASSIGN_OR_RETURN(const bool has_mass, HasMassAt(middle));
+      (has_mass ? inside : outside) = middle;
+    }
+    return std::abs(outside);
+  }
+
+  // The mass within t of an edge goes like t^exponent. It is below 1 where the
+  // scale's prior has a pole, as gamma(0.1, 0.1) does.
+  double ExponentAtEdge(double distance) const {
+    constexpr double kLeastExponent = 1e-3;
+    const ProfileNode& last = nodes_.back();
+    // The last steps may be too short for a slope.
+    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+      const double further = std::abs(node->value - last.value);
+      if (further < distance) continue;
+      const double slope = (node->log_marginal - last.log_marginal) /
+                           std::log1p(further / distance);
+      return std::clamp(1 + slope, kLeastExponent, 1.0);
+    }
+    return 1;
+  }
+
   // Steps that shrink to nothing may have met the end of the support, or the
   // end of what doubles resolve. What lies beyond is judged by the distance to
   // the former, or else to the profile's start.
@@ -282,15 +320,19 @@ class Profile {
     const double longest =
         std::max(std::abs(last.value - first.value), std::abs(step));
     double reach = std::abs(step);
+    double exponent = 1;
     while (reach < longest) {
-      const VectorXd point = With(last.others.center, coordinate_,
-                                  last.value + std::copysign(2 * reach, step));
-      LOCALMASS_ASSIGN_OR_RETURN(const double log,
-                                 density_.ValueAt(SpanOf(point), work_));
-      if (log == kLogZero) break;
+      LOCALMASS_ASSIGN_OR_RETURN(const bool has_mass,
+                                 HasMassAt(std::copysign(2 * reach, step)));
+      if (!has_mass) {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            reach, DistanceToEdge(std::copysign(2 * reach, step)));
+        exponent = ExponentAtEdge(reach);
+        break;
+      }
       reach *= 2;
     }
-    const double log_beyond = last.log_marginal + std::log(reach);
+    const double log_beyond = last.log_marginal + std::log(reach / exponent);
     if (log_beyond <= log_beyond_) return absl::OkStatus();
     log_beyond_ = log_beyond;
     constexpr double kLogVolumeOfANeck = -10;

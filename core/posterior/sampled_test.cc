@@ -237,6 +237,28 @@ TEST(SampledPosterior, FollowsACentredHierarchyIntoItsNeck) {
   EXPECT_TRUE(Warns(ask(ScalePrior::OfGamma(0.1, 0.1)), "FUNNEL_UNRESOLVED"));
 }
 
+// The groups differ so much that the bulk hardly narrows, yet the neck holds
+// some of the mass.
+TEST(SampledPosterior, FindsANeckFarFromTheBulk) {
+  Chance chance;
+  CentredHierarchy model(8, 0, chance);
+  model.y = {-15, -30, 5, 16, 3, -26, -8, 29};
+  for (const uint64_t seed : {1, 2, 3, 65}) {
+    const Context context{.seed = seed};
+    const auto ask = [&](const ScalePrior& scale) {
+      return *ComputeBallMass(
+          *Posterior(model.Prior(scale.measure), {model.Likelihood()}, context),
+          model.TinyCube(), context);
+    };
+    const ScalePrior flat = ScalePrior::OfGamma(1, 0.2);
+    EXPECT_NEAR(ask(flat).masses[0].log_mass.value,
+                model.LogMassOfTinyCube(flat.density), 0.006)
+        << seed;
+    EXPECT_TRUE(Warns(ask(ScalePrior::OfGamma(0.1, 0.1)), "FUNNEL_UNRESOLVED"))
+        << seed;
+  }
+}
+
 TEST(SampledPosterior, WarnsOfAZeroThatMayComeFromRounding) {
   const auto warns = [](const Formula& formula) {
     return Warns(
