@@ -98,5 +98,6 @@ def key_text(value: Any) -> str:
     if isinstance(value, np.timedelta64):
         return key_text(float(value / np.timedelta64(1, "s"))) + "s"
     if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0")
+        # NumPy finds a float32's shortest digits, but has its own notation.
+        return str(float(str(value))).removesuffix(".0")
     return str(value)
