@@ -121,7 +121,7 @@ Cost CostOf(const Request& request) {
   for (int round = 0; round < 5 && spent < 1.5; ++round) {
     const server::ServerProcess server(
         {.flags = {"--threads=1", "--max-request-size=1GiB",
-                   "--max-memory=8GiB", "--max-coordinates=100000000"}});
+                   "--max-memory=10GiB", "--max-coordinates=100000000"}});
     const server::Channel channel = server::Connect(server.address());
     Require(server::AskSmallQuestion(channel).ok(), "a server that answers");
     const int64_t idle = server.MemoryBytes("VmRSS");
