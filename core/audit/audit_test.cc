@@ -5,17 +5,16 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
-#include <numbers>
 #include <random>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "core/audit/testing.h"
 #include "core/testing/cases.h"
 #include "core/testing/chance.h"
 #include "core/testing/expect.h"
 #include "core/testing/sample_fixture.h"
+#include "core/testing/sampled.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -71,7 +70,7 @@ TEST(AuditTest, JudgesEachCoordinateByItsMasses) {
                           Verdict::kKept));
   double mean = 0;
   for (const Finding& finding : audit.findings) {
-    const double mass = 2 * Cdf(0.1 / scales[finding.coordinate]) - 1;
+    const double mass = 2 * Phi(0.1 / scales[finding.coordinate]) - 1;
     EXPECT_NEAR(finding.ball.approximation.log_mass.value, std::log(mass),
                 1e-13);
     EXPECT_EQ(finding.order, ScaleOrder::kSame);
@@ -82,7 +81,7 @@ TEST(AuditTest, JudgesEachCoordinateByItsMasses) {
   EXPECT_THAT((std::vector{summary.kept, summary.lost, summary.gained,
                            summary.inconclusive}),
               ElementsAre(2, 1, 1, 0));
-  EXPECT_NEAR(summary.target_mean_mass, 2 * Cdf(0.1) - 1, 1e-14);
+  EXPECT_NEAR(summary.target_mean_mass, 2 * Phi(0.1) - 1, 1e-14);
   EXPECT_NEAR(summary.approximation_mean_mass, mean, 1e-14);
   EXPECT_THAT(audit.warnings, IsEmpty());
 }

@@ -1,13 +1,12 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <string>
 #include <vector>
 
-#include "core/audit/testing.h"
 #include "core/testing/cases.h"
 #include "core/testing/chance.h"
+#include "core/testing/sampled.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "localmass/core/audit.h"
@@ -21,7 +20,7 @@ struct NormalMixture {
   double Below(double x) const {
     double mass = 0;
     for (size_t i = 0; i < weights.size(); ++i)
-      mass += weights[i] * Cdf((x - locs[i]) / scales[i]);
+      mass += weights[i] * Phi((x - locs[i]) / scales[i]);
     return mass / std::reduce(weights.begin(), weights.end());
   }
   Measure AsMeasure() const {
@@ -206,7 +205,7 @@ TEST(ExactSearch, AHistogramHoldsEachSidesMasses) {
     EXPECT_NEAR(histogram.target_masses[i],
                 p.Below(edges[i + 1]) - p.Below(edges[i]), 1e-12);
     EXPECT_NEAR(histogram.approximation_masses[i],
-                Cdf(edges[i + 1] / 0.75) - Cdf(edges[i] / 0.75), 1e-12);
+                Phi(edges[i + 1] / 0.75) - Phi(edges[i] / 0.75), 1e-12);
     EXPECT_LT(histogram.target_masses[i], 0.05);
   }
 }

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/audit/testing.h"
 #include "core/testing/chance.h"
 #include "core/testing/expect.h"
 #include "core/testing/sample_fixture.h"

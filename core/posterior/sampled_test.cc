@@ -217,24 +217,28 @@ TEST(SampledPosterior, FindsTheSliverInACusp) {
   }
 }
 
+BallMasses MassOfTinyCube(const CentredHierarchy& model,
+                          const ScalePrior& scale, const Context& context) {
+  return *ComputeBallMass(
+      *Posterior(model.Prior(scale.measure), {model.Likelihood()}, context),
+      model.TinyCube(), context);
+}
+
 TEST(SampledPosterior, FollowsACentredHierarchyIntoItsNeck) {
   Chance chance;
   const CentredHierarchy model(8, 0, chance);
-  const auto ask = [&](const ScalePrior& scale) {
-    return *ComputeBallMass(
-        *Posterior(model.Prior(scale.measure), {model.Likelihood()}, kContext),
-        model.TinyCube(), kContext);
-  };
   for (const ScalePrior& scale :
        {ScalePrior::OfGamma(1, 0.2), ScalePrior::OfLogNormal(1, 1.5)}) {
-    const BallMasses found = ask(scale);
+    const BallMasses found = MassOfTinyCube(model, scale, kContext);
     EXPECT_NEAR(found.masses[0].log_mass.value,
                 model.LogMassOfTinyCube(scale.density), 2 * kTolerance)
         << scale.name;
     EXPECT_FALSE(Warns(found, "FUNNEL_UNRESOLVED")) << scale.name;
   }
-  // A quarter of this prior is below a millionth, where doubles lose the neck.
-  EXPECT_TRUE(Warns(ask(ScalePrior::OfGamma(0.1, 0.1)), "FUNNEL_UNRESOLVED"));
+  // A fifth of this prior is below a millionth, where doubles lose the neck.
+  EXPECT_TRUE(
+      Warns(MassOfTinyCube(model, ScalePrior::OfGamma(0.1, 0.1), kContext),
+            "FUNNEL_UNRESOLVED"));
 }
 
 // The groups differ so much that the bulk hardly narrows, yet the neck holds
@@ -245,16 +249,13 @@ TEST(SampledPosterior, FindsANeckFarFromTheBulk) {
   model.y = {-15, -30, 5, 16, 3, -26, -8, 29};
   for (const uint64_t seed : {1, 2, 3, 65}) {
     const Context context{.seed = seed};
-    const auto ask = [&](const ScalePrior& scale) {
-      return *ComputeBallMass(
-          *Posterior(model.Prior(scale.measure), {model.Likelihood()}, context),
-          model.TinyCube(), context);
-    };
     const ScalePrior flat = ScalePrior::OfGamma(1, 0.2);
-    EXPECT_NEAR(ask(flat).masses[0].log_mass.value,
+    EXPECT_NEAR(MassOfTinyCube(model, flat, context).masses[0].log_mass.value,
                 model.LogMassOfTinyCube(flat.density), 0.006)
         << seed;
-    EXPECT_TRUE(Warns(ask(ScalePrior::OfGamma(0.1, 0.1)), "FUNNEL_UNRESOLVED"))
+    EXPECT_TRUE(
+        Warns(MassOfTinyCube(model, ScalePrior::OfGamma(0.1, 0.1), context),
+              "FUNNEL_UNRESOLVED"))
         << seed;
   }
 }

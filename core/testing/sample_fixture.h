@@ -14,6 +14,8 @@
 
 namespace localmass::core {
 
+inline Measure Standard() { return Normal({}, {}).value(); }
+
 // Matches a list of warnings that has this one.
 inline auto Warns(const std::string& code) {
   return testing::Contains(testing::Field(&Warning::code, code));

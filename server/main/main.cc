@@ -50,11 +50,11 @@ absl::StatusOr<StartedServer> StartHealthPort(const std::string& address) {
 }
 
 // Everything that listens, in the order in which it must start.
-class ServerProcess {
+class Listeners {
  public:
-  explicit ServerProcess(const Flags& flags) : flags_(flags) {}
+  explicit Listeners(const Flags& flags) : flags_(flags) {}
 
-  ~ServerProcess() {
+  ~Listeners() {
     if (health_.server) {
       health_.server->Shutdown(std::chrono::system_clock::now());
     }
@@ -131,10 +131,10 @@ class ServerProcess {
 };
 
 absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
-  ServerProcess program(flags);
-  LOCALMASS_RETURN_IF_ERROR(program.Start());
-  program.Await(stop_signals);
-  if (!program.Drain(stop_signals)) {
+  Listeners listeners(flags);
+  LOCALMASS_RETURN_IF_ERROR(listeners.Start());
+  listeners.Await(stop_signals);
+  if (!listeners.Drain(stop_signals)) {
     LogEvent(LogLevel::kWarning, "stopped", "a call was abandoned unfinished");
     FlushLog();
     std::_Exit(EXIT_SUCCESS);
