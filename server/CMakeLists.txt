@@ -7,7 +7,7 @@ localmass_library(server_convert
     convert/audit_response.cc convert/comparison.cc convert/factor.cc
     convert/family_message.cc
     convert/measure.cc convert/model.cc convert/request.cc convert/response.cc
-    convert/variables.cc
+    convert/user_model.cc convert/variables.cc
   PUBLIC localmass::core localmass::proto absl::strings
   PRIVATE absl::str_format)
 
@@ -21,8 +21,7 @@ localmass_library(server_admission
 
 localmass_library(server_handlers
   SOURCES handlers/batch_job.cc handlers/job.cc handlers/operations.cc
-  PUBLIC localmass::server_admission
-  PRIVATE localmass::server_convert)
+  PUBLIC localmass::server_admission localmass::server_convert)
 
 localmass_library(server_runtime
   SOURCES runtime/call.cc runtime/host.cc runtime/server.cc runtime/transport.cc

@@ -5,6 +5,7 @@
 
 #include "core/audit/cost.h"
 #include "core/divergence/cost.h"
+#include "core/exec/limits.h"
 #include "core/exec/status_macros.h"
 #include "core/model/cost.h"
 #include "localmass/core/audit.h"
@@ -169,6 +170,11 @@ absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
         kScatterBytesOnWire +
         kHistogramBytesOnWire *
             std::min<double>(request.plotted_findings(), findings);
+  }
+  if (request.corrected_draws()) {
+    cost.response_bytes +=
+        8 * (std::min<double>(p.drawn_values, core::kMostCorrectedNumbers) +
+             2 * p.draws);
   }
   const double finding_bytes = kFindingBytesOnWire + kDiagnosisBytesOnWire +
                                (searches ? kSearchBytesOnWire : 0) +

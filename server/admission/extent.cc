@@ -4,8 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include "core/exec/limits.h"
 #include "core/exec/status_macros.h"
 #include "core/posterior/cost.h"
+#include "core/user_model/cost.h"
 #include "server/convert/family_message.h"
 
 namespace localmass::server {
@@ -138,6 +140,49 @@ MeasureSize Marginal(MeasureSize size, double coordinates) {
   return size;
 }
 
+MeasureSize Contrast(MeasureSize size, double weights) {
+  size.listed_values += weights + 2 * size.draws;
+  size.drawn_values = size.draws;
+  size.distinct = size.expanded = {1, kCostByClosedForm};
+  size.dimension = size.rank = 1;
+  size.one_law = true;
+  ++size.nodes;
+  return size;
+}
+
+// A model counts as the corrected draws that it yields, and the work of getting
+// them.
+MeasureSize LogDensity(const v1::LogDensity& law, const MeasureSize& start) {
+  // The core refuses sizes outside these ranges at once, and says why.
+  const double dimension = std::clamp<double>(
+      static_cast<double>(law.dimension()), 1, core::kMostModelDimensions);
+  const double mapped =
+      static_cast<double>(law.mapping().parameters()) +
+      static_cast<double>(law.mapping().transformed_parameters());
+  const double values =
+      law.has_mapping() ? std::clamp<double>(mapped, 1, core::kMostModelValues)
+                        : dimension;
+  const core::Demand demand = core::DemandOfUserModel(dimension, values);
+  const double rows = core::CorrectedRows(values);
+  // A block exists as a query or a reply, as bytes, and in gRPC's buffers.
+  const double block_bytes =
+      3 * 8 *
+      std::min<double>(
+          core::kMostNumbersInBlock,
+          core::CorrectedRows(1) * (1 + std::max(dimension, values)));
+  MeasureSize size{
+      .dimension = values,
+      .rank = values,
+      .one_law = false,
+      .listed_values = values + law.lower_size() + law.upper_size(),
+      .factorisation_work = demand.evaluations,
+      .draws = rows,
+      .drawn_values = rows * values,
+      .posterior_bytes = demand.working_bytes + block_bytes};
+  size.Include(start);
+  return size;
+}
+
 class Surveyor {
  public:
   explicit Surveyor(const Limits& limits) : limits_(limits) {}
@@ -187,6 +232,18 @@ class Surveyor {
         return Product(m.product(), path.Field("product"));
       case v1::Measure::kDraws:
         return Draws(m.draws());
+      case v1::Measure::kLogDensity: {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            const MeasureSize start,
+            Measure(m.log_density().start(), path.Field("log_density.start")));
+        return LogDensity(m.log_density(), start);
+      }
+      case v1::Measure::kContrast: {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            const MeasureSize whole,
+            Measure(m.contrast().measure(), path.Field("contrast.measure")));
+        return Contrast(whole, m.contrast().weights_size());
+      }
       case v1::Measure::kPooled: {
         LOCALMASS_ASSIGN_OR_RETURN(const MeasureSize whole,
                                    Measure(m.pooled(), path.Field("pooled")));

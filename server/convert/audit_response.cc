@@ -48,6 +48,15 @@ void ToProto(const core::RowCounts& from, v1::RowCounts& to) {
   to.set_distinct_rows(from.distinct_rows);
 }
 
+void ToProto(const core::CorrectedDraws& from, v1::Draws& to) {
+  v1::Matrix& values = *to.mutable_values();
+  values.set_rows(from.values.rows);
+  values.set_columns(from.values.columns);
+  Copy(from.values.values, values.mutable_values());
+  Copy(from.log_weights, to.mutable_log_weights());
+  Copy(from.chain_lengths, to.mutable_chain_lengths());
+}
+
 void ToProto(const core::JointFinding& from, v1::JointFinding& to) {
   Copy(from.coordinates, to.mutable_coordinates());
   Copy(from.names, to.mutable_names());
@@ -131,6 +140,8 @@ void ToProto(const core::Audit& from, v1::AuditCoordinatesResponse& to) {
   if (from.target_rows) ToProto(*from.target_rows, *to.mutable_target_rows());
   if (from.approximation_rows)
     ToProto(*from.approximation_rows, *to.mutable_approximation_rows());
+  if (from.corrected_draws)
+    ToProto(*from.corrected_draws, *to.mutable_corrected_draws());
 }
 
 }  // namespace localmass::server

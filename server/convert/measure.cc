@@ -14,6 +14,7 @@
 #include "server/convert/factor.h"
 #include "server/convert/family_message.h"
 #include "server/convert/request.h"
+#include "server/convert/user_model.h"
 #include "server/convert/variables.h"
 
 namespace localmass::server {
@@ -59,7 +60,7 @@ MadeMeasure Radial(const v1::Radial& law, const FieldPath& path) {
 }
 
 MadeMeasure Gaussian(const v1::Gaussian& law, const FieldPath& path,
-                     const core::Context& context) {
+                     const RequestContext& context) {
   const auto from = [&](auto make, const v1::Matrix& spread) {
     return Placed(path, make(ToCore(law.mean()), ToCore(spread), context));
   };
@@ -79,7 +80,7 @@ MadeMeasure Gaussian(const v1::Gaussian& law, const FieldPath& path,
 }
 
 MadeMeasure SpikeAndSlab(const v1::SpikeAndSlab& law, const FieldPath& path,
-                         const core::Context& context) {
+                         const RequestContext& context) {
   LOCALMASS_ASSIGN_OR_RETURN(core::Measure slab,
                              ToCore(law.slab(), path.Field("slab"), context));
   return Placed(
@@ -89,7 +90,7 @@ MadeMeasure SpikeAndSlab(const v1::SpikeAndSlab& law, const FieldPath& path,
 absl::StatusOr<std::vector<core::Measure>> Parts(
     const google::protobuf::RepeatedPtrField<v1::Measure>& parts,
     const FieldPath& path, absl::string_view name,
-    const core::Context& context) {
+    const RequestContext& context) {
   std::vector<core::Measure> made;
   made.reserve(parts.size());
   for (int i = 0; i < parts.size(); ++i) {
@@ -103,7 +104,7 @@ absl::StatusOr<std::vector<core::Measure>> Parts(
 
 // `measure` is the mixture's own Measure, whose dimension each component takes.
 MadeMeasure Mixture(const v1::Measure& measure, const FieldPath& measure_path,
-                    const core::Context& context) {
+                    const RequestContext& context) {
   const v1::Mixture& law = measure.mixture();
   const FieldPath path = measure_path.Field("mixture");
   LOCALMASS_ASSIGN_OR_RETURN(
@@ -121,7 +122,7 @@ MadeMeasure Mixture(const v1::Measure& measure, const FieldPath& measure_path,
 }
 
 MadeMeasure Product(const v1::Product& law, const FieldPath& path,
-                    const core::Context& context) {
+                    const RequestContext& context) {
   LOCALMASS_ASSIGN_OR_RETURN(std::vector<core::Measure> factors,
                              Parts(law.factors(), path, "factors", context));
   return Placed(path, core::Product(std::move(factors)));
@@ -142,14 +143,14 @@ MadeMeasure Draws(const v1::Draws& draws, const FieldPath& path) {
 }
 
 MadeMeasure Pooled(const v1::Measure& law, const FieldPath& path,
-                   const core::Context& context) {
+                   const RequestContext& context) {
   LOCALMASS_ASSIGN_OR_RETURN(const core::Measure whole,
                              ToCore(law, path, context));
   return Placed(path, core::Pooled(whole, context));
 }
 
 MadeMeasure Marginal(const v1::Marginal& law, const FieldPath& path,
-                     const core::Context& context) {
+                     const RequestContext& context) {
   LOCALMASS_ASSIGN_OR_RETURN(
       const core::Measure whole,
       ToCore(law.measure(), path.Field("measure"), context));
@@ -158,9 +159,34 @@ MadeMeasure Marginal(const v1::Marginal& law, const FieldPath& path,
                 core::Marginal(whole, {kept.begin(), kept.end()}, context));
 }
 
+MadeMeasure Contrast(const v1::Contrast& law, const FieldPath& path,
+                     const RequestContext& context) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure whole,
+      ToCore(law.measure(), path.Field("measure"), context));
+  return Placed(path, core::Contrast(whole, ToCore(law.weights())));
+}
+
+// `measure` is the log density's own Measure, whose variables it takes.
+MadeMeasure LogDensity(const v1::Measure& measure, const FieldPath& path,
+                       const RequestContext& context) {
+  if (context.caller == nullptr) {
+    return core::FieldError(path.ToString(),
+                            " needs the caller's functions; send the request "
+                            "through RunWithModel");
+  }
+  const v1::LogDensity& law = measure.log_density();
+  core::UserModel model = UserModelOf(measure, *context.caller);
+  if (law.has_start()) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        model.start, ToCore(law.start(), path.Field("start"), context));
+  }
+  return Placed(path, core::FromLogDensity(std::move(model)));
+}
+
 // `measure` is the posterior's own Measure, whose dimension the prior takes.
 MadeMeasure Posterior(const v1::Measure& measure, const FieldPath& measure_path,
-                      const core::Context& context) {
+                      const RequestContext& context) {
   const v1::Posterior& law = measure.posterior();
   const FieldPath path = measure_path.Field("posterior");
   LOCALMASS_ASSIGN_OR_RETURN(core::Measure prior,
@@ -177,7 +203,7 @@ MadeMeasure Posterior(const v1::Measure& measure, const FieldPath& measure_path,
 }
 
 MadeMeasure Kind(const v1::Measure& m, const FieldPath& path,
-                 const core::Context& context) {
+                 const RequestContext& context) {
   switch (m.kind_case()) {
   LOCALMASS_FAMILY_CASES:
     return OfFamily(m, path);
@@ -198,6 +224,10 @@ MadeMeasure Kind(const v1::Measure& m, const FieldPath& path,
       return Product(m.product(), path.Field("product"), context);
     case v1::Measure::kDraws:
       return Draws(m.draws(), path.Field("draws"));
+    case v1::Measure::kLogDensity:
+      return LogDensity(m, path.Field("log_density"), context);
+    case v1::Measure::kContrast:
+      return Contrast(m.contrast(), path.Field("contrast"), context);
     case v1::Measure::kPooled:
       return Pooled(m.pooled(), path.Field("pooled"), context);
     case v1::Measure::kMarginal:
@@ -216,7 +246,7 @@ MadeMeasure Kind(const v1::Measure& m, const FieldPath& path,
 
 absl::StatusOr<core::Measure> ToCore(const v1::Measure& measure,
                                      const FieldPath& path,
-                                     const core::Context& context) {
+                                     const RequestContext& context) {
   LOCALMASS_ASSIGN_OR_RETURN(core::Measure made, Kind(measure, path, context));
   if (measure.dimension() != 0) {
     LOCALMASS_ASSIGN_OR_RETURN(

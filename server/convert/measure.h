@@ -2,9 +2,9 @@
 #define LOCALMASS_SERVER_CONVERT_MEASURE_H_
 
 #include "absl/status/statusor.h"
-#include "localmass/core/context.h"
 #include "localmass/core/measure.h"
 #include "localmass/v1/measure.pb.h"
+#include "server/convert/model_caller.h"
 #include "server/field_path.h"
 
 namespace localmass::server {
@@ -14,7 +14,7 @@ namespace localmass::server {
 // matrices: call it only on a request that has been admitted.
 absl::StatusOr<core::Measure> ToCore(const v1::Measure& measure,
                                      const FieldPath& path,
-                                     const core::Context& context);
+                                     const RequestContext& context);
 
 }  // namespace localmass::server
 

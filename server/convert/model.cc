@@ -59,11 +59,25 @@ void Assign(const core::Asymptotics& from, v1::AnalyzeModelResponse& to) {
   expansion.set_total(from.free_energy.Total());
 }
 
+bool IsOfLogDensity(const v1::Measure& measure) {
+  if (measure.has_marginal())
+    return IsOfLogDensity(measure.marginal().measure());
+  if (measure.has_contrast())
+    return IsOfLogDensity(measure.contrast().measure());
+  return measure.has_log_density();
+}
+
 }  // namespace
 
 absl::StatusOr<core::ModelAnalysis> Analyze(
-    const v1::AnalyzeModelRequest& request, const core::Context& context) {
+    const v1::AnalyzeModelRequest& request, const RequestContext& context) {
   const FieldPath path("model");
+  if (IsOfLogDensity(request.model().prior())) {
+    return core::WithField(
+        "model.prior",
+        absl::UnimplementedError("model.prior is a log density; only a prior "
+                                 "and its factors can be analysed"));
+  }
   LOCALMASS_ASSIGN_OR_RETURN(
       const core::Measure prior,
       ToCore(request.model().prior(), path.Field("prior"), context));

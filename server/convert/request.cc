@@ -41,7 +41,8 @@ core::AuditOptions AuditOptionsOf(const v1::AuditCoordinatesRequest& request) {
       .radius = ToCore(request.radius()),
       .every_coordinate = request.every_coordinate(),
       .joint = request.joint(),
-      .plotted_findings = request.plotted_findings()};
+      .plotted_findings = request.plotted_findings(),
+      .corrected_draws = request.corrected_draws()};
   if (request.has_resolution()) options.resolution = request.resolution();
   if (request.has_alpha()) options.alpha = request.alpha();
   if (request.has_tolerated_factor()) {

@@ -65,6 +65,7 @@ void ToProto(const core::BallMass& from, v1::BallMass& to) {
   if (from.slope) to.set_slope(*from.slope);
   if (from.draws_inside) to.set_draws_inside(*from.draws_inside);
   if (from.effective_draws) to.set_effective_draws(*from.effective_draws);
+  to.set_undetermined(from.undetermined);
 }
 
 void ToProto(const core::DirectedReKl& from, v1::DirectedReKl& to) {

@@ -188,7 +188,7 @@ class BatchJob final : public Job {
     if (progress.failed) return;
     const Item& item = items_[index];
     const absl::StatusOr<std::string> response =
-        item.refusal.ok() ? item.operation->answer(*item.request, context)
+        item.refusal.ok() ? item.operation->answer(*item.request, {context})
                           : item.refusal;
     // An interruption lasts, and it ends the batch, not only this item.
     if (context.interrupt) progress.FailIf(context.interrupt());

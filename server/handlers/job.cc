@@ -37,7 +37,7 @@ class SingleJob final : public Job {
 
   absl::StatusOr<std::string> Run(const core::Context& context) const override {
     LOCALMASS_ASSIGN_OR_RETURN(std::string response,
-                               operation_.answer(*request_, context));
+                               operation_.answer(*request_, {context}));
     LOCALMASS_RETURN_IF_ERROR(
         CheckResponseSize(static_cast<double>(response.size()), limits_));
     return response;

@@ -1,6 +1,7 @@
 #include "server/handlers/operations.h"
 
 #include <array>
+#include <utility>
 
 #include "core/exec/status_macros.h"
 #include "google/protobuf/arena.h"
@@ -19,13 +20,13 @@ using google::protobuf::Message;
 
 // Intervals take the two sides' sampling errors to be independent.
 absl::StatusOr<core::Measure> ToApproximation(const v1::Measure& measure,
-                                              core::Context context) {
+                                              RequestContext context) {
   context.seed = ~context.seed;
   return ToCore(measure, FieldPath("approximation"), context);
 }
 
 absl::StatusOr<core::BallMasses> Compute(
-    const v1::ComputeBallMassRequest& request, const core::Context& context) {
+    const v1::ComputeBallMassRequest& request, const RequestContext& context) {
   LOCALMASS_ASSIGN_OR_RETURN(
       const core::Measure measure,
       ToCore(request.measure(), FieldPath("measure"), context));
@@ -33,7 +34,8 @@ absl::StatusOr<core::BallMasses> Compute(
 }
 
 absl::StatusOr<core::MassIndex> Compute(
-    const v1::EstimateMassIndexRequest& request, const core::Context& context) {
+    const v1::EstimateMassIndexRequest& request,
+    const RequestContext& context) {
   if (request.has_curve()) {
     if (!request.center().empty()) {
       return absl::InvalidArgumentError(
@@ -52,7 +54,8 @@ absl::StatusOr<core::MassIndex> Compute(
 }
 
 absl::StatusOr<core::ReKlBounds> Compute(
-    const v1::ComputeReKlBoundsRequest& request, const core::Context& context) {
+    const v1::ComputeReKlBoundsRequest& request,
+    const RequestContext& context) {
   LOCALMASS_ASSIGN_OR_RETURN(
       const core::Measure target,
       ToCore(request.target(), FieldPath("target"), context));
@@ -62,7 +65,7 @@ absl::StatusOr<core::ReKlBounds> Compute(
 }
 
 absl::StatusOr<core::Audit> Compute(const v1::AuditCoordinatesRequest& request,
-                                    const core::Context& context) {
+                                    const RequestContext& context) {
   LOCALMASS_ASSIGN_OR_RETURN(
       const core::Measure target,
       ToCore(request.target(), FieldPath("target"), context));
@@ -73,7 +76,7 @@ absl::StatusOr<core::Audit> Compute(const v1::AuditCoordinatesRequest& request,
 }
 
 absl::StatusOr<core::ModelAnalysis> Compute(
-    const v1::AnalyzeModelRequest& request, const core::Context& context) {
+    const v1::AnalyzeModelRequest& request, const RequestContext& context) {
   return Analyze(request, context);
 }
 
@@ -84,10 +87,11 @@ absl::StatusOr<Cost> Estimate(const Message& request, const Limits& limits) {
 
 template <typename Request, typename Response>
 absl::StatusOr<std::string> Answer(const Message& message,
-                                   const core::Context& server_context) {
+                                   const RequestContext& server_context) {
   const auto& request = static_cast<const Request&>(message);
-  LOCALMASS_ASSIGN_OR_RETURN(const core::Context context,
+  LOCALMASS_ASSIGN_OR_RETURN(core::Context accurate,
                              WithAccuracy(server_context, request.accuracy()));
+  const RequestContext context = {std::move(accurate), server_context.caller};
   LOCALMASS_ASSIGN_OR_RETURN(const auto answer, Compute(request, context));
 
   // Most responses fit here, and then building one allocates nothing.

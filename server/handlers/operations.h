@@ -5,9 +5,9 @@
 
 #include "absl/status/statusor.h"
 #include "google/protobuf/message.h"
-#include "localmass/core/context.h"
 #include "server/admission/cost.h"
 #include "server/admission/limits.h"
+#include "server/convert/model_caller.h"
 
 namespace localmass::server {
 
@@ -19,7 +19,7 @@ struct CallOperation {
                                    const Limits& limits);
   // The serialised response, which holds no NaN.
   absl::StatusOr<std::string> (*answer)(
-      const google::protobuf::Message& request, const core::Context& context);
+      const google::protobuf::Message& request, const RequestContext& context);
 };
 
 // Null for a type that is not an operation's request.

@@ -1,0 +1,53 @@
+#include "server/convert/user_model.h"
+
+#include "server/convert/request.h"
+#include "server/convert/variables.h"
+
+namespace localmass::server {
+namespace {
+
+core::UserModel::Map AskingToMap(ModelCaller& caller, v1::ModelQuery::Kind kind,
+                                 uint32_t model, int64_t columns) {
+  return [&caller, kind, model, columns](absl::Span<const double> from,
+                                         absl::Span<double> to) {
+    return caller.Ask({.kind = kind,
+                       .model = model,
+                       .columns = columns,
+                       .points = from,
+                       .values = to});
+  };
+}
+
+}  // namespace
+
+core::UserModel UserModelOf(const v1::Measure& measure, ModelCaller& caller) {
+  const v1::LogDensity& law = measure.log_density();
+  core::UserModel model = {.dimension = law.dimension(),
+                           .lower = ToCore(law.lower()),
+                           .upper = ToCore(law.upper()),
+                           .variables = VariablesOf(measure),
+                           .start_variables = VariablesOf(law.start())};
+  model.evaluate = [&caller, index = law.model(), columns = law.dimension()](
+                       absl::Span<const double> points,
+                       absl::Span<double> log_densities,
+                       absl::Span<double> gradients) {
+    return caller.Ask({.kind = v1::ModelQuery::KIND_EVALUATE,
+                       .model = index,
+                       .columns = columns,
+                       .points = points,
+                       .log_densities = log_densities,
+                       .values = gradients});
+  };
+  if (!law.has_mapping()) return model;
+  const int64_t parameters = law.mapping().parameters();
+  model.mapping = core::UserModel::Mapping{
+      .parameters = parameters,
+      .transformed_parameters = law.mapping().transformed_parameters(),
+      .constrain = AskingToMap(caller, v1::ModelQuery::KIND_CONSTRAIN,
+                               law.model(), law.dimension()),
+      .unconstrain = AskingToMap(caller, v1::ModelQuery::KIND_UNCONSTRAIN,
+                                 law.model(), parameters)};
+  return model;
+}
+
+}  // namespace localmass::server
