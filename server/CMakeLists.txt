@@ -14,17 +14,21 @@ localmass_library(server_convert
 localmass_library(server_admission
   SOURCES
     admission/cost.cc admission/extent.cc admission/limits.cc
-    admission/memory_budget.cc admission/names_cost.cc admission/scheduler.cc
-    admission/wire_scan.cc
+    admission/memory_budget.cc admission/names_cost.cc admission/permits.cc
+    admission/scheduler.cc admission/stream_threads.cc admission/wire_scan.cc
   PUBLIC localmass::core localmass::proto absl::strings absl::time
   PRIVATE localmass::server_convert absl::cord absl::inlined_vector absl::str_format)
 
 localmass_library(server_handlers
-  SOURCES handlers/batch_job.cc handlers/job.cc handlers/operations.cc
+  SOURCES
+    handlers/batch_job.cc handlers/job.cc handlers/model_messages.cc
+    handlers/operations.cc
   PUBLIC localmass::server_admission localmass::server_convert)
 
 localmass_library(server_runtime
-  SOURCES runtime/call.cc runtime/host.cc runtime/server.cc runtime/transport.cc
+  SOURCES
+    runtime/call.cc runtime/host.cc runtime/model_stream.cc runtime/served_call.cc
+    runtime/server.cc runtime/transport.cc
   PUBLIC localmass::server_admission
   PRIVATE localmass::server_handlers)
 

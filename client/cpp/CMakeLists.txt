@@ -2,10 +2,10 @@ find_package(absl CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 localmass_library(client
-  SOURCES batch.cc builders.cc channel.cc client.cc model_request.cc
-    request_limits.cc
-  PUBLIC localmass::proto absl::status absl::statusor absl::time
-  PRIVATE absl::cord absl::function_ref absl::strings Threads::Threads)
+  SOURCES batch.cc builders.cc call_context.cc channel.cc client.cc model_call.cc
+    model_replies.cc model_request.cc request_limits.cc
+  PUBLIC localmass::proto absl::span absl::status absl::statusor absl::time
+  PRIVATE absl::cleanup absl::cord absl::function_ref absl::strings Threads::Threads)
 target_include_directories(localmass_client PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 

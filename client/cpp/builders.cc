@@ -132,6 +132,27 @@ v1::Measure Marginal(v1::Measure measure,
   return result;
 }
 
+v1::Measure Contrast(v1::Measure measure, const Numbers& weights) {
+  v1::Measure result;
+  *result.mutable_contrast()->mutable_measure() = std::move(measure);
+  Fill(result.mutable_contrast()->mutable_weights(), weights);
+  return result;
+}
+
+v1::Measure LogDensity(int64_t dimension, v1::Measure start,
+                       const Numbers& lower, const Numbers& upper,
+                       uint32_t model) {
+  v1::Measure measure;
+  v1::LogDensity& law = *measure.mutable_log_density();
+  law.set_model(model);
+  law.set_dimension(dimension);
+  Fill(law.mutable_lower(), lower);
+  Fill(law.mutable_upper(), upper);
+  if (start.kind_case() != v1::Measure::KIND_NOT_SET)
+    *law.mutable_start() = std::move(start);
+  return measure;
+}
+
 v1::Measure Posterior(v1::Measure prior, std::vector<v1::Factor> factors) {
   v1::Measure measure;
   v1::Posterior& posterior = *measure.mutable_posterior();

@@ -6,16 +6,17 @@
 #include <grpcpp/client_context.h>
 #include <grpcpp/generic/generic_stub.h>
 
-#include <algorithm>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "client/cpp/batch.h"
+#include "client/cpp/call_context.h"
 #include "client/cpp/channel.h"
+#include "client/cpp/model_call.h"
+#include "client/cpp/model_replies.h"
 #include "client/cpp/model_request.h"
 #include "client/cpp/request_limits.h"
-#include "core/exec/field_error.h"
 #include "localmass/v1/service.grpc.pb.h"
 
 namespace localmass {
@@ -61,53 +62,88 @@ using Service = v1::LocalMassService::Stub;
 // one, two, three, four or six.
 constexpr int kMaxBatchParts = 12;
 
+template <typename Stub, typename Request, typename Response>
+using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&,
+                                      Response*);
+
+template <typename Stub, typename Request, typename Response>
+absl::StatusOr<Response> CallUnary(Stub& stub,
+                                   Method<Stub, Request, Response> method,
+                                   const Request& request,
+                                   const CallOptions& options) {
+  internal::CallContext context(options.timeout, options.stop);
+  Response response;
+  const grpc::Status status = (stub.*method)(context.get(), request, &response);
+  if (!status.ok()) return context.StatusOf(status);
+  return response;
+}
+
+// Of a Call or a Result, each of which has one field for each type.
+template <typename Part, typename Whole>
+const google::protobuf::FieldDescriptor* FieldFor() {
+  const google::protobuf::Descriptor& type = *Whole::descriptor();
+  int index = 0;
+  while (type.field(index)->message_type() != Part::descriptor()) ++index;
+  return type.field(index);
+}
+
+template <typename Part, typename Whole>
+bool HoldsType(const Whole& whole) {
+  return Whole::GetReflection()->HasField(whole, FieldFor<Part, Whole>());
+}
+
+template <typename Part, typename Whole>
+Part& FieldOfType(Whole& whole) {
+  return static_cast<Part&>(
+      *Whole::GetReflection()->MutableMessage(&whole, FieldFor<Part, Whole>()));
+}
+
 }  // namespace
 
 class Client::Connection {
  public:
   Connection(const std::shared_ptr<grpc::Channel>& channel,
-             size_t max_request_bytes, int max_batch_parts)
-      : service(std::make_unique<Service>(channel)),
+             size_t max_request_bytes, bool has_replicas)
+      : channel(channel),
+        service(std::make_unique<Service>(channel)),
         health(std::make_unique<Health>(channel)),
         max_request_bytes(max_request_bytes),
-        max_batch_parts(max_batch_parts) {}
+        has_replicas(has_replicas) {}
 
-  template <typename Stub, typename Request, typename Response>
-  absl::StatusOr<Response> Call(
-      Stub& stub,
-      grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                   Response*),
-      const Request& request, const CallOptions& options) const {
+  // Takes the stream in place of `method` if the request holds a log density.
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(Method<Service, Request, Response> method,
+                                const Request& request,
+                                const CallOptions& options) const {
     const auto size = internal::CheckedSize(request, max_request_bytes);
     if (!size.ok()) return size.status();
+    const auto models = internal::RequestModels::Find(request, options.models);
+    if (!models.ok()) return models.status();
+    if (models->empty()) return CallUnary(*service, method, request, options);
 
-    grpc::ClientContext context;
-    if (options.timeout != absl::InfiniteDuration()) {
-      context.set_deadline(absl::ToChronoTime(
-          absl::Now() + std::max(options.timeout, absl::ZeroDuration())));
+    v1::RunWithModelRequest opening;
+    if constexpr (std::is_same_v<Request, v1::RunBatchRequest>) {
+      *opening.mutable_batch() = request;
+    } else {
+      FieldOfType<Request>(*opening.mutable_call()) = request;
     }
-    const std::stop_callback cancel(options.stop, [&] { context.TryCancel(); });
-    Response response;
-    const grpc::Status status = (stub.*method)(&context, request, &response);
-    if (status.ok()) return response;
-    // Both libraries number their codes alike.
-    absl::Status failure(static_cast<absl::StatusCode>(status.error_code()),
-                         status.error_message());
-    const auto& trailers = context.GetServerTrailingMetadata();
-    for (const char* key : core::kErrorDetailKeys) {
-      const auto detail = trailers.find(key);
-      if (detail == trailers.end()) continue;
-      failure.SetPayload(key,
-                         absl::Cord(absl::string_view(detail->second.data(),
-                                                      detail->second.size())));
+    auto last = internal::CallWithModels(channel, has_replicas, opening,
+                                         *models, options);
+    if (!last.ok()) return last.status();
+    if constexpr (std::is_same_v<Request, v1::RunBatchRequest>) {
+      if (last->has_batch()) return std::move(*last->mutable_batch());
+    } else {
+      if (HoldsType<Response>(last->result()))
+        return std::move(FieldOfType<Response>(*last->mutable_result()));
     }
-    return failure;
+    return absl::InternalError("the server answered another kind of call");
   }
 
+  const std::shared_ptr<grpc::Channel> channel;
   const std::unique_ptr<Service> service;
   const std::unique_ptr<Health> health;
   const size_t max_request_bytes;
-  const int max_batch_parts;
+  const bool has_replicas;  // False for a channel that is used as it is.
 };
 
 absl::StatusOr<Client> Client::Connect(const std::string& target,
@@ -115,12 +151,12 @@ absl::StatusOr<Client> Client::Connect(const std::string& target,
   const auto channel = internal::MakeChannel(target, options);
   if (!channel.ok()) return channel.status();
   return Client(std::make_shared<const Connection>(
-      *channel, options.max_request_bytes, kMaxBatchParts));
+      *channel, options.max_request_bytes, /*has_replicas=*/true));
 }
 
 Client::Client(const std::shared_ptr<grpc::Channel>& channel)
     : Client(std::make_shared<const Connection>(
-          channel, std::numeric_limits<int>::max(), /*max_batch_parts=*/1)) {}
+          channel, std::numeric_limits<int>::max(), /*has_replicas=*/false)) {}
 
 Client::Client(std::shared_ptr<const Connection> connection)
     : connection_(std::move(connection)) {}
@@ -128,35 +164,30 @@ Client::Client(std::shared_ptr<const Connection> connection)
 absl::StatusOr<v1::ComputeBallMassResponse> Client::ComputeBallMass(
     const v1::ComputeBallMassRequest& request,
     const CallOptions& options) const {
-  return connection_->Call(*connection_->service, &Service::ComputeBallMass,
-                           request, options);
+  return connection_->Call(&Service::ComputeBallMass, request, options);
 }
 
 absl::StatusOr<v1::EstimateMassIndexResponse> Client::EstimateMassIndex(
     const v1::EstimateMassIndexRequest& request,
     const CallOptions& options) const {
-  return connection_->Call(*connection_->service, &Service::EstimateMassIndex,
-                           request, options);
+  return connection_->Call(&Service::EstimateMassIndex, request, options);
 }
 
 absl::StatusOr<v1::ComputeReKlBoundsResponse> Client::ComputeReKlBounds(
     const v1::ComputeReKlBoundsRequest& request,
     const CallOptions& options) const {
-  return connection_->Call(*connection_->service, &Service::ComputeReKlBounds,
-                           request, options);
+  return connection_->Call(&Service::ComputeReKlBounds, request, options);
 }
 
 absl::StatusOr<v1::AuditCoordinatesResponse> Client::AuditCoordinates(
     const v1::AuditCoordinatesRequest& request,
     const CallOptions& options) const {
-  return connection_->Call(*connection_->service, &Service::AuditCoordinates,
-                           request, options);
+  return connection_->Call(&Service::AuditCoordinates, request, options);
 }
 
 absl::StatusOr<v1::AnalyzeModelResponse> Client::AnalyzeModel(
     const v1::AnalyzeModelRequest& request, const CallOptions& options) const {
-  return connection_->Call(*connection_->service, &Service::AnalyzeModel,
-                           request, options);
+  return connection_->Call(&Service::AnalyzeModel, request, options);
 }
 
 absl::StatusOr<v1::ComputeBallMassResponse> Client::ComputeBallMass(
@@ -197,6 +228,11 @@ absl::StatusOr<v1::AuditCoordinatesResponse> Client::AuditCoordinates(
 
 absl::StatusOr<v1::AnalyzeModelResponse> Client::AnalyzeModel(
     v1::Measure posterior, const CallOptions& options) const {
+  if (posterior.has_log_density()) {
+    return absl::UnimplementedError(
+        "the model is a log density; only a prior and its factors can be "
+        "analysed");
+  }
   if (!posterior.has_posterior()) {
     return absl::InvalidArgumentError(
         "the model must be a posterior: a prior and its factors");
@@ -206,19 +242,23 @@ absl::StatusOr<v1::AnalyzeModelResponse> Client::AnalyzeModel(
 
 absl::StatusOr<v1::RunBatchResponse> Client::RunBatch(
     const v1::RunBatchRequest& request, const CallOptions& options) const {
+  // Parts run side by side, and a model must stay on the calling thread.
+  const bool divides = connection_->has_replicas && options.models.empty();
   return internal::RunInParts(
-      request, connection_->max_batch_parts, connection_->max_request_bytes,
+      request, divides ? kMaxBatchParts : 1, connection_->max_request_bytes,
       options.stop,
       [&](const v1::RunBatchRequest& part, const std::stop_token& stop) {
-        return connection_->Call(*connection_->service, &Service::RunBatch,
-                                 part,
+        // A function may keep state, so it is never copied.
+        if (!divides)
+          return connection_->Call(&Service::RunBatch, part, options);
+        return connection_->Call(&Service::RunBatch, part,
                                  {.timeout = options.timeout, .stop = stop});
       });
 }
 
 absl::Status Client::CheckHealth(const CallOptions& options) const {
-  const auto response = connection_->Call(*connection_->health, &Health::Check,
-                                          Health::Request(), options);
+  const auto response = CallUnary(*connection_->health, &Health::Check,
+                                  Health::Request(), options);
   if (!response.ok()) return response.status();
   if (response->value() == Health::kServing) {
     return absl::OkStatus();

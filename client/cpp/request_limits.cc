@@ -1,16 +1,12 @@
 #include "client/cpp/request_limits.h"
 
-#include <google/protobuf/descriptor.h>
-
-#include <vector>
-
 #include "absl/strings/str_cat.h"
+#include "client/cpp/submessages.h"
 #include "localmass/v1/batch.pb.h"
 
 namespace localmass::internal {
 namespace {
 
-using ::google::protobuf::FieldDescriptor;
 using ::google::protobuf::Message;
 
 // Protobuf reads 100 levels; this leaves room for a batch around the request,
@@ -23,22 +19,9 @@ bool FitsInDepth(const Message& message, int levels) {
   const bool is_envelope = type == v1::RunBatchRequest::descriptor() ||
                            type == v1::Call::descriptor();
   const int levels_below = is_envelope ? levels : levels - 1;
-  const auto& reflection = *message.GetReflection();
-  std::vector<const FieldDescriptor*> fields;
-  reflection.ListFields(message, &fields);
-  for (const FieldDescriptor* field : fields) {
-    if (field->cpp_type() != FieldDescriptor::CPPTYPE_MESSAGE) continue;
-    const int count =
-        field->is_repeated() ? reflection.FieldSize(message, field) : 1;
-    for (int i = 0; i < count; ++i) {
-      const Message& child =
-          field->is_repeated()
-              ? reflection.GetRepeatedMessage(message, field, i)
-              : reflection.GetMessage(message, field);
-      if (!FitsInDepth(child, levels_below)) return false;
-    }
-  }
-  return true;
+  return AllSubmessages(message, [&](const Message& child) {
+    return FitsInDepth(child, levels_below);
+  });
 }
 
 }  // namespace

@@ -27,6 +27,10 @@ struct Limits {
   int max_depth = 24;  // Measures around a measure.
   int64_t max_evaluations = 10'000'000'000;
   absl::Duration max_call_time = absl::Minutes(5);
+  // Of RunWithModel, where max_call_time counts only the server's computing:
+  // the wait for one message, and the whole call.
+  absl::Duration max_reply_time = absl::Minutes(1);
+  absl::Duration max_stream_time = absl::Minutes(30);
 };
 
 // A level of measures is two of messages, and protobuf parses 100 at most.

@@ -272,6 +272,25 @@ absl::Status ForEachCall(
   return absl::OkStatus();
 }
 
+absl::StatusOr<ChosenField> ReadChoice(const Descriptor& type,
+                                       absl::string_view bytes) {
+  const auto refusal = [&](absl::string_view problem) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the ", type.name(), " ", problem,
+        "; it needs exactly one field, such as ", type.field(0)->name()));
+  };
+  Reader reader(bytes);
+  if (reader.done()) return refusal("is empty");
+  const uint32_t tag = reader.Tag();
+  if (NumberOf(tag) == 0) return Malformed(FieldPath());
+  ChosenField chosen = {.field = type.FindFieldByNumber(NumberOf(tag))};
+  if (chosen.field == nullptr) return UnknownField(FieldPath(), NumberOf(tag));
+  if (WireOf(tag) != Wire::kDelimited || !reader.Delimited(chosen.contents))
+    return Malformed(FieldPath(chosen.field->name()));
+  if (!reader.done()) return refusal("has several fields");
+  return chosen;
+}
+
 absl::Status CheckNoNan(const Descriptor& type, absl::string_view bytes) {
   const std::string path = PathOfNan(type, bytes);
   if (path.empty()) return absl::OkStatus();

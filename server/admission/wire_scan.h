@@ -27,6 +27,16 @@ absl::Status ForEachCall(
     absl::string_view batch,
     absl::FunctionRef<absl::Status(absl::string_view)> visit);
 
+struct ChosenField {
+  const google::protobuf::FieldDescriptor* field = nullptr;
+  absl::string_view contents;
+};
+
+// Opens a message that is one choice among other messages, as a Call is. It
+// refuses one with no field or with several.
+absl::StatusOr<ChosenField> ReadChoice(const google::protobuf::Descriptor& type,
+                                       absl::string_view bytes);
+
 // INTERNAL, with the field's path, if any number in the message is NaN.
 absl::Status CheckNoNan(const google::protobuf::Descriptor& type,
                         absl::string_view bytes);

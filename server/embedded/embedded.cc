@@ -26,6 +26,9 @@ absl::StatusOr<std::unique_ptr<EmbeddedService>> EmbeddedService::Start(
                      "; it must not be negative"));
   }
   server::ServerOptions server_options;
+  // The only caller is this process, whose model may take as long as it likes.
+  server_options.limits.max_reply_time = absl::InfiniteDuration();
+  server_options.limits.max_stream_time = absl::InfiniteDuration();
   if (options.threads > 0) server_options.threads = options.threads;
   if (options.max_memory_bytes > 0) {
     server_options.limits.max_memory_bytes = options.max_memory_bytes;

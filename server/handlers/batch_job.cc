@@ -1,17 +1,16 @@
 #include "server/handlers/batch_job.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <utility>
 #include <vector>
 
 #include "core/exec/status_macros.h"
 #include "google/protobuf/arena.h"
-#include "google/protobuf/io/coded_stream.h"
 #include "localmass/v1/batch.pb.h"
 #include "server/admission/cost.h"
 #include "server/admission/wire_scan.h"
+#include "server/handlers/as_field.h"
 #include "server/handlers/operations.h"
 #include "server/handlers/parse.h"
 
@@ -37,21 +36,6 @@ struct Item {
   bool light() const { return cost.memory_bytes() <= kLightItemBytes; }
 };
 
-// Wraps serialised bytes as a field of another message, which spares parsing
-// and copying every response again to make a RunBatchResponse.
-std::string AsField(int number, absl::string_view contents) {
-  using google::protobuf::io::CodedOutputStream;
-  constexpr uint32_t kDelimited = 2;
-  std::array<uint8_t, 16> header;
-  uint8_t* end = CodedOutputStream::WriteTagToArray(number << 3 | kDelimited,
-                                                    header.data());
-  end = CodedOutputStream::WriteVarint64ToArray(contents.size(), end);
-  std::string field;
-  field.reserve(header.size() + contents.size());
-  field.append(header.data(), end).append(contents.data(), contents.size());
-  return field;
-}
-
 std::string ErrorResult(const absl::Status& status) {
   v1::Result result;
   result.set_code(static_cast<int>(status.code()));
@@ -61,7 +45,8 @@ std::string ErrorResult(const absl::Status& status) {
 
 class BatchJob final : public Job {
  public:
-  explicit BatchJob(const Limits& limits) : limits_(limits) {}
+  BatchJob(const Limits& limits, ModelCaller* caller)
+      : limits_(limits), caller_(caller) {}
 
   absl::Status Admit(std::string bytes, int threads,
                      MemoryReservation& memory) {
@@ -188,8 +173,9 @@ class BatchJob final : public Job {
     if (progress.failed) return;
     const Item& item = items_[index];
     const absl::StatusOr<std::string> response =
-        item.refusal.ok() ? item.operation->answer(*item.request, {context})
-                          : item.refusal;
+        item.refusal.ok()
+            ? item.operation->answer(*item.request, {context, caller_})
+            : item.refusal;
     // An interruption lasts, and it ends the batch, not only this item.
     if (context.interrupt) progress.FailIf(context.interrupt());
 
@@ -203,6 +189,7 @@ class BatchJob final : public Job {
   }
 
   const Limits& limits_;
+  ModelCaller* const caller_;
   google::protobuf::Arena arena_;
   std::vector<Item> items_;
   Cost cost_;
@@ -213,8 +200,9 @@ class BatchJob final : public Job {
 absl::StatusOr<std::unique_ptr<Job>> AdmitBatchJob(std::string request,
                                                    const Limits& limits,
                                                    int threads,
-                                                   MemoryReservation& memory) {
-  auto job = std::make_unique<BatchJob>(limits);
+                                                   MemoryReservation& memory,
+                                                   ModelCaller* caller) {
+  auto job = std::make_unique<BatchJob>(limits, caller);
   LOCALMASS_RETURN_IF_ERROR(job->Admit(std::move(request), threads, memory));
   return job;
 }

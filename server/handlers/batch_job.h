@@ -9,11 +9,12 @@
 
 namespace localmass::server {
 
-// AdmitJob, for a RunBatchRequest.
+// AdmitJob, for a RunBatchRequest. `caller` is null outside RunWithModel.
 absl::StatusOr<std::unique_ptr<Job>> AdmitBatchJob(std::string request,
                                                    const Limits& limits,
                                                    int threads,
-                                                   MemoryReservation& memory);
+                                                   MemoryReservation& memory,
+                                                   ModelCaller* caller);
 
 }  // namespace localmass::server
 

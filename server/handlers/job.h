@@ -10,6 +10,7 @@
 #include "localmass/core/context.h"
 #include "server/admission/limits.h"
 #include "server/admission/memory_budget.h"
+#include "server/convert/model_caller.h"
 
 namespace localmass::server {
 
@@ -27,12 +28,19 @@ class Job {
       const core::Context& context) const = 0;
 };
 
-// Admits a serialised request of any of the service's methods. `memory` grows
+// Admits a serialised request of any of the unary methods. `memory` grows
 // ahead of each allocation, and ends at what the job needs on a pool of
 // `threads`. The job refers to `limits`.
 absl::StatusOr<std::unique_ptr<Job>> AdmitJob(
     const google::protobuf::Descriptor& request_type, std::string request,
     const Limits& limits, int threads, MemoryReservation& memory);
+
+// The same for the first message of RunWithModel, whose last message the job
+// makes. The job refers to `caller`, and must run without a pool.
+absl::StatusOr<std::unique_ptr<Job>> AdmitModelJob(std::string request,
+                                                   const Limits& limits,
+                                                   MemoryReservation& memory,
+                                                   ModelCaller& caller);
 
 }  // namespace localmass::server
 

@@ -138,6 +138,7 @@ class FlagSet {
 void AddLimits(FlagSet& set, ServerOptions& server) {
   constexpr int64_t kHuge = int64_t{1} << 60;
   constexpr int64_t kLargestMessage = 2047 * kMiB;  // Protobuf's own limit.
+  constexpr int64_t kMostStreams = 10'000;          // Each is a thread.
   Limits& limits = server.limits;
   set.Group("Limits");
   set.Size("max-request-size", limits.max_request_bytes, kLargestMessage,
@@ -157,6 +158,12 @@ void AddLimits(FlagSet& set, ServerOptions& server) {
             "Most work in a call, in density evaluations");
   set.Duration("max-call-time", limits.max_call_time, absl::Milliseconds(1),
                "Longest time for a call, whatever its deadline");
+  set.Duration("max-reply-time", limits.max_reply_time, absl::Milliseconds(1),
+               "Longest wait for a message from a caller that holds a model");
+  set.Duration("max-stream-time", limits.max_stream_time, absl::Milliseconds(1),
+               "Longest time for a call on a model, with the caller's share");
+  set.Count("max-streams", server.max_streams, kMostStreams,
+            "Most calls on callers' models at once");
   set.Count("max-queued-calls", server.max_queued_calls, INT_MAX,
             "Most small calls that may wait, and most large ones");
 }

@@ -40,10 +40,12 @@ struct ServerOptions {
   int threads = UsableCpus();
   int compute_niceness = 0;        // Added to that of the threads that compute.
   int64_t max_queued_calls = 256;  // Small ones, and as many large ones.
+  int64_t max_streams = 128;       // Calls of RunWithModel, each with a thread.
   Limits limits = {.max_memory_bytes = UsableMemoryBytes() / 2};
   // Clients look for new replicas only when they reconnect.
   absl::Duration max_connection_age = absl::Minutes(5);
-  // Called once for each call, on a network thread: it must not block.
+  // Called once for each call, on any of the server's threads: it must not
+  // block.
   std::function<void(const CallRecord&)> on_call_end;
 };
 

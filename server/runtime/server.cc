@@ -65,7 +65,8 @@ std::shared_ptr<grpc::Channel> Server::InProcessChannel() {
 
 Load Server::load() const {
   return {.calls_in_flight = environment_->in_flight.count(),
-          .calls_queued = environment_->scheduler.queued(),
+          .calls_queued = environment_->scheduler.queued() +
+                          environment_->permits.waiting(),
           .reserved_bytes = environment_->memory.reserved_bytes()};
 }
 

@@ -42,11 +42,13 @@ void Configure(grpc::ServerBuilder& builder, const ServerOptions& options) {
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
 
   // The grace outlasts any call that began on the ageing connection.
+  const Limits& limits = options.limits;
+  const absl::Duration longest_call = std::max(
+      limits.max_call_time, limits.max_stream_time + limits.max_reply_time);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
                              Milliseconds(options.max_connection_age));
-  builder.AddChannelArgument(
-      GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS,
-      Milliseconds(options.limits.max_call_time + absl::Minutes(1)));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS,
+                             Milliseconds(longest_call + absl::Minutes(1)));
 }
 
 // The switch is global, so put it back for a host program's own servers.

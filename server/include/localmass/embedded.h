@@ -20,7 +20,8 @@ struct EmbeddedOptions {
 };
 
 // The service inside this process, with the answers, errors and default limits
-// of localmass-server. It opens no port and writes no log.
+// of localmass-server, except that it waits for a model as long as that takes.
+// It opens no port and writes no log.
 class EmbeddedService {
  public:
   static absl::StatusOr<std::unique_ptr<EmbeddedService>> Start(

@@ -116,6 +116,14 @@ v1::Measure Draws(v1::Matrix values,
 v1::Measure Pooled(v1::Measure measure);
 v1::Measure Marginal(v1::Measure measure,
                      const std::vector<int64_t>& coordinates);
+// The law of the sum of the coordinates, each times its weight.
+v1::Measure Contrast(v1::Measure measure, const Numbers& weights);
+
+// The model whose functions are CallOptions::models[model]. `start` is draws,
+// or empty. Its points lie inside the bounds, and it adds no Jacobian.
+v1::Measure LogDensity(int64_t dimension, v1::Measure start = {},
+                       const Numbers& lower = {}, const Numbers& upper = {},
+                       uint32_t model = 0);
 
 // The prior times the factors, normalised; see measure.proto for each factor.
 v1::Measure Posterior(v1::Measure prior, std::vector<v1::Factor> factors);

@@ -5,10 +5,12 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "localmass/builders.h"
+#include "localmass/model_functions.h"
 #include "localmass/v1/batch.pb.h"
 
 namespace grpc {
@@ -36,10 +38,12 @@ struct ClientOptions {
   int max_response_bytes = 64 << 20;
 };
 
-// Either one also stops the work on the server.
 struct CallOptions {
+  // Either of these two also stops the work on the server.
   absl::Duration timeout = absl::InfiniteDuration();  // Retries included.
   std::stop_token stop;
+  // For the request's `log_density` measures, whose `model` is an index here.
+  std::vector<ModelFunctions> models;
 };
 
 // Calls the localmass service. Copies are cheap and share their connections,
@@ -89,7 +93,8 @@ class Client {
       v1::Measure posterior, const CallOptions& options = {}) const;
 
   // One result for each call, in order, each with its own status. A client made
-  // by Connect() sends a large batch in parts, so that the replicas share it.
+  // by Connect() sends a large batch in parts, so that the replicas share it,
+  // unless `options` has models.
   absl::StatusOr<v1::RunBatchResponse> RunBatch(
       const v1::RunBatchRequest& request,
       const CallOptions& options = {}) const;
