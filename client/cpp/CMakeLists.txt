@@ -13,7 +13,7 @@ if(LOCALMASS_BUILD_TESTS)
   find_package(Eigen3 CONFIG REQUIRED)
 endif()
 localmass_test(client
-  SOURCES builders_test.cc client_test.cc
+  SOURCES builders_test.cc client_test.cc model_call_test.cc
   DEPS localmass::client Eigen3::Eigen
   LABELS client)
 

@@ -29,6 +29,17 @@ TEST(Builders, PutEachParameterInItsField) {
                       "max_radius: 3}"));
 }
 
+TEST(Builders, MakeALogDensityAndAContrast) {
+  EXPECT_THAT(
+      Contrast(LogDensity(2), {1, -1}),
+      IsProto(
+          "contrast {measure {log_density {dimension: 2}} weights: [1, -1]}"));
+  EXPECT_THAT(
+      LogDensity(2, Draws({}), 0, {1, 2}, 3),
+      IsProto("log_density {model: 3 dimension: 2 lower: 0 upper: [1, 2] "
+              "start {draws {values {}}}}"));
+}
+
 TEST(Builders, NestMeasures) {
   EXPECT_THAT(WithDimension(SpikeAndSlab(0.5, Atom(1)), 4),
               IsProto("dimension: 4 spike_and_slab {spike_weight: 0.5 slab "
