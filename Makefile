@@ -7,7 +7,9 @@ JOBS ?= $(shell nproc)
 export JOBS
 
 .PHONY: programs demo test install deb fuzz container-test deploy-test \
-  package-test portability-test samplers-test reproduce accuracy bench clean
+  package-test portability-test samplers-test stan-test stan-study \
+  reproduce accuracy bench clean \
+  frameworks-test
 
 programs:
 	@cmake/install-packages build
@@ -61,6 +63,20 @@ samplers-test: programs
 	samplers=$$(cmake/conda-environment samplers) && \
 	  PYTHON=$$samplers/bin/python micromamba run -p $$samplers \
 	  examples/python -m pytest -q -p no:cacheprovider client/io/draws/samplers
+
+# The Python client on models in PyMC, NumPyro, PyTorch and Stan.
+frameworks-test: programs
+	client/python/framework_tests/run
+
+# Compiles two small Stan programs, unless they are in the cache.
+stan-test: programs
+	@cmake/install-packages test
+	stan=$$(cmake/conda-environment stan) && CMDSTAN=$$stan/bin/cmdstan \
+	  examples/python -m pytest -q -p no:cacheprovider client/stan/tests
+
+stan-study: programs
+	@cmake/install-packages studies
+	bench/run stan_runs
 
 # PUBLISHED_MASSES names the authors' table, as examples/uci/README.md describes.
 reproduce: programs

@@ -26,6 +26,11 @@ absl::StatusOr<std::string> HtmlFile(const std::string& text) {
   return absl::InvalidArgumentError(io::Quoted(text) + " must end in .html");
 }
 
+absl::StatusOr<std::string> CsvFile(const std::string& text) {
+  if (absl::EndsWithIgnoreCase(text, ".csv")) return text;
+  return absl::InvalidArgumentError(io::Quoted(text) + " must end in .csv");
+}
+
 absl::StatusOr<std::string> MeasureFile(const std::string& text) {
   if (io::IsMessageFile(text)) return text;
   return absl::InvalidArgumentError(io::Quoted(text) +

@@ -30,6 +30,7 @@ absl::StatusOr<std::string> NotEmpty(const std::string& text);
 
 // Names of files to write. A slip of the tab key must not overwrite the data.
 absl::StatusOr<std::string> HtmlFile(const std::string& text);
+absl::StatusOr<std::string> CsvFile(const std::string& text);
 absl::StatusOr<std::string> MeasureFile(const std::string& text);
 
 }  // namespace localmass::cli

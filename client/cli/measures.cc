@@ -1,15 +1,18 @@
 #include "client/cli/measures.h"
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/io/curve.h"
 #include "client/io/draws/read.h"
 #include "client/io/measure_argument.h"
 #include "client/io/text.h"
 #include "client/report/layout.h"
+#include "core/exec/status_macros.h"
 #include "localmass/builders.h"
 
 namespace localmass::cli {
@@ -30,16 +33,18 @@ absl::Status SetDimension(const Options& options, Message& message) {
 
 class Loader {
  public:
-  Loader(const Options& options, std::ostream& notes)
-      : options_(options), draws_(options.draws), notes_(notes) {
+  Loader(const Options& options, StanModels& models, std::ostream& notes)
+      : options_(options),
+        models_(models),
+        draws_(options.draws),
+        notes_(notes) {
     draws_.history = &history_;
   }
   Loader(const Loader&) = delete;
   Loader& operator=(const Loader&) = delete;
 
   absl::Status Load(const std::string& argument, v1::Measure& measure) {
-    absl::StatusOr<v1::Measure> read =
-        io::IsDrawsArgument(argument) ? FromFile(argument) : FromText(argument);
+    absl::StatusOr<v1::Measure> read = Read(argument);
     if (!read.ok()) return read.status();
     measure = *std::move(read);
     return SetDimension(options_, measure);
@@ -60,6 +65,72 @@ class Loader {
   }
 
  private:
+  absl::StatusOr<v1::Measure> Read(const std::string& argument) {
+    const std::optional<stan::StanFiles> files = stan::ParseArgument(argument);
+    if (!files && io::IsDrawsArgument(argument)) return FromFile(argument);
+    if (options_.draws.reweight) {
+      return absl::InvalidArgumentError(
+          "--reweight needs a file of ADVI or Laplace draws, not " +
+          io::Quoted(argument));
+    }
+    if (files) return FromProgram(*files);
+    LOCALMASS_ASSIGN_OR_RETURN(v1::Measure measure, io::ReadMeasure(argument));
+    return Selected(std::move(measure));
+  }
+
+  absl::StatusOr<v1::Measure> FromProgram(const stan::StanFiles& files) {
+    LOCALMASS_ASSIGN_OR_RETURN(const StanModels::Added added,
+                               models_.Add(files));
+    LOCALMASS_ASSIGN_OR_RETURN(v1::Measure measure, Selected(added.measure));
+    v1::Measure& whole = measure.has_marginal()
+                             ? *measure.mutable_marginal()->mutable_measure()
+                             : measure;
+    // The start is matched to the whole model, so both need the same renames.
+    io::DrawsOptions of_start = draws_;
+    of_start.select.clear();
+    LOCALMASS_ASSIGN_OR_RETURN(io::FileMeasure renamed,
+                               io::SelectVariables(added.measure, of_start));
+    whole = std::move(renamed.measure);
+    LOCALMASS_RETURN_IF_ERROR(SetStart(added.parameter_variables, whole));
+    return measure;
+  }
+
+  absl::Status SetStart(int parameter_variables, v1::Measure& model) {
+    std::string source = std::exchange(start_, "");
+    const bool was_given = !source.empty();
+    // The service would start from an audit's draws itself, but gets only what
+    // --select leaves of them.
+    if (!was_given && options_.command == Command::kAudit &&
+        !draws_.select.empty()) {
+      source = stan::ParseArgument(options_.measure) ? options_.approximation
+                                                     : options_.measure;
+    }
+    if (!was_given && !io::IsDrawsArgument(source)) return absl::OkStatus();
+
+    // Generated quantities can be many, and need not be finite.
+    io::NameHistory own_history;
+    io::DrawsOptions options = draws_;
+    options.history = &own_history;
+    std::vector<std::string> names;
+    names.reserve(parameter_variables);
+    for (int i = 0; i < parameter_variables; ++i)
+      names.push_back(model.variables(i).name());
+    options.select = absl::StrJoin(names, ",");
+    absl::StatusOr<io::FileMeasure> start = io::ReadDraws(source, options);
+    if (!start.ok() && was_given) {
+      // The service matches unnamed draws by position, and says what others
+      // lack.
+      options.select.clear();
+      start = io::ReadDraws(source, options);
+      if (!start.ok()) return io::At("--start", start.status());
+    }
+    if (!start.ok() || (!was_given && !start->measure.has_draws()))
+      return absl::OkStatus();
+    history_.renamed.merge(own_history.renamed);
+    *model.mutable_log_density()->mutable_start() = std::move(start->measure);
+    return absl::OkStatus();
+  }
+
   absl::StatusOr<v1::Measure> FromFile(const std::string& argument) {
     absl::StatusOr<io::FileMeasure> file = io::ReadDraws(argument, draws_);
     if (!file.ok()) return file.status();
@@ -68,23 +139,18 @@ class Loader {
     return std::move(file->measure);
   }
 
-  absl::StatusOr<v1::Measure> FromText(const std::string& argument) {
-    if (options_.draws.reweight) {
-      return absl::InvalidArgumentError(
-          "--reweight needs a file of ADVI or Laplace draws, not " +
-          io::Quoted(argument));
-    }
-    absl::StatusOr<v1::Measure> measure = io::ReadMeasure(argument);
-    if (!measure.ok()) return measure;
-    saw_names_ |= !measure->variables().empty();
+  absl::StatusOr<v1::Measure> Selected(v1::Measure measure) {
+    saw_names_ |= !measure.variables().empty();
     absl::StatusOr<io::FileMeasure> selected =
-        io::SelectVariables(*std::move(measure), draws_);
+        io::SelectVariables(std::move(measure), draws_);
     if (!selected.ok()) return selected.status();
     notes_ << report::NoteLines(selected->notes);
     return std::move(selected->measure);
   }
 
   const Options& options_;
+  StanModels& models_;
+  std::string start_ = options_.start;  // Until a program takes it.
   io::NameHistory history_;
   io::DrawsOptions draws_;
   std::ostream& notes_;
@@ -94,8 +160,8 @@ class Loader {
 }  // namespace
 
 absl::StatusOr<Measures> LoadMeasures(const Options& options,
-                                      std::ostream& notes) {
-  Loader loader(options, notes);
+                                      StanModels& models, std::ostream& notes) {
+  Loader loader(options, models, notes);
   Measures measures;
   absl::Status status = loader.Load(options.measure, measures.target);
   if (!status.ok()) return status;

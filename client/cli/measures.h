@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/options.h"
+#include "client/cli/stan_models.h"
 #include "localmass/v1/mass_index.pb.h"
 
 namespace localmass::cli {
@@ -15,9 +16,9 @@ struct Measures {
 };
 
 // What the command line's arguments stand for, under all of its flags. What a
-// reader has to say of a file goes to `notes`.
+// reader has to say of a file goes to `notes`, and Stan programs to `models`.
 absl::StatusOr<Measures> LoadMeasures(const Options& options,
-                                      std::ostream& notes);
+                                      StanModels& models, std::ostream& notes);
 absl::StatusOr<v1::MassCurve> LoadCurve(const Options& options,
                                         std::ostream& notes);
 

@@ -17,6 +17,7 @@
 #include "client/io/draws/rename.h"
 #include "client/io/numbers.h"
 #include "client/io/text.h"
+#include "client/stan/argument.h"
 
 namespace localmass::cli {
 namespace {
@@ -33,7 +34,8 @@ constexpr char kMeasureHelp[] =
   posterior.json  prior.txtpb
   draws.csv  'chain_*.csv'  run.nc  'run.nc#prior'  draws.npy  draws.npz
   'run.txt#weights=w'  'emcee.npy#draws,chains'  CODAindex.txt
-  'net.safetensors#loc=*.mu,scale=softplus(*.rho)')";
+  'net.safetensors#loc=*.mu,scale=softplus(*.rho)'
+  model.stan  'model.stan#data.json')";
 
 constexpr char kFitHelp[] = R"(Examples:
   localmass fit trial.csv --response cured --family logistic
@@ -45,9 +47,10 @@ constexpr char kFitHelp[] = R"(Examples:
 
 std::string Choices(const CLI::App& command) {
   std::vector<std::string> words;
-  for (const char* name : {"--dimension", "--drop-missing", "--pooled",
-                           "--reweight", "--at", "--radius", "--norm",
-                           "--alpha", "--factor", "--resolution", "--joint"}) {
+  for (const char* name :
+       {"--dimension", "--drop-missing", "--pooled", "--reweight", "--at",
+        "--radius", "--norm", "--alpha", "--factor", "--resolution", "--joint",
+        "--start"}) {
     const CLI::Option* option = command.get_option_no_throw(name);
     if (option == nullptr || option->empty()) continue;
     words.emplace_back(name);
@@ -210,6 +213,9 @@ class Parser {
   // Returns --at.
   CLI::Option* AddMeasureFlags(CLI::App& app) {
     AddReadingFlags(app);
+    AddParsed(
+        app, "--start", "DRAWS", options_.start, NotEmpty,
+        "Draws of a Stan program's parameters, from which its chains start");
     const auto parse_point =
         [this](const std::string& text) -> absl::StatusOr<std::vector<double>> {
       options_.at_mode = text == "mode";
@@ -312,6 +318,9 @@ class Parser {
         ->excludes(approximation);
     AddSwitch(app, "--gate", options_.gate,
               "Exit with 3 if mass is lost or gained, and 4 if inconclusive");
+    AddParsed(app, "--save-draws", "FILE.csv", options_.draws_file, CsvFile,
+              "Write weighted draws of a target that is a Stan program")
+        ->excludes("--pooled");
   }
 
   void AddFit() {
@@ -459,6 +468,16 @@ class Parser {
       throw CLI::ValidationError(
           "an audit --at a point needs a --radius; without either, it searches "
           "every scale and place");
+    }
+    if (!options_.start.empty() && !stan::ParseArgument(options_.measure) &&
+        !stan::ParseArgument(options_.approximation)) {
+      throw CLI::ValidationError(
+          "--start needs a Stan program, as in 'model.stan#data.json'");
+    }
+    if (!options_.draws_file.empty() &&
+        !stan::ParseArgument(options_.measure)) {
+      throw CLI::ValidationError(
+          "--save-draws needs a Stan program for the TARGET");
     }
     if (options_.command == Command::kFit) FinishFit();
     options_.choices = Choices(*app_.get_subcommands()[0]);

@@ -39,6 +39,7 @@ struct Options {
   std::string measure;  // For compare and audit, the target.
   std::string approximation;
   std::string curve_file;
+  std::string start;  // Draws, for the first Stan program.
   io::DrawsOptions draws;
   bool pooled = false;
   std::optional<int64_t> dimension;
@@ -56,6 +57,7 @@ struct Options {
   std::optional<int32_t> max_findings;
   bool every_coordinate = false;
   bool gate = false;
+  std::string draws_file;
 
   std::string data_file;
   std::string held_out_file;

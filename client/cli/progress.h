@@ -1,7 +1,9 @@
 #ifndef LOCALMASS_CLIENT_CLI_PROGRESS_H_
 #define LOCALMASS_CLIENT_CLI_PROGRESS_H_
 
+#include <functional>
 #include <ostream>
+#include <string>
 #include <thread>
 
 namespace localmass::cli {
@@ -10,7 +12,9 @@ namespace localmass::cli {
 // that line. Quick work shows nothing.
 class Progress {
  public:
-  explicit Progress(std::ostream& terminal);
+  // `detail` follows the time. It is called on another thread.
+  Progress(std::ostream& terminal, std::string activity,
+           std::function<std::string()> detail = nullptr);
 
  private:
   std::jthread thread_;

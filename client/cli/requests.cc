@@ -62,6 +62,7 @@ v1::AuditCoordinatesRequest AuditRequest(const Options& options,
   request.set_joint(options.joint);
   if (options.max_findings) request.set_max_findings(*options.max_findings);
   request.set_every_coordinate(options.every_coordinate);
+  request.set_corrected_draws(!options.draws_file.empty());
   return request;
 }
 
@@ -99,8 +100,8 @@ absl::Status FillCall(const Options& options, std::istream& in,
   return absl::InvalidArgumentError("there is no RPC " + options.rpc);
 }
 
-absl::Status Fill(const Options& options, std::istream& in, std::ostream& notes,
-                  Request& request) {
+absl::Status Fill(const Options& options, std::istream& in, StanModels& models,
+                  std::ostream& notes, Request& request) {
   if (options.command == Command::kHealth) return absl::OkStatus();
   if (options.command == Command::kCall) return FillCall(options, in, request);
   if (options.command == Command::kFit) {
@@ -116,7 +117,7 @@ absl::Status Fill(const Options& options, std::istream& in, std::ostream& notes,
         *std::move(curve);
     return absl::OkStatus();
   }
-  absl::StatusOr<Measures> measures = LoadMeasures(options, notes);
+  absl::StatusOr<Measures> measures = LoadMeasures(options, models, notes);
   if (!measures.ok()) return measures.status();
   if (options.command == Command::kMass) {
     request = MassRequest(options, *std::move(measures));
@@ -165,9 +166,9 @@ std::vector<std::string> RpcNames() {
 }
 
 absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in,
-                                    std::ostream& notes) {
+                                    StanModels& models, std::ostream& notes) {
   Request request;
-  absl::Status status = Fill(options, in, notes, request);
+  absl::Status status = Fill(options, in, models, notes, request);
   if (!status.ok()) return status;
   std::visit(SetAccuracy{options}, request);
   if (auto* audit = std::get_if<v1::AuditCoordinatesRequest>(&request);

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/options.h"
+#include "client/cli/stan_models.h"
 #include "client/io/model/model.h"
 #include "localmass/v1/batch.pb.h"
 
@@ -27,7 +28,7 @@ std::vector<std::string> RpcNames();
 
 // Reads the measures and files that the options name.
 absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in,
-                                    std::ostream& notes);
+                                    StanModels& models, std::ostream& notes);
 
 }  // namespace localmass::cli
 

@@ -16,11 +16,14 @@
 #include "client/cli/options.h"
 #include "client/cli/progress.h"
 #include "client/cli/requests.h"
+#include "client/cli/stan_models.h"
 #include "client/io/json.h"
 #include "client/io/replace_file.h"
+#include "client/report/draws_csv.h"
 #include "client/report/html/page.h"
 #include "client/report/layout.h"
 #include "client/report/report.h"
+#include "client/stan/argument.h"
 #include "localmass/client.h"
 #include "localmass/embedded.h"
 
@@ -69,6 +72,18 @@ bool ShareNoName(const v1::AuditCoordinatesRequest& request) {
          });
 }
 
+absl::Status SaveDraws(const std::string& file,
+                       const v1::AuditCoordinatesRequest& request,
+                       const v1::AuditCoordinatesResponse& response) {
+  if (!response.has_corrected_draws()) {
+    return absl::FailedPreconditionError(
+        file + " was not written, since the model's law is undetermined");
+  }
+  const absl::StatusOr<std::string> text =
+      report::DrawsCsv(request.target(), response.corrected_draws());
+  return text.ok() ? io::ReplaceFile(file, *text) : text.status();
+}
+
 report::html::Subject SubjectOf(const Options& options) {
   if (options.command == Command::kCall) {
     const bool piped = options.request_file == "-";
@@ -78,15 +93,20 @@ report::html::Subject SubjectOf(const Options& options) {
   if (options.draws.reweight)
     return {options.measure + ", reweighted", options.measure, options.choices};
   return {options.curve_file.empty() ? options.measure : options.curve_file,
-          options.approximation, options.choices};
+          options.approximation,
+          options.choices,
+          {},
+          stan::ParseArgument(options.measure) ? report::Target::kModel
+                                               : report::Target::kMeasure};
 }
 
 // Sends one kind of request and writes out its response.
 class Exchange {
  public:
-  Exchange(Client client, const Options& options, const std::string& notes)
+  Exchange(Client client, const Options& options, const StanModels& models,
+           const std::string& notes)
       : client_(std::move(client)),
-        call_{.timeout = options.timeout},
+        call_{.timeout = options.timeout, .models = models.Functions()},
         options_(options),
         subject_(SubjectOf(options)) {
     for (absl::string_view line :
@@ -118,17 +138,23 @@ class Exchange {
   }
   absl::StatusOr<Output> operator()(
       const v1::AuditCoordinatesRequest& request) const {
-    const auto response = client_.AuditCoordinates(request, call_);
+    auto response = client_.AuditCoordinates(request, call_);
     if (absl::IsInvalidArgument(response.status()) &&
         options_.command == Command::kAudit && ShareNoName(request)) {
       return absl::InvalidArgumentError(
           absl::StrCat(response.status().message(),
                        ". --rename OLD=NEW joins two names of one parameter"));
     }
+    absl::Status saving;
+    if (response.ok() && !options_.draws_file.empty()) {
+      saving = SaveDraws(options_.draws_file, request, *response);
+      response->clear_corrected_draws();
+    }
     const bool ranked = !request.every_coordinate();
     absl::StatusOr<Output> output = Render(response, ranked);
-    if (output.ok() && options_.gate)
-      output->exit_code = GateCode(response->verdict());
+    if (!output.ok()) return output;
+    output->saving = saving;
+    if (options_.gate) output->exit_code = GateCode(response->verdict());
     return output;
   }
   absl::StatusOr<Output> operator()(
@@ -167,11 +193,19 @@ class Exchange {
  private:
   static constexpr int kPlottedRadii = 24;
 
+  static std::string Table(const auto& response, report::Target /*target*/) {
+    return report::Table(response);
+  }
+  static std::string Table(const v1::AuditCoordinatesResponse& response,
+                           report::Target target) {
+    return report::Table(response, target);
+  }
+
   template <typename Response>
   absl::StatusOr<Output> AsText(const Response& response) const {
     if (options_.format == Format::kJson) return AsJson(response);
     if (options_.format == Format::kTable)
-      return Output{report::Table(response)};
+      return Output{Table(response, subject_.target)};
     return Output{report::Csv(response),
                   report::WarningLines(response.warnings())};
   }
@@ -193,44 +227,53 @@ class Exchange {
 };
 
 absl::StatusOr<Output> Ask(const Client& client, const Options& options,
-                           const std::string& notes, Request& request) {
+                           const StanModels& models, const std::string& notes,
+                           Request& request) {
   const absl::StatusOr<std::string> centering =
       CenterOnMode(client, options, request);
   if (!centering.ok()) return centering.status();
-  absl::StatusOr<Output> output =
-      std::visit(Exchange(client, options, notes), std::as_const(request));
-  if (output.ok()) output->remarks.insert(0, *centering);
+  absl::StatusOr<Output> output = std::visit(
+      Exchange(client, options, models, notes), std::as_const(request));
+  if (!output.ok()) return models.Explained(output.status());
+  output->remarks.insert(0, *centering);
   return output;
 }
 
-absl::StatusOr<Output> PrintMeasure(const Options& options,
+absl::StatusOr<Output> PrintMeasure(const Options& options, StanModels& models,
                                     std::ostream& notes) {
-  const absl::StatusOr<Measures> measures = LoadMeasures(options, notes);
+  const absl::StatusOr<Measures> measures =
+      LoadMeasures(options, models, notes);
   if (!measures.ok()) return measures.status();
   if (!options.binary) return AsJson(measures->target);
   return Output{measures->target.SerializeAsString()};
 }
 
 absl::StatusOr<Output> Answer(const Options& options, const Console& console) {
+  StanModels models(options.seed.value_or(0),
+                    console.err_is_terminal ? &console.err : nullptr);
   if (options.command == Command::kRead)
-    return PrintMeasure(options, console.err);
+    return PrintMeasure(options, models, console.err);
   std::ostringstream notes;
-  absl::StatusOr<Request> request = MakeRequest(options, console.in, notes);
+  absl::StatusOr<Request> request =
+      MakeRequest(options, console.in, models, notes);
   console.err << notes.str();
   if (!request.ok()) return request.status();
 
   // Only now, as the request may have been typed at the same terminal.
   std::optional<Progress> progress;
-  if (console.err_is_terminal) progress.emplace(console.err);
+  if (console.err_is_terminal) {
+    progress.emplace(console.err, "Working", [&] { return models.Effort(); });
+  }
 
   if (options.server.empty()) {
     const auto service = EmbeddedService::Start();
     if (!service.ok()) return service.status();
-    return Ask(Client((*service)->channel()), options, notes.str(), *request);
+    return Ask(Client((*service)->channel()), options, models, notes.str(),
+               *request);
   }
   const auto client = Client::Connect(options.server, options.client);
   if (!client.ok()) return client.status();
-  return Ask(*client, options, notes.str(), *request);
+  return Ask(*client, options, models, notes.str(), *request);
 }
 
 }  // namespace

@@ -3,8 +3,8 @@ find_package(Eigen3 CONFIG REQUIRED)
 
 localmass_library(report
   SOURCES audit.cc audit_conclusion.cc audit_words.cc ball_text.cc compare.cc
-    fit.cc fit_csv.cc fit_sections.cc fit_words.cc
-    index.cc layout.cc mass.cc number_text.cc table.cc
+    draws_csv.cc fit.cc fit_csv.cc fit_sections.cc fit_words.cc
+    index.cc layout.cc mass.cc model_finding.cc number_text.cc table.cc
   PUBLIC localmass::proto absl::strings
   PRIVATE absl::str_format Eigen3::Eigen)
 

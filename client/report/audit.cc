@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
@@ -89,7 +90,9 @@ std::vector<Row> Rows(const AuditResponse& response) {
         {Name(finding), VerdictWord(finding.verdict(), finding.differs()),
          finding.diagnosis(), RegionText(finding)},
         draws ? Joined(Joined({MassCell(p), MassCell(q)},
-                              TestCells(finding.test())),
+                              TestCells(IsUndetermined(finding.ball())
+                                            ? v1::RatioTest()
+                                            : finding.test())),
                        {EffectiveDrawsCell(p), EffectiveDrawsCell(q)})
               : ComparisonCells(finding.ball(), false)));
   }
@@ -115,6 +118,10 @@ std::vector<Row> VariableRows(const AuditResponse& response) {
   std::vector<Row> rows = {{"variable", "size", "kept", "lost", "gained",
                             "inconclusive", "average mass p",
                             "average mass q"}};
+  const bool has_guesses =
+      absl::c_any_of(response.findings(), [](const v1::Finding& finding) {
+        return finding.ball().target().undetermined();
+      });
   // The findings have the bound that a mean of 0 lacks.
   const auto mean = [draws = HasDraws(response)](double mass) {
     return draws && mass == 0 ? "none seen" : Rounded(mass, draws ? 3 : 5);
@@ -126,7 +133,9 @@ std::vector<Row> VariableRows(const AuditResponse& response) {
         {name.empty() ? "all" : name, absl::StrCat(Coordinates(variable)),
          absl::StrCat(variable.kept()), absl::StrCat(variable.lost()),
          absl::StrCat(variable.gained()), absl::StrCat(variable.inconclusive()),
-         mean(variable.target_mean_mass()),
+         has_guesses && variable.inconclusive() > 0
+             ? kUndetermined
+             : mean(variable.target_mean_mass()),
          mean(variable.approximation_mean_mass())});
   }
   return rows;
@@ -178,7 +187,7 @@ std::string Csv(const AuditResponse& response) {
       Joined({"coordinate", "name", "verdict", "order", "center"},
              ComparisonCsvHeader()),
       {"diagnosis", "differs", "test_log_ratio_lower", "test_log_ratio_upper",
-       "test_risk", "draws_needed", "kept_down_to", "label"})};
+       "test_risk", "draws_needed", "kept_down_to", "label", kUndetermined})};
   for (const v1::Finding& finding : response.findings()) {
     const v1::RatioTest& test = finding.test();
     rows.push_back(Joined(
@@ -192,7 +201,8 @@ std::string Csv(const AuditResponse& response) {
          ExactIf(finding.has_test(), test.risk()),
          finding.has_draws_needed() ? absl::StrCat(finding.draws_needed()) : "",
          ExactIf(finding.has_kept_down_to(), finding.kept_down_to()),
-         CsvText(finding.label().empty() ? finding.name() : finding.label())}));
+         CsvText(finding.label().empty() ? finding.name() : finding.label()),
+         IsUndetermined(finding.ball()) ? "true" : "false"}));
   }
   return CommaSeparated(rows);
 }

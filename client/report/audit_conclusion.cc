@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "client/report/audit_words.h"
 #include "client/report/ball_text.h"
+#include "client/report/model_finding.h"
 #include "client/report/number_text.h"
 #include "client/report/report.h"
 
@@ -92,7 +93,7 @@ std::string Evidence(const std::string& side, const v1::BallMass& mass) {
   return text;
 }
 
-std::string OfMarginals(const AuditResponse& response) {
+std::string OfMarginals(const AuditResponse& response, Target target) {
   const v1::VariableSummary all = Sum(response);
   const v1::Verdict verdict = MarginalVerdict(all);
   std::string text = Tally(response, all);
@@ -104,15 +105,20 @@ std::string OfMarginals(const AuditResponse& response) {
       });
   if (verdict == v1::VERDICT_KEPT || finding == response.findings().end())
     return text;
-  absl::StrAppend(
-      &text, " For ", Name(*finding),
-      finding->diagnosis().empty() ? "" : " (" + finding->diagnosis() + ")",
-      " in ", RegionText(*finding), ", ",
-      Evidence("the target", finding->ball().target()), " and ",
-      Evidence("the approximation", finding->ball().approximation()), ".");
+  if (target == Target::kModel) {
+    absl::StrAppend(&text, " ", ModelFinding(response, *finding));
+  } else {
+    absl::StrAppend(
+        &text, " For ", Name(*finding),
+        finding->diagnosis().empty() ? "" : " (" + finding->diagnosis() + ")",
+        " in ", RegionText(*finding), ", ",
+        Evidence("the target", finding->ball().target()), " and ",
+        Evidence("the approximation", finding->ball().approximation()), ".");
+  }
   if (verdict == v1::VERDICT_INCONCLUSIVE && finding->has_draws_needed()) {
     absl::StrAppend(&text, " About ", finding->draws_needed(),
-                    " draws a side would settle that");
+                    target == Target::kModel ? " draws" : " draws a side",
+                    " would settle that");
     if (response.draws_needed() > finding->draws_needed())
       absl::StrAppend(&text, ", and ", response.draws_needed(), " all of them");
     text += ".";
@@ -138,7 +144,7 @@ std::string OfDependence(const v1::Dependence& dependence) {
 
 }  // namespace
 
-std::string Conclusion(const AuditResponse& response) {
+std::string Conclusion(const AuditResponse& response, Target target) {
   // Masses under such weights are no evidence of anything.
   if (HasHeavyWeights(response)) {
     return "The audit is inconclusive: the approximation is too far from its "
@@ -153,7 +159,7 @@ std::string Conclusion(const AuditResponse& response) {
                      " mass in a joint region. Taking one parameter at a "
                      "time: ");
   }
-  return absl::StrCat(opening, OfMarginals(response),
+  return absl::StrCat(opening, OfMarginals(response, target),
                       OfDependence(response.dependence()));
 }
 

@@ -35,6 +35,10 @@ double WorstError(const v1::ReKlAtRadius& ball) {
 
 }  // namespace
 
+bool IsUndetermined(const v1::ReKlAtRadius& ball) {
+  return ball.target().undetermined() || ball.approximation().undetermined();
+}
+
 bool IsFromDraws(const v1::BallMass& mass) { return mass.has_draws_inside(); }
 
 bool IsFromDraws(const v1::ReKlAtRadius& ball) {
@@ -57,6 +61,7 @@ std::string EstimateFromLogs(double value, double lower, double upper) {
 }
 
 std::string MassCell(const v1::BallMass& mass) {
+  if (mass.undetermined()) return kUndetermined;
   if (!IsFromDraws(mass)) return MassText(mass.log_mass());
   return EstimateFromLogs(mass.log_mass(), mass.log_mass_lower(),
                           mass.log_mass_upper());
@@ -83,6 +88,10 @@ Row ComparisonHeader(bool from_draws) {
 Row ComparisonCells(const v1::ReKlAtRadius& ball, bool from_draws) {
   const v1::Estimate& ratio = ball.log_mass_ratio();
   Row row = {MassCell(ball.target()), MassCell(ball.approximation())};
+  if (IsUndetermined(ball)) {
+    row.resize(ComparisonHeader(from_draws).size());
+    return row;
+  }
   if (!ball.has_log_mass_ratio()) {
     row.insert(row.end(), {"", ""});
   } else if (from_draws) {
@@ -144,8 +153,9 @@ Row ComparisonCsvCells(const v1::ReKlAtRadius& ball) {
   const v1::DirectedReKl& forward = ball.approximation_to_target();
   const bool has_ratio = ball.has_log_mass_ratio();
   Row row = {Exact(ball.radius()),
-             Exact(ball.target().log_mass()),
-             Exact(ball.approximation().log_mass()),
+             ExactIf(!ball.target().undetermined(), ball.target().log_mass()),
+             ExactIf(!ball.approximation().undetermined(),
+                     ball.approximation().log_mass()),
              ExactIf(has_ratio, ball.log_mass_ratio().value()),
              ExactIf(forward.has_ratio_lower(), forward.ratio_lower()),
              ExactIf(forward.has_ratio_upper(), forward.ratio_upper())};
@@ -155,6 +165,9 @@ Row ComparisonCsvCells(const v1::ReKlAtRadius& ball) {
         ExactIf(direction->has_log_normalized(), direction->log_normalized()));
     row.push_back(Exact(direction->relative_error()));
   }
+  constexpr int kRadiusAndMasses = 3;
+  if (IsUndetermined(ball))
+    std::fill(row.begin() + kRadiusAndMasses, row.end(), "");
   row.push_back(ExactIf(has_ratio, ball.log_mass_ratio().lower()));
   row.push_back(ExactIf(has_ratio, ball.log_mass_ratio().upper()));
   for (const auto* mass : {&ball.target(), &ball.approximation()}) {

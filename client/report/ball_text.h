@@ -14,6 +14,12 @@ namespace localmass::report {
 inline constexpr char kEffectiveDrawsLegend[] =
     "ESS is how many independent draws would say as much about the ball.";
 
+// Stands for a mass that the method could not vouch for. Its guess is shown
+// nowhere but in the JSON, and neither is what follows from it.
+inline constexpr char kUndetermined[] = "undetermined";
+
+bool IsUndetermined(const v1::ReKlAtRadius& ball);
+
 bool IsFromDraws(const v1::BallMass& mass);
 bool IsFromDraws(const v1::ReKlAtRadius& ball);
 

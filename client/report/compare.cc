@@ -71,9 +71,11 @@ std::string Conclusion(const BoundsResponse& response) {
 }
 
 std::string Csv(const BoundsResponse& response) {
-  std::vector<Row> rows = {ComparisonCsvHeader()};
-  for (const v1::ReKlAtRadius& ball : response.balls())
-    rows.push_back(ComparisonCsvCells(ball));
+  std::vector<Row> rows = {Joined(ComparisonCsvHeader(), {kUndetermined})};
+  for (const v1::ReKlAtRadius& ball : response.balls()) {
+    rows.push_back(Joined(ComparisonCsvCells(ball),
+                          {IsUndetermined(ball) ? "true" : "false"}));
+  }
   return CommaSeparated(rows);
 }
 

@@ -21,6 +21,25 @@ std::string Interval(const v1::BallMass& mass) {
   return IntervalFromLogs(mass.log_mass_lower(), mass.log_mass_upper());
 }
 
+std::string DeepestKnown(const MassResponse& response) {
+  const v1::BallMass* deepest = nullptr;
+  for (const v1::BallMass& mass : response.masses()) {
+    if (mass.undetermined()) continue;
+    if (deepest == nullptr || mass.radius() < deepest->radius())
+      deepest = &mass;
+  }
+  if (deepest == nullptr) return "";
+  return absl::StrCat("; that of radius ", Rounded(deepest->radius()), " is ",
+                      MassCell(*deepest));
+}
+
+// A slope is from the ball before, so it needs both masses.
+bool HasSlope(const MassResponse& response, int index) {
+  const v1::BallMass& mass = response.masses(index);
+  return mass.has_slope() && !mass.undetermined() &&
+         !response.masses(std::max(index - 1, 0)).undetermined();
+}
+
 std::string Meaning(const MassResponse& response) {
   const auto& masses = response.masses();
   if (masses.empty()) return "no ball was measured";
@@ -28,6 +47,10 @@ std::string Meaning(const MassResponse& response) {
       masses.begin(), masses.end(),
       [](const auto& a, const auto& b) { return a.radius() < b.radius(); });
   const std::string ball = "the ball of radius " + Rounded(smallest.radius());
+  if (smallest.undetermined()) {
+    return absl::StrCat("the probability of ", ball, " is undetermined",
+                        DeepestKnown(response));
+  }
   if (std::isinf(smallest.log_mass_upper()))
     return ball + " holds no mass at all";
   // Slopes between the innermost draws are mostly noise.
@@ -44,7 +67,7 @@ std::string Meaning(const MassResponse& response) {
   for (int i = 1; i < masses.size(); ++i) {
     const auto [inner, outer] =
         std::minmax({masses[i - 1].radius(), masses[i].radius()});
-    if (!masses[i].has_slope() || outer >= nearest) continue;
+    if (!HasSlope(response, i) || outer >= nearest) continue;
     nearest = outer;
     trend = absl::StrCat("; between radii ", Rounded(inner), " and ",
                          Rounded(outer), ", mass scales like radius^",
@@ -61,14 +84,21 @@ std::vector<Row> Rows(const MassResponse& response) {
   std::vector<Row> rows = {
       draws ? Row{"radius", "mass", "95% interval", "draws", "ESS", "slope"}
             : Row{"radius", "mass", "log mass", "+/-", "slope"}};
-  for (const v1::BallMass& mass : response.masses()) {
+  for (int i = 0; i < response.masses_size(); ++i) {
+    const v1::BallMass& mass = response.masses(i);
+    if (mass.undetermined()) {
+      rows.push_back({Rounded(mass.radius()), kUndetermined});
+      rows.back().resize(rows.front().size());
+      continue;
+    }
     Row row = Joined(
         {Rounded(mass.radius()), MassCell(mass)},
         draws
             ? Row{Interval(mass), absl::StrCat(mass.draws_inside()),
                   EffectiveDrawsCell(mass)}
             : Row{Rounded(mass.log_mass(), 8), Rounded(LogMassError(mass), 1)});
-    row.push_back(mass.has_slope() ? Rounded(mass.slope(), draws ? 3 : 5) : "");
+    row.push_back(HasSlope(response, i) ? Rounded(mass.slope(), draws ? 3 : 5)
+                                        : "");
     rows.push_back(std::move(row));
   }
   return rows;
@@ -88,14 +118,17 @@ std::string Conclusion(const MassResponse& response) {
 std::string Csv(const MassResponse& response) {
   std::vector<Row> rows = {{"radius", "mass", "log_mass", "log_mass_lower",
                             "log_mass_upper", "slope", "draws_inside",
-                            "effective_draws"}};
-  for (const v1::BallMass& mass : response.masses()) {
-    rows.push_back(
-        {Exact(mass.radius()), Exact(mass.mass()), Exact(mass.log_mass()),
-         Exact(mass.log_mass_lower()), Exact(mass.log_mass_upper()),
-         ExactIf(mass.has_slope(), mass.slope()),
-         IsFromDraws(mass) ? absl::StrCat(mass.draws_inside()) : "",
-         ExactIf(mass.has_effective_draws(), mass.effective_draws())});
+                            "effective_draws", kUndetermined}};
+  for (int i = 0; i < response.masses_size(); ++i) {
+    const v1::BallMass& mass = response.masses(i);
+    const bool known = !mass.undetermined();
+    rows.push_back({Exact(mass.radius()), ExactIf(known, mass.mass()),
+                    ExactIf(known, mass.log_mass()),
+                    Exact(mass.log_mass_lower()), Exact(mass.log_mass_upper()),
+                    ExactIf(HasSlope(response, i), mass.slope()),
+                    IsFromDraws(mass) ? absl::StrCat(mass.draws_inside()) : "",
+                    ExactIf(mass.has_effective_draws(), mass.effective_draws()),
+                    known ? "false" : "true"});
   }
   return CommaSeparated(rows);
 }

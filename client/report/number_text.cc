@@ -19,6 +19,12 @@ std::string ExactIf(bool present, double value) {
   return present ? Exact(value) : "";
 }
 
+std::string Count(int64_t count) {
+  return count < 1000
+             ? absl::StrFormat("%d", count)
+             : absl::StrFormat("%s,%03d", Count(count / 1000), count % 1000);
+}
+
 std::string Rounded(double value, int digits) {
   return absl::StrFormat("%.*g", digits, value == 0 ? 0.0 : value);  // Not -0.
 }

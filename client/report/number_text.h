@@ -1,6 +1,7 @@
 #ifndef LOCALMASS_CLIENT_REPORT_NUMBER_TEXT_H_
 #define LOCALMASS_CLIENT_REPORT_NUMBER_TEXT_H_
 
+#include <cstdint>
 #include <string>
 
 namespace localmass::report {
@@ -9,6 +10,9 @@ namespace localmass::report {
 std::string Exact(double value);
 // The same, or nothing for a value that is absent.
 std::string ExactIf(bool present, double value);
+
+// "12,000"
+std::string Count(int64_t count);
 
 // Rounded to `digits` significant digits, for people.
 std::string Rounded(double value, int digits = 5);

@@ -14,11 +14,15 @@
 
 namespace localmass::report {
 
+// What an audit's target is. Its response does not say.
+enum class Target { kMeasure, kModel };
+
 // For people at a terminal: the rows, notes, warnings and conclusion.
 std::string Table(const v1::ComputeBallMassResponse& response);
 std::string Table(const v1::EstimateMassIndexResponse& response);
 std::string Table(const v1::ComputeReKlBoundsResponse& response);
-std::string Table(const v1::AuditCoordinatesResponse& response);
+std::string Table(const v1::AuditCoordinatesResponse& response,
+                  Target target = Target::kMeasure);
 std::string Table(const Fit& fit);
 
 // The parts of a table hold users' names as they are: escape them for the
@@ -47,7 +51,8 @@ std::vector<std::string> Notes(const Fit& fit);
 std::string Conclusion(const v1::ComputeBallMassResponse& response);
 std::string Conclusion(const v1::EstimateMassIndexResponse& response);
 std::string Conclusion(const v1::ComputeReKlBoundsResponse& response);
-std::string Conclusion(const v1::AuditCoordinatesResponse& response);
+std::string Conclusion(const v1::AuditCoordinatesResponse& response,
+                       Target target = Target::kMeasure);
 std::string Conclusion(const Fit& fit);
 
 // For programs: exact numbers, empty where absent. Columns may be added at the

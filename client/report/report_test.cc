@@ -48,11 +48,50 @@ The ball of radius 0.01 has probability 2.5765e-869; between radii 0.01 and 0.1,
 )");
   EXPECT_EQ(
       Csv(response),
-      R"(radius,mass,log_mass,log_mass_lower,log_mass_upper,slope,draws_inside,effective_draws
-1,1,0,0,0,,,
-0.1,0,-1000,-1000.5,-1000,3,,
-0.01,0,-2000,-2000,-2000,4,,
+      R"(radius,mass,log_mass,log_mass_lower,log_mass_upper,slope,draws_inside,effective_draws,undetermined
+1,1,0,0,0,,,,false
+0.1,0,-1000,-1000.5,-1000,3,,,false
+0.01,0,-2000,-2000,-2000,4,,,false
 )");
+}
+
+TEST(MassReport, ShowsNoGuessAtAnUndeterminedMass) {
+  const auto response = FromText<v1::ComputeBallMassResponse>(R"(
+    masses {radius: 0.1 mass: 0.77 log_mass: -77 log_mass_lower: -inf undetermined: true}
+    masses {radius: 1 mass: 1 slope: 77})");
+  EXPECT_THAT(Table(response), ContainsRegex("0.1 +undetermined +- +- +-\n"));
+  EXPECT_THAT(Table(response), testing::Not(HasSubstr("77")));
+  EXPECT_EQ(Conclusion(response),
+            "The probability of the ball of radius 0.1 is undetermined; that "
+            "of radius 1 is 1.");
+  EXPECT_THAT(Csv(response),
+              EndsWith("\n0.1,,,-inf,0,,,,true\n1,1,0,0,0,,,,false\n"));
+}
+
+TEST(ModelAuditReport, SaysWhatTheModelPutsWhereAndWhatTheRunHas) {
+  auto response = FromText<v1::AuditCoordinatesResponse>(R"(
+    verdict: VERDICT_LOST variables {name: "tau" lost: 1} approximation_rows {rows: 2000}
+    findings {name: "tau" verdict: VERDICT_LOST lower: -inf upper: 0.5
+      ball {target {log_mass: -2.29 log_mass_lower: -2.3 log_mass_upper: -2.28}
+            approximation {log_mass: -inf draws_inside: 0}}})");
+  EXPECT_THAT(Table(response, Target::kModel),
+              EndsWith(" tau: lost. The model puts 0.101 ± 0.001 below 0.5, "
+                       "and the run has none of its 2,000 draws there.\n"));
+}
+
+TEST(ModelAuditReport, ShowsNothingThatFollowsFromAGuess) {
+  const auto response = FromText<v1::AuditCoordinatesResponse>(R"(
+    verdict: VERDICT_INCONCLUSIVE approximation_rows {rows: 10}
+    variables {name: "tau" inconclusive: 2 target_mean_mass: 0.77}
+    findings {name: "tau" verdict: VERDICT_INCONCLUSIVE lower: 0 upper: 1
+      test {log_mass_ratio {value: -0.255}}
+      ball {target {log_mass: -0.255 undetermined: true} approximation {draws_inside: 10}
+            log_mass_ratio {value: -0.255}}})");
+  const std::string table = Table(response, Target::kModel);
+  EXPECT_THAT(table, HasSubstr(" tau: undetermined. "));
+  EXPECT_THAT(table, testing::Not(HasSubstr("0.77")));  // exp(-0.255)
+  EXPECT_THAT(Csv(response), testing::Not(HasSubstr("0.255")));
+  EXPECT_THAT(Csv(response), EndsWith(",tau,true\n"));
 }
 
 TEST(MassReport, AnEmptyBallHasNoNaN) {
@@ -97,8 +136,9 @@ TEST(CompareReport, EndsWithTheServersConclusion) {
             "log_divergence_pq,log_normalized_pq,relative_error_pq,"
             "log_ratio_lower,log_ratio_upper,"
             "log_p_lower,log_p_upper,draws_inside_p,effective_draws_p,"
-            "log_q_lower,log_q_upper,draws_inside_q,effective_draws_q\n"
-            "1,-1,-2,-1,0,4,-3,-2,0,-5,,0.5,0,0,0,0,,,0,0,,\n");
+            "log_q_lower,log_q_upper,draws_inside_q,effective_draws_q,"
+            "undetermined\n"
+            "1,-1,-2,-1,0,4,-3,-2,0,-5,,0.5,0,0,0,0,,,0,0,,,false\n");
 }
 
 // exp(-3) = 0.0498, exp(-2) = 0.135 and exp(-1) = 0.368.
@@ -190,8 +230,9 @@ TEST(AuditReport, SaysWhatDiffersAndWhatWouldSettleIt) {
               EndsWith("About 6100 draws a side would settle that, and 9000 "
                        "all of them."));
   EXPECT_THAT(Csv(response), HasSubstr("tau,inconclusive,"));
-  EXPECT_THAT(Csv(response),
-              EndsWith(",lost lower tail,true,-2,-0.1,2e-06,6100,,tau\n"));
+  EXPECT_THAT(
+      Csv(response),
+      EndsWith(",lost lower tail,true,-2,-0.1,2e-06,6100,,tau,false\n"));
 }
 
 TEST(AuditReport, SaysHowFarKeptGoesAndWhatIsJointlyLost) {

@@ -7,12 +7,12 @@ namespace localmass::report {
 namespace {
 
 template <typename Response>
-std::string UnderTheRows(const Response& response) {
+std::string UnderTheRows(const Response& response, auto... for_conclusion) {
   std::string text = "\n";
   for (const std::string& note : Notes(response))
     absl::StrAppend(&text, Printable(note), "\n");
   return absl::StrCat(text, WarningLines(response.warnings()),
-                      Printable(Conclusion(response)), "\n");
+                      Printable(Conclusion(response, for_conclusion...)), "\n");
 }
 
 // A network is read layer by layer; so is anything that the findings leave out.
@@ -43,12 +43,12 @@ std::string Table(const v1::ComputeReKlBoundsResponse& response) {
   return Aligned(Rows(response)) + UnderTheRows(response);
 }
 
-std::string Table(const v1::AuditCoordinatesResponse& response) {
+std::string Table(const v1::AuditCoordinatesResponse& response, Target target) {
   const std::vector<Row> joint = JointRows(response);
   return absl::StrCat(
       NeedsSummary(response) ? Aligned(VariableRows(response)) + "\n" : "",
       Aligned(Rows(response)), joint.size() > 1 ? "\n" + Aligned(joint) : "",
-      UnderTheRows(response));
+      UnderTheRows(response, target));
 }
 
 std::string Table(const Fit& fit) {

@@ -144,7 +144,7 @@ std::string Caption(const v1::Finding& finding,
 
 Markup OverlayFigure(const v1::Finding& finding, double factor) {
   const Contents contents(finding.histogram());
-  if (contents.bins.empty()) return {};
+  if (contents.bins.empty() || IsUndetermined(finding.ball())) return {};
   return Element(
       "figure", {{"class", "distributions overlay"}},
       Element("h2", {},

@@ -49,6 +49,15 @@ Markup Warnings(const Response& response) {
   return ListSection("Warnings", "warnings", items);
 }
 
+std::string ConclusionOf(const Subject& /*subject*/, const auto& response) {
+  return Conclusion(response);
+}
+
+std::string ConclusionOf(const Subject& subject,
+                         const v1::AuditCoordinatesResponse& response) {
+  return Conclusion(response, subject.target);
+}
+
 // The answer and the reasons to doubt it come before the evidence.
 template <typename Response>
 std::string Assemble(const std::string& title, const Subject& subject,
@@ -63,7 +72,7 @@ std::string Assemble(const std::string& title, const Subject& subject,
   const Markup conclusion =
       Element("p", {{"class", "conclusion " + verdict}},
               verdict.empty() ? Markup() : Join(Badge(verdict), " "),
-              Conclusion(response));
+              ConclusionOf(subject, response));
   return Document(
       absl::StrCat(title, ": ", subject.measure),
       Join(Header(title, Facts(subject, response)), conclusion,

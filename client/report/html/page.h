@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/report/fit.h"
+#include "client/report/report.h"
 #include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
 #include "localmass/v1/mass_index.pb.h"
@@ -19,6 +20,7 @@ struct Subject {
   // The other choices behind the numbers, such as "--at 0,1 --alpha 0.75".
   std::string options;
   std::vector<std::string> notes;  // What the readers said of the input.
+  Target target = Target::kMeasure;
 };
 
 // Each returns a whole HTML document in UTF-8, which loads nothing and runs no

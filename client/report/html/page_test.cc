@@ -40,6 +40,14 @@ TEST(PageTest, EscapesEveryText) {
   EXPECT_THAT(page, HasSubstr("<code>&lt;i&gt;</code>: &lt;i&gt;"));
 }
 
+TEST(PageTest, PlotsNoUndeterminedMass) {
+  const std::string page = Page({}, Parsed<v1::ComputeBallMassResponse>(R"(
+      masses { radius: 4 }
+      masses { radius: 1 log_mass: -1 log_mass_lower: -2 undetermined: true })"));
+  EXPECT_EQ(Count(page, "class=\"dot\""), 2);  // One is the legend's.
+  EXPECT_THAT(page, HasSubstr(">undetermined</td>"));
+}
+
 TEST(PageTest, JoinsPointsByRadiusAndNotAcrossZero) {
   const std::string page = Page({}, Parsed<v1::ComputeBallMassResponse>(R"(
       masses { radius: 4 }

@@ -17,18 +17,21 @@ namespace {
 using BoundsResponse = v1::ComputeReKlBoundsResponse;
 
 Reading MassReading(const v1::BallMass& mass) {
+  if (mass.undetermined()) return Reading::Absent();
   return {mass.log_mass(), mass.log_mass_lower(), mass.log_mass_upper()};
 }
 
 Reading RatioReading(const v1::ReKlAtRadius& ball) {
-  if (!ball.has_log_mass_ratio()) return Reading::Absent();
+  if (!ball.has_log_mass_ratio() || IsUndetermined(ball))
+    return Reading::Absent();
   const v1::Estimate& ratio = ball.log_mass_ratio();
   return {ratio.value(), ratio.lower(), ratio.upper()};
 }
 
 Reading AllowedReading(const v1::ReKlAtRadius& ball) {
   const v1::DirectedReKl& direction = ball.approximation_to_target();
-  if (!direction.has_ratio_lower()) return Reading::Absent();
+  if (!direction.has_ratio_lower() || IsUndetermined(ball))
+    return Reading::Absent();
   // Only the ends are drawn, and the sharp interval always holds 1.
   return {0, std::log(direction.ratio_lower()),
           std::log(direction.ratio_upper())};
@@ -89,9 +92,11 @@ CurvePlot DivergencePlot(const BoundsResponse& response, bool from_draws,
                          bool normalized) {
   const std::string symbol = normalized ? "N" : "D";
   const auto forward = [normalized](const v1::ReKlAtRadius& ball) {
+    if (IsUndetermined(ball)) return Reading::Absent();
     return DivergenceReading(ball.approximation_to_target(), normalized);
   };
   const auto backward = [normalized](const v1::ReKlAtRadius& ball) {
+    if (IsUndetermined(ball)) return Reading::Absent();
     return DivergenceReading(ball.target_to_approximation(), normalized);
   };
   return {
@@ -195,7 +200,7 @@ std::vector<PlottedFinding> PlottedFindings(
          .region = RegionText(finding),
          .target = MassReading(ball.target()),
          .approximation = MassReading(ball.approximation()),
-         .ratio = finding.has_test()
+         .ratio = finding.has_test() && !IsUndetermined(ball)
                       ? Reading{tested.value(), tested.lower(), tested.upper()}
                       : RatioReading(ball)});
   }

@@ -1,0 +1,1 @@
+"""Audits of real CmdStan runs against their own Stan programs."""

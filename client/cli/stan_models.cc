@@ -1,0 +1,49 @@
+#include "client/cli/stan_models.h"
+
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "client/cli/progress.h"
+#include "client/report/number_text.h"
+
+namespace localmass::cli {
+
+absl::StatusOr<StanModels::Added> StanModels::Add(
+    const stan::StanFiles& files) {
+  std::optional<Progress> progress;
+  auto model = stan::StanModel::Open(files, seed_, [&] {
+    if (terminal_ != nullptr)
+      progress.emplace(*terminal_, "Compiling the Stan program");
+  });
+  if (!model.ok()) return model.status();
+  Added added = {(*model)->measure(), (*model)->parameter_variables()};
+  added.measure.mutable_log_density()->set_model(models_.size());
+  models_.push_back(*std::move(model));
+  return added;
+}
+
+std::vector<ModelFunctions> StanModels::Functions() const {
+  std::vector<ModelFunctions> functions;
+  functions.reserve(models_.size());
+  for (const auto& model : models_) functions.push_back(model->Functions());
+  return functions;
+}
+
+std::string StanModels::Effort() const {
+  if (models_.empty()) return "";
+  int64_t gradients = 0;
+  for (const auto& model : models_) gradients += model->gradients();
+  return absl::StrCat(", ", report::Count(gradients), " gradients");
+}
+
+absl::Status StanModels::Explained(const absl::Status& failure) const {
+  for (const auto& model : models_) {
+    if (model->rejection().empty()) continue;
+    return {failure.code(), absl::StrCat(failure.message(),
+                                         ". Stan says: ", model->rejection())};
+  }
+  return failure;
+}
+
+}  // namespace localmass::cli
