@@ -154,13 +154,28 @@ localmass_core_layer(model
   PUBLIC localmass::core_posterior
   PRIVATE ${eigen} absl::str_format)
 
+localmass_core_layer(sampler
+  SOURCES ensemble.cc frame.cc gradient_source.cc level_curve.cc march.cc
+          metric.cc mixing.cc no_u_turn.cc probes.cc profile.cc robust.cc
+          scouts.cc slice_chains.cc slice_draws.cc slices.cc whole_draws.cc
+  PUBLIC localmass::core_inference
+  PRIVATE ${boost} ${eigen})
+
+localmass_core_layer(user_model
+  SOURCES corrected_draws.cc link.cc linked_parameters.cc model_measure.cc
+          sliced_law.cc sliced_marginal.cc stand_in.cc starts.cc user_density.cc
+  PUBLIC localmass::core_draws localmass::core_naming localmass::core_sampler
+  PRIVATE ${boost} ${eigen} absl::str_format)
+
 localmass_core_layer(front
-  SOURCES calls.cc far_center.cc
-  PUBLIC localmass::core_draws)
+  SOURCES calls.cc far_center.cc model_calls.cc
+  PUBLIC localmass::core_user_model
+  PRIVATE ${eigen})
 
 localmass_core_layer(audit
-  SOURCES audit.cc correlation.cc crossings.cc deficit.cc dependence.cc
-          diagnosis.cc draws_side.cc exact_search.cc findings.cc histogram.cc
+  SOURCES audit.cc audited_side.cc correlation.cc crossings.cc deficit.cc
+          dependence.cc diagnosis.cc
+          draws_side.cc exact_search.cc findings.cc histogram.cc
           joint_findings.cc joint_regions.cc judge.cc known_side.cc matching.cc
           multiscale_scan.cc normal_scores.cc projections.cc ruling.cc survey.cc
   PUBLIC localmass::core_front localmass::core_naming

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/audit/audited_side.h"
 #include "core/audit/dependence.h"
 #include "core/audit/findings.h"
 #include "core/audit/matching.h"
@@ -14,9 +15,7 @@
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/front/far_center.h"
-#include "core/measure/structure.h"
 #include "core/numerics/pareto.h"
-#include "core/posterior/components.h"
 #include "core/sample/sample.h"
 
 namespace localmass::core {
@@ -161,24 +160,25 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
   LOCALMASS_ASSIGN_OR_RETURN(Matching matching,
                              MatchCoordinates(target, approximation, options));
   LOCALMASS_RETURN_IF_ERROR(CheckOptions(options, matching));
-  LOCALMASS_ASSIGN_OR_RETURN(const Measure p, ForMarginals(target, context));
-  // Two posteriors must not share their random numbers.
-  Context other = context;
-  other.seed = ~context.seed;
-  LOCALMASS_ASSIGN_OR_RETURN(const Measure q,
-                             ForMarginals(approximation, other));
-  for (const auto& [name, measure] :
-       {std::pair("target", &p), std::pair("approximation", &q)}) {
-    if (As<DrawsNode>(*measure)) continue;
-    LOCALMASS_RETURN_IF_ERROR(CheckCoordinateLaws(name, *measure));
+  if (options.corrected_draws && !As<ModelNode>(target)) {
+    return FieldError("corrected_draws",
+                      " is set; only a target that is a log density has them");
   }
-
   Work work(context);
-  WarnOfPosteriors(p, work);
-  WarnOfPosteriors(q, work);
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const auto sides, PrepareSides(target, approximation, options, work));
+  const Measure& p = sides[0].measure;
+  const Measure& q = sides[1].measure;
   Audit audit{.tolerated_factor = options.tolerated_factor,
               .target_rows = CountRows(target),
               .approximation_rows = CountRows(approximation)};
+  const char* obstacle = nullptr;
+  if (ReportWeights(p, q, audit, work)) obstacle = "the weights are too uneven";
+  if (sides[0].is_undetermined || sides[1].is_undetermined) {
+    obstacle = "the model is too hard to sample";
+  } else if (options.corrected_draws) {
+    audit.corrected_draws = ExportDraws(*As<DrawsNode>(p));
+  }
   const AuditPlan plan{
       p,
       q,
@@ -187,8 +187,14 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
       options.every_coordinate
           ? matching.coordinates
           : std::min<int64_t>(options.max_findings, matching.coordinates),
-      ReportWeights(p, q, audit, work)};
+      obstacle,
+      As<ModelNode>(target) && !As<ModelNode>(approximation),
+      sides[0].sliced_law,
+      sides[0].sliced_coordinate};
   audit.method = MethodOf(plan) + matching.ClauseOnPositions();
+  for (const AuditedSide& side : sides) {
+    if (!side.method.empty()) absl::StrAppend(&audit.method, "; ", side.method);
+  }
   if (plan.Searches()) audit.resolution = options.resolution;
   LOCALMASS_RETURN_IF_ERROR(work.Foresee(CostOfFindings(plan)));
   LOCALMASS_ASSIGN_OR_RETURN(

@@ -78,7 +78,7 @@ class Examination {
  private:
   // Why the dependence cannot be examined, or nothing.
   std::string Obstacle() const {
-    if (plan_.heavy_weights) return "the weights are too uneven";
+    if (plan_.obstacle != nullptr) return plan_.obstacle;
     const int64_t count = plan_.matching.coordinates;
     if (count > kMostJointCoordinates) {
       return absl::StrCat("there are more than ", kMostJointCoordinates,

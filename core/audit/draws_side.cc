@@ -48,10 +48,12 @@ bool IsAutocorrelated(absl::Span<const double> centered) {
 
 }  // namespace
 
-DrawsSide::DrawsSide(const DrawsNode& draws, Work& work)
+DrawsSide::DrawsSide(const DrawsNode& draws, Work& work,
+                     bool rows_are_independent)
     : AuditSide(work),
       draws_(draws),
       sample_(*draws.sample),
+      rows_are_independent_(rows_are_independent),
       batches_(sample_, kBatches),
       batch_of_row_(Rows()),
       batch_weights_(batches_.size()) {
@@ -94,7 +96,8 @@ void DrawsSide::MoveTo(int64_t coordinate) {
   atoms_.reset();
   // The values of one pooled row may depend on one another.
   is_dependent_ =
-      size() > Rows() || (sample_.IsChains() && ShowsSerialDependence());
+      size() > Rows() ||
+      (sample_.IsChains() && !rows_are_independent_ && ShowsSerialDependence());
   MeasureTails();
   Spend(kCostOfDraw * static_cast<double>(size()));
 }
@@ -183,7 +186,7 @@ Share DrawsSide::RawShare(int64_t first, int64_t end) const {
 void DrawsSide::MeasureTails() {
   double rows = sample_.RowsByWeight();
   // A constant shows nothing of whether the sampler moves.
-  if (sorted_.front().value == sorted_.back().value)
+  if (sorted_.front().value == sorted_.back().value && !rows_are_independent_)
     rows = std::min(rows, static_cast<double>(sample_.moves));
   tail_ = {.effective_draws = rows * static_cast<double>(size()) /
                               static_cast<double>(Rows()) /

@@ -14,7 +14,8 @@ namespace localmass::core {
 // Draws as they were delivered, copies included. It refers to the node.
 class DrawsSide final : public AuditSide {
  public:
-  DrawsSide(const DrawsNode& draws, Work& work);
+  DrawsSide(const DrawsNode& draws, Work& work,
+            bool rows_are_independent = false);
 
   void MoveTo(int64_t coordinate) override;
   double MassBelow(double x) override { return MassOfFirst(RankOf(x)); }
@@ -60,6 +61,7 @@ class DrawsSide final : public AuditSide {
 
   const DrawsNode& draws_;
   const Sample& sample_;
+  const bool rows_are_independent_;
   const Batches batches_;
   std::vector<int32_t> batch_of_row_;
   std::vector<double> batch_weights_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/audit/diagnosis.h"
 #include "core/audit/draws_side.h"
@@ -38,9 +39,10 @@ BallMass Report(const SideMass& mass, double radius) {
 }  // namespace
 
 std::unique_ptr<AuditSide> MakeSide(const Measure& measure,
-                                    const AuditOptions& options, Work& work) {
+                                    const AuditOptions& options, Work& work,
+                                    bool rows_are_independent) {
   if (const auto* draws = As<DrawsNode>(measure))
-    return std::make_unique<DrawsSide>(*draws, work);
+    return std::make_unique<DrawsSide>(*draws, work, rows_are_independent);
   return std::make_unique<KnownSide>(measure, NegligibleMass(options), work);
 }
 
@@ -49,8 +51,11 @@ CoordinateJudge::CoordinateJudge(const AuditPlan& plan, Work& work)
       work_(work),
       risk_((kAuditRisk - kDependenceRisk) /
             static_cast<double>(plan.matching.coordinates)),
-      p_(MakeSide(plan.target, plan.options, work)),
-      q_(MakeSide(plan.approximation, plan.options, work)) {
+      whole_p_(MakeSide(plan.target, plan.options, work)),
+      p_(whole_p_.get()),
+      q_(MakeSide(plan.approximation, plan.options, work, plan.judges_rows)) {
+  if (plan.sliced_law)
+    sliced_p_ = MakeSide(*plan.sliced_law, plan.options, work);
   if (plan.HasDraws()) return;
   exact_search_ = std::make_unique<ExactSearch>(
       static_cast<KnownSide&>(*p_), static_cast<KnownSide&>(*q_), plan.options);
@@ -98,6 +103,9 @@ absl::Status CoordinateJudge::TakeStatus() {
 
 absl::StatusOr<Decision> CoordinateJudge::Decide(const CoordinatePair& at) {
   const AuditOptions& options = plan_.options;
+  p_ =
+      (sliced_p_ && at.target == plan_.sliced_coordinate ? sliced_p_ : whole_p_)
+          .get();
   p_->MoveTo(at.target);
   q_->MoveTo(at.approximation);
   is_below_resolution_ = false;
@@ -121,7 +129,7 @@ absl::StatusOr<Decision> CoordinateJudge::Decide(const CoordinatePair& at) {
   LOCALMASS_RETURN_IF_ERROR(TakeStatus());
   if (std::isnan(decision.ruling.p.Log() + decision.ruling.q.Log()))
     return absl::InternalError("a coordinate's mass could not be computed");
-  if (plan_.heavy_weights) {
+  if (plan_.obstacle != nullptr) {
     decision.ruling.verdict = Verdict::kInconclusive;
     decision.ruling.differs = false;
     decision.kept_down_to.reset();
@@ -136,7 +144,7 @@ std::optional<int64_t> CoordinateJudge::DrawsToSettle(
     return static_cast<double>(side.Rows()) > kFewestEffectiveDraws &&
            side.TailEffectiveDraws() <= 2;
   };
-  if (exact_search_ || plan_.heavy_weights || is_below_resolution_ ||
+  if (exact_search_ || plan_.obstacle != nullptr || is_below_resolution_ ||
       is_stuck(*p_) || is_stuck(*q_))
     return std::nullopt;
   return DrawsNeeded(decision.ruling, p_->Rows(), q_->Rows());
@@ -178,10 +186,10 @@ absl::Status CoordinateJudge::Describe(const CoordinatePair& at,
     ball.approximation = Report(ruling.q, ball.radius);
     ball.log_mass_ratio =
         LogRatioOfEstimates(ball.target.log_mass, ball.approximation.log_mass);
-    if (!plan_.heavy_weights) finding.test = DecidingTest(ruling);
+    if (plan_.obstacle == nullptr) finding.test = DecidingTest(ruling);
   }
-  if (plan_.heavy_weights) {
-    finding.diagnosis = "the weights are too uneven to tell";
+  if (plan_.obstacle != nullptr) {
+    finding.diagnosis = absl::StrCat(plan_.obstacle, " to tell");
   } else if (is_below_resolution_ && ruling.Tier() == 1) {
     finding.diagnosis = "too few digits to tell";
   } else {

@@ -14,7 +14,8 @@ namespace localmass::core {
 
 // Refers to the measure and the work.
 std::unique_ptr<AuditSide> MakeSide(const Measure& measure,
-                                    const AuditOptions& options, Work& work);
+                                    const AuditOptions& options, Work& work,
+                                    bool rows_are_independent = false);
 
 // Judges an audit's coordinates, whatever the kinds of its sides. Each thread
 // needs one of its own. It refers to the plan and the work.
@@ -41,7 +42,9 @@ class CoordinateJudge {
   const AuditPlan& plan_;
   Work& work_;
   double risk_;  // Of one coordinate.
-  std::unique_ptr<AuditSide> p_;
+  std::unique_ptr<AuditSide> whole_p_;
+  std::unique_ptr<AuditSide> sliced_p_;
+  AuditSide* p_;  // The one of those two that serves the coordinate.
   std::unique_ptr<AuditSide> q_;
   std::unique_ptr<ExactSearch> exact_search_;  // Where both sides are known.
   // Whether rounding, rather than the number of draws, limits the last verdict.

@@ -186,12 +186,19 @@ SideMass KnownSide::MassIn(const Interval& interval) {
       Checked(MassOfDensities(law_, {interval.lower}, {interval.upper}, work()))
           .AsScaled();
   for (const PointMass& atom : inside) mass += Scaled::FromLog(atom.log_mass);
-  return {.known = LogMass::Of(mass)};
+  return WithErrorOfTable(LogMass::Of(mass));
 }
 
 SideMass KnownSide::MassIn(const LineBall& ball) {
   if (!Spend(static_cast<double>(atoms().size()))) return {};
-  return {.known = Checked(LineMass(law_, ball.center, ball.radius, work()))};
+  return WithErrorOfTable(
+      Checked(LineMass(law_, ball.center, ball.radius, work())));
+}
+
+SideMass KnownSide::WithErrorOfTable(LogMass mass) const {
+  if (const auto* table = As<TabulatedNode>(measure_))
+    mass.error += table->log_error;
+  return {.known = mass};
 }
 
 void KnownSide::AddNormalGrid() {

@@ -66,6 +66,7 @@ class KnownSide final : public AuditSide {
     double log_peak = 0;
   };
 
+  SideMass WithErrorOfTable(LogMass mass) const;
   double DensityBeyond(double x, Side side);
   void AddNormalGrid();
   void AddGeneralGrid();

@@ -2,6 +2,7 @@
 #define CORE_AUDIT_PLAN_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "core/audit/matching.h"
 #include "core/measure/node.h"
@@ -26,7 +27,14 @@ struct AuditPlan {
   const AuditOptions& options;
   const Matching& matching;
   int64_t listed = 0;  // How many findings to give.
-  bool heavy_weights = false;
+  // Why every verdict is inconclusive, such as "the weights are too uneven".
+  const char* obstacle = nullptr;
+  // Against a model, the question is whether these very rows are right, so the
+  // approximation's rows count as independent.
+  bool judges_rows = false;
+  // The law of one of the target's coordinates, where slices gave it.
+  std::optional<Measure> sliced_law;
+  int64_t sliced_coordinate = 0;
 };
 
 }  // namespace localmass::core

@@ -87,7 +87,7 @@ Projection Sorted(Projection::Kind kind, const std::vector<int64_t>& columns,
   const Eigen::VectorXd sizes = weights.rowwise().squaredNorm();
   std::ranges::stable_sort(order, std::greater(),
                            [&](int64_t i) { return sizes[i]; });
-  Projection projection{kind, {}, weights(order, Eigen::all)};
+  Projection projection{kind, {}, weights(order, Eigen::indexing::all)};
   for (const int64_t i : order) projection.columns.push_back(columns[i]);
   return projection;
 }
@@ -148,7 +148,7 @@ struct Standardised {
 
   // Shrunk towards the identity, the more so the more columns there are.
   MatrixXd Correlations(const std::vector<int64_t>& some, double ridge) const {
-    const MatrixXf part = scores(Eigen::all, some);
+    const MatrixXf part = scores(Eigen::indexing::all, some);
     const MatrixXf products = part.transpose() * part;
     MatrixXd matrix = products.cast<double>();
     matrix.diagonal().setConstant(1 + ridge);

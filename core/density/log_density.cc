@@ -33,6 +33,22 @@ absl::StatusOr<double> LogDensity::ValueAt(absl::Span<const double> point,
   return logs[0];
 }
 
+absl::Status LogDensity::ValuesAndGradients(absl::Span<const double> points,
+                                            absl::Span<double> logs,
+                                            absl::Span<double> gradients,
+                                            Work& work) const {
+  for (size_t i = 0; i < logs.size(); ++i) {
+    const auto point = points.subspan(i * dimension(), dimension());
+    LOCALMASS_ASSIGN_OR_RETURN(logs[i], ValueAt(point, work));
+    if (logs[i] == kLogZero) continue;
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const Derivatives there,
+        Differentiate(point, DerivativeOrder::kFirst, work));
+    std::ranges::copy(there.gradient, &gradients[i * dimension()]);
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Derivatives> LogDensity::GradientAndHessian(
     absl::Span<const double> point, Work& work) const {
   LOCALMASS_ASSIGN_OR_RETURN(

@@ -122,12 +122,20 @@ class LogDensity {
 
   virtual absl::StatusOr<double> ValueAt(absl::Span<const double> point,
                                          Work& work) const;
+  // Of points that follow one another, as their gradients do. Where there is no
+  // mass, the gradient means nothing.
+  virtual absl::Status ValuesAndGradients(absl::Span<const double> points,
+                                          absl::Span<double> logs,
+                                          absl::Span<double> gradients,
+                                          Work& work) const;
   // Takes differences of gradients where the density gives no Hessian.
   absl::StatusOr<Derivatives> GradientAndHessian(absl::Span<const double> point,
                                                  Work& work) const;
 
   // The rest is optional, like the traits.
 
+  // The relative rounding error of its arithmetic.
+  virtual double Precision() const { return kEpsilon; }
   // The margins lead a sampler to a sliver between walls.
   virtual absl::StatusOr<ValuesAndMargins> WithMargins(const Points& points,
                                                        Work& work) const;

@@ -14,6 +14,14 @@ inline constexpr size_t kMostComponents = 4096;
 // The weighted draws that stand for a sampled posterior's marginals.
 inline constexpr int64_t kPosteriorDraws = 65'536;
 inline constexpr size_t kLongestFormula = 65'536;  // In bytes.
+// Of a user's model: the dimension of its points, and how many numbers its
+// parameters and transformed parameters have.
+inline constexpr int64_t kMostModelDimensions = 500;
+inline constexpr int64_t kMostModelValues = 20'000;
+// A block of its points has at most so many numbers, and so has the reply.
+inline constexpr int64_t kMostNumbersInBlock = 400'000;
+// Of the corrected draws that an audit returns.
+inline constexpr int64_t kMostCorrectedNumbers = 4'000'000;
 // An audit of more coordinates does not examine their dependence.
 inline constexpr int64_t kMostJointCoordinates = 2048;
 

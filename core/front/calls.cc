@@ -11,6 +11,7 @@
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/front/far_center.h"
+#include "core/front/model_calls.h"
 #include "core/index/derived_index.h"
 #include "core/mass/known_mass.h"
 #include "core/mass/radii.h"
@@ -41,6 +42,8 @@ absl::StatusOr<BallMasses> ComputeBallMass(const Measure& measure,
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
   LOCALMASS_RETURN_IF_ERROR(CheckBalls(balls, measure.dimension()));
   Work work(context);
+  if (As<ModelNode>(measure))
+    return WithWarnings(ModelBallMass(measure, balls, work), work);
   LOCALMASS_RETURN_IF_ERROR(PreparePosteriors(measure, work));
   LOCALMASS_ASSIGN_OR_RETURN(
       BallMasses found, As<DrawsNode>(measure)
@@ -60,6 +63,8 @@ absl::StatusOr<MassIndex> DeriveMassIndex(const Measure& measure,
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
   LOCALMASS_RETURN_IF_ERROR(CheckPoint("center", center, measure.dimension()));
   Work work(context);
+  if (As<ModelNode>(measure))
+    return WithWarnings(ModelMassIndex(measure, center, work), work);
   LOCALMASS_RETURN_IF_ERROR(PreparePosteriors(measure, work));
   if (!As<DrawsNode>(measure)) {
     return WithWarnings(IndexFromStructure(measure, Broadcast(center), work),
@@ -87,6 +92,10 @@ absl::StatusOr<ReKlBounds> ComputeReKlBounds(const Measure& target,
   Work work(context);
   LOCALMASS_RETURN_IF_ERROR(PreparePosteriors(target, work));
   LOCALMASS_RETURN_IF_ERROR(PreparePosteriors(approximation, work));
+  if (As<ModelNode>(target) || As<ModelNode>(approximation)) {
+    return WithWarnings(
+        ModelReKlBounds(target, approximation, balls, alpha, work), work);
+  }
   const bool draws = As<DrawsNode>(target) || As<DrawsNode>(approximation);
   LOCALMASS_ASSIGN_OR_RETURN(
       ReKlBounds found,

@@ -63,7 +63,7 @@ class Deriver {
           return OfPosterior(measure, center, path);
         },
         [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
-                        DrawsNode> auto&) {
+                        DrawsNode, ModelNode, TabulatedNode> auto&) {
           return OfCoordinates(measure, center, path);
         });
   }

@@ -53,12 +53,11 @@ absl::StatusOr<int> DepthAbove(absl::string_view name,
   }
   int depth = 0;
   for (const Measure& part : parts) {
-    if (As<DrawsNode>(part)) {
-      return WithField(
-          name,
-          absl::UnimplementedError(absl::StrCat(
-              name,
-              " holds draws, which cannot be combined with other measures")));
+    if (As<DrawsNode>(part) || As<ModelNode>(part)) {
+      return WithField(name,
+                       absl::UnimplementedError(absl::StrCat(
+                           name, " holds ", KindName(part),
+                           ", which cannot be combined with other measures")));
     }
     depth = std::max(depth, part.node().depth);
   }
@@ -148,13 +147,12 @@ absl::StatusOr<Measure> WithDimension(const Measure& measure,
   }
   const bool can_stretch = Visit(
       measure,
-      [](const OneOf<GaussianNode, DrawsNode, PosteriorNode> auto&) {
+      [](const OneOf<GaussianNode, DrawsNode, PosteriorNode, ModelNode> auto&) {
         return false;
       },
       [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, RadialNode,
-                     MixtureNode, ProductNode, PooledNode> auto&) {
-        return true;
-      });
+                     MixtureNode, ProductNode, PooledNode,
+                     TabulatedNode> auto&) { return true; });
   if (measure.dimension() != 1 || !can_stretch) {
     return FieldError("dimension", " is ", dimension,
                       "; it must be that of the parameters, which is ",

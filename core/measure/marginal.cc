@@ -116,7 +116,12 @@ class Selector {
           return make(std::move(picked));
         },
         [&](const ProductNode& node) { return OfProduct(node, coordinates); },
-        [&](const PooledNode& node) { return make(node); },
+        [&](const OneOf<PooledNode, TabulatedNode> auto& node) {
+          return make(node);
+        },
+        [&](const ModelNode& node) {
+          return make(ModelNode{node.model, Pick(node.columns, coordinates)});
+        },
         [&](const PosteriorNode&) -> Result {
           return WithField("measure", CheckCoordinateLaws("measure", measure));
         },

@@ -109,10 +109,26 @@ struct DrawsNode {
   std::vector<Warning> warnings;  // Of the posterior that they were drawn from.
 };
 
+struct UserModel;
+
+// Some coordinates of a model that the caller evaluates.
+struct ModelNode {
+  std::shared_ptr<const UserModel> model;
+  std::vector<int64_t> columns;
+  Values weights;  // If given, the measure is the columns' weighted sum.
+};
+
+// A law on the line that a method has tabulated.
+struct TabulatedNode {
+  LineMeasure law;
+  double log_error = 0;  // Of the masses that an audit reads.
+};
+
 struct MeasureNode {
-  using Kind = std::variant<FamilyNode, SpikeAndSlabNode, AtomNode,
-                            GaussianNode, RadialNode, MixtureNode, ProductNode,
-                            PooledNode, DrawsNode, PosteriorNode>;
+  using Kind =
+      std::variant<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
+                   RadialNode, MixtureNode, ProductNode, PooledNode, DrawsNode,
+                   PosteriorNode, ModelNode, TabulatedNode>;
 
   int64_t dimension = 0;
   int depth = 1;

@@ -46,7 +46,8 @@ class Pool {
                      : AddEachCoordinate(measure, log_weight, shares);
         },
         [&](const OneOf<AtomNode, GaussianNode, RadialNode, PooledNode,
-                        DrawsNode, PosteriorNode> auto&) {
+                        DrawsNode, PosteriorNode, ModelNode,
+                        TabulatedNode> auto&) {
           return AddEachCoordinate(measure, log_weight, shares);
         });
   }

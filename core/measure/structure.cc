@@ -47,24 +47,25 @@ void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
         const size_t k = node.FactorOf(i);
         AddCoordinate(node.factors[k], i - node.starts[k], log_weight, line);
       },
-      [&](const PooledNode& node) { line.Add(log_weight, node.law); },
+      [&](const OneOf<PooledNode, TabulatedNode> auto& node) {
+        line.Add(log_weight, node.law);
+      },
       [&](const PosteriorNode& node) {
         line.Add(log_weight, node.law->line());
       },
-      [](const DrawsNode&) {});
+      [](const OneOf<DrawsNode, ModelNode> auto&) {});
 }
 
 // The first part of the measure whose coordinates have no known law, or null.
 const Measure* PartWithoutLaws(const Measure& measure) {
   const bool lacks_laws = Visit(
-      measure, [](const DrawsNode&) { return true; },
+      measure, [](const OneOf<DrawsNode, ModelNode> auto&) { return true; },
       [&](const OneOf<RadialNode, PosteriorNode> auto&) {
         return measure.dimension() > 1;
       },
       [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
-                     MixtureNode, ProductNode, PooledNode> auto&) {
-        return false;
-      });
+                     MixtureNode, ProductNode, PooledNode,
+                     TabulatedNode> auto&) { return false; });
   if (lacks_laws) return &measure;
   for (const Measure& part : PartsOf(measure)) {
     if (const Measure* found = PartWithoutLaws(part)) return found;
@@ -105,6 +106,8 @@ const char* KindName(const Measure& measure) {
       [](const ProductNode&) { return "product"; },
       [](const PooledNode&) { return "pooled"; },
       [](const PosteriorNode&) { return "posterior"; },
+      [](const ModelNode&) { return "log_density"; },
+      [](const TabulatedNode&) { return "a tabulated law"; },
       [](const DrawsNode&) { return "draws"; });
 }
 
@@ -116,10 +119,10 @@ std::string Describe(const Measure& measure) {
 
 bool IsCoordinatewise(const Measure& measure) {
   return Visit(
-      measure, [](const DrawsNode&) { return false; },
+      measure, [](const OneOf<DrawsNode, ModelNode> auto&) { return false; },
       [](const GaussianNode& node) { return !node.independent_scales.empty(); },
-      [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode,
-                     PooledNode> auto&) { return true; },
+      [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
+                     TabulatedNode> auto&) { return true; },
       [&](const OneOf<RadialNode, MixtureNode, ProductNode,
                       PosteriorNode> auto&) {
         return measure.dimension() == 1;
@@ -139,9 +142,11 @@ bool HasOneLaw(const Measure& measure) {
         return node.spike_weight.size() == 1 && HasOneLaw(node.slab);
       },
       [](const AtomNode& node) { return node.location.size() <= 1; },
-      [](const PooledNode&) { return true; },
+      [](const OneOf<PooledNode, TabulatedNode> auto&) { return true; },
       [](const OneOf<GaussianNode, RadialNode, MixtureNode, ProductNode,
-                     DrawsNode, PosteriorNode> auto&) { return false; });
+                     DrawsNode, PosteriorNode, ModelNode> auto&) {
+        return false;
+      });
 }
 
 absl::Status CheckCoordinateLaws(absl::string_view name,
@@ -161,7 +166,9 @@ absl::Span<const Measure> PartsOf(const Measure& measure) {
       [](const SpikeAndSlabNode& node) { return Parts(&node.slab, 1); },
       [](const PooledNode& node) { return Parts(&node.source, 1); },
       [](const OneOf<FamilyNode, AtomNode, GaussianNode, RadialNode, DrawsNode,
-                     PosteriorNode> auto&) { return Parts(); });
+                     PosteriorNode, ModelNode, TabulatedNode> auto&) {
+        return Parts();
+      });
 }
 
 absl::Status NormalisePosteriors(const Measure& measure,
@@ -236,7 +243,9 @@ bool AreIdentical(const Measure& a, const Measure& b) {
         return node.law == As<PosteriorNode>(b)->law;
       },
       // Equal samples need not come from equal measures.
-      [](const DrawsNode&) { return false; });
+      [](const OneOf<DrawsNode, ModelNode, TabulatedNode> auto&) {
+        return false;
+      });
 }
 
 }  // namespace localmass::core

@@ -95,7 +95,9 @@ GaussianMixture Expand(const Measure& measure) {
         return ExpandSpikes(node, measure.dimension());
       },
       [](const OneOf<FamilyNode, AtomNode, GaussianNode, RadialNode, PooledNode,
-                     DrawsNode> auto&) { return GaussianMixture(); });
+                     DrawsNode, ModelNode, TabulatedNode> auto&) {
+        return GaussianMixture();
+      });
 }
 
 // With w = mean + F y and y standard normal, the posterior of y is a least

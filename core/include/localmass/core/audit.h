@@ -31,6 +31,7 @@ struct AuditOptions {
   double resolution = 0.01;       // The least missing mass that counts.
   bool joint = false;             // Whether dependence counts in the verdict.
   int plotted_findings = 0;       // How many get what a plot needs.
+  bool corrected_draws = false;   // Asks for a log density's own draws.
 };
 
 // What is shown of q / p in the regions that count. audit.proto defines these,
@@ -123,6 +124,13 @@ struct VariableSummary {
   std::string label;
 };
 
+// Weighted draws of a log density's coordinates, as Draws takes them.
+struct CorrectedDraws {
+  Matrix values;
+  Values log_weights;
+  std::vector<int64_t> chain_lengths;
+};
+
 struct Audit {
   // The first that occurs of lost, gained, inconclusive and kept.
   Verdict verdict = Verdict::kInconclusive;
@@ -144,6 +152,7 @@ struct Audit {
   std::optional<double> kept_down_to;
   std::optional<RowCounts> target_rows;
   std::optional<RowCounts> approximation_rows;
+  std::optional<CorrectedDraws> corrected_draws;
 };
 
 // Compares the two measures' marginals, coordinate by coordinate, and then

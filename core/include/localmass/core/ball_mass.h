@@ -34,6 +34,8 @@ struct BallMass {
   // say as much about it as the whole sample does.
   std::optional<int64_t> draws_inside;
   std::optional<double> effective_draws;
+  // With a log density: the value is a guess, and a warning gives the cause.
+  bool undetermined = false;
 };
 
 struct BallMasses {

@@ -1,0 +1,364 @@
+#include "core/user_model/stand_in.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "core/exec/input_checks.h"
+#include "core/exec/status_macros.h"
+#include "core/sampler/probes.h"
+#include "core/sampler/robust.h"
+#include "core/sampler/slices.h"
+#include "core/sampler/whole_draws.h"
+#include "core/user_model/corrected_draws.h"
+#include "core/user_model/cost.h"
+#include "core/user_model/linked_parameters.h"
+
+namespace localmass::core {
+
+namespace {
+
+constexpr size_t kMostScalesTried = 2;
+// How far past the median, in the logarithm of the distance, slices go towards
+// a bound whose exponent is wanted.
+constexpr double kDepthForExponent = 16;
+constexpr double kDivergentShareToMention = 0.002;
+
+std::string CauseOf(const Doubt& doubt) {
+  switch (doubt.cause) {
+    case Doubt::kChainsDisagree:
+      return "chains did not agree, as where there are several modes or very "
+             "heavy "
+             "tails. Constrain the model to one mode, or give it firmer priors";
+    case Doubt::kDivergences:
+      return "trajectories diverged, as where there is more than one funnel. "
+             "Try a "
+             "non-centred form of the model";
+    case Doubt::kPoorOverlap:
+      return "the model's shape changes too quickly from one slice to the "
+             "next. Try "
+             "a non-centred form of the model";
+    case Doubt::kOutOfReach:
+      return "rounding, rejected points or the limit on slices ended the "
+             "search. Ask "
+             "nearer to the mass, use double precision, and declare any bounds";
+    case Doubt::kRivalMode:
+      return "the search found another mode that may hold mass. Constrain the "
+             "model "
+             "to one mode at a time";
+    case Doubt::kNarrowFeature:
+      return "the density has spikes, a pole or a jump that samplers would "
+             "step over. "
+             "Give a spike a scale parameter of its own, or declare a jump as "
+             "a bound";
+    case Doubt::kUnvisitedMass:
+      break;
+  }
+  return "a funnel holds mass where chains never went, and another keeps "
+         "slices out. "
+         "Try a non-centred form of the model";
+}
+
+// A direction to slice along.
+struct ModelAxis {
+  Eigen::VectorXd direction;
+  Link link;
+  std::string name;
+  // Of the measure, if the axis is one of its coordinates.
+  std::optional<int64_t> coordinate;
+};
+
+// One call's work on a model.
+class Exploration {
+ public:
+  Exploration(const Measure& measure, const ModelQuestion& question, Work& work)
+      : measure_(measure),
+        node_(*As<ModelNode>(measure)),
+        question_(question),
+        work_(work),
+        density_(*node_.model),
+        source_(density_, work),
+        draws_(static_cast<int>(
+            CorrectedRows(static_cast<double>(node_.columns.size())))) {}
+
+  absl::StatusOr<StandIn> Run() {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const Eigen::MatrixXd starts,
+        FindStarts(density_, question_.spare_start, source_));
+    LOCALMASS_ASSIGN_OR_RETURN(linked_,
+                               FindLinkedParameters(density_, starts, work_));
+    Ensemble ensemble(starts, source_);
+    LOCALMASS_RETURN_IF_ERROR(
+        CheckGradient(starts, ensemble.metric().scales()));
+    typical_ = ensemble.Settle();
+    LOCALMASS_RETURN_IF_ERROR(source_.status());
+    LOCALMASS_ASSIGN_OR_RETURN(StandIn stand_in, Explore(ensemble));
+    absl::StrAppend(
+        &stand_in.method, " (", source_.gradients(),
+        " gradients), assuming no mode that the search did not see");
+    if (density_.Precision() > kEpsilon) {
+      work_.Warn(
+          "SINGLE_PRECISION",
+          "The model computes in single precision, which limits how far into a "
+          "funnel or towards a bound the answer reaches.");
+    }
+    return stand_in;
+  }
+
+ private:
+  absl::StatusOr<StandIn> Explore(Ensemble& ensemble) {
+    const std::vector<Eigen::Index> spikes =
+        FindSpikes(typical_.points, PlacesOfZero(), source_);
+    if (spikes.size() > 1)
+      return Undetermined({Doubt::kNarrowFeature}, typical_);
+    const std::vector<ModelAxis> axes = AxesToTry(spikes);
+    SliceHints hints;
+    std::optional<Doubt> own_doubt;
+    for (const ModelAxis& axis : axes) {
+      const bool is_own = IsOwn(axis);
+      const bool needs_draws = !is_own || question_.needs_draws;
+      Slicing slicing = SliceAlong(axis.direction, typical_, GoalsOn(axis),
+                                   needs_draws ? draws_ : 0, source_);
+      LOCALMASS_RETURN_IF_ERROR(source_.status());
+      if (slicing.profile) {
+        WarnOfFallback(own_doubt);
+        return FromSlices(axis, *std::move(slicing.profile), slicing);
+      }
+      if (!spikes.empty() || slicing.doubt.cause == Doubt::kNarrowFeature)
+        return Undetermined({Doubt::kNarrowFeature}, typical_);
+      if (is_own) own_doubt = slicing.doubt;
+      if (slicing.rough)
+        hints.curves.push_back({axis.direction, *std::move(slicing.rough)});
+      if (slicing.rival) hints.rivals.push_back(*std::move(slicing.rival));
+    }
+    const Ensemble::Outcome outcome =
+        DrawWhole(ensemble, draws_, std::move(hints), source_);
+    LOCALMASS_RETURN_IF_ERROR(source_.status());
+    if (outcome.doubt) return Undetermined(*outcome.doubt, outcome.draws);
+    WarnOfFallback(own_doubt);
+    if (outcome.divergent_share > kDivergentShareToMention) {
+      work_.Warn(
+          "DIVERGENCES",
+          absl::StrFormat(
+              "Of the moves behind the corrected draws, %.1f%% diverged. A "
+              "narrow region of about that much mass may be missing.",
+              100 * outcome.divergent_share));
+    }
+    LOCALMASS_ASSIGN_OR_RETURN(
+        Measure draws, CorrectedDrawsOf(node_, density_, outcome.draws, work_));
+    return StandIn{.draws = std::move(draws),
+                   .method = absl::StrCat(
+                       "corrected draws of the model, from ", kEnsembleChains,
+                       " chains of Hamiltonian Monte Carlo")};
+  }
+
+  absl::StatusOr<StandIn> FromSlices(const ModelAxis& axis, Profile profile,
+                                     const Slicing& slicing) {
+    StandIn stand_in{
+        .method = absl::StrCat(profile.curve().places().size(),
+                               " slices of the model along ", axis.name),
+        .cause = CauseOf(slicing.doubt)};
+    if (slicing.draws.points.size() > 0) {
+      LOCALMASS_ASSIGN_OR_RETURN(
+          stand_in.draws,
+          CorrectedDrawsOf(node_, density_, slicing.draws, work_));
+      stand_in.method.insert(0, "corrected draws from ");
+    }
+    if (axis.coordinate && (IsOwn(axis) || question_.needs_draws)) {
+      stand_in.sliced.emplace(std::move(profile), axis.link,
+                              QuantileOf(PlacesOn(axis), 0.5));
+      stand_in.sliced_coordinate = *axis.coordinate;
+      if (IsOwn(axis)) stand_in.radii = RadiiOn(axis);
+    }
+    return stand_in;
+  }
+
+  absl::StatusOr<StandIn> Undetermined(const Doubt& doubt,
+                                       const WeightedPoints& guess) {
+    LOCALMASS_RETURN_IF_ERROR(source_.status());
+    LOCALMASS_ASSIGN_OR_RETURN(Measure draws,
+                               CorrectedDrawsOf(node_, density_, guess, work_));
+    return StandIn{.draws = std::move(draws),
+                   .method = "draws of the model that cannot be trusted",
+                   .is_undetermined = true,
+                   .cause = CauseOf(doubt)};
+  }
+
+  void WarnOfFallback(const std::optional<Doubt>& doubt) {
+    if (!doubt || question_.needs_draws) return;
+    work_.Warn("FROM_CORRECTED_DRAWS",
+               absl::StrCat("The answer reaches only as far as the corrected "
+                            "draws. Slices along the "
+                            "parameter failed: ",
+                            CauseOf(*doubt), "."));
+  }
+
+  absl::Status CheckGradient(const Eigen::MatrixXd& starts,
+                             const Eigen::VectorXd& scales) {
+    const std::optional<GradientFault> fault =
+        FindGradientFault(starts, scales, source_);
+    if (!source_.ok() || !fault) return source_.status();
+    const ModelAxis axis = AxisOf(fault->coordinate);
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "the model's gradient disagrees with its log density along %s: at one "
+        "start "
+        "the gradient gives a slope of %.4g, and the values %.4g%s",
+        axis.name, fault->by_gradient, fault->by_values,
+        axis.link.IsBounded() ? ", on the unconstrained scale" : ""));
+  }
+
+  // Of an unconstrained coordinate.
+  ModelAxis AxisOf(Eigen::Index coordinate) const {
+    const Eigen::VectorXd unit =
+        Eigen::VectorXd::Unit(node_.model->dimension, coordinate);
+    for (int64_t j = 0; j < std::ssize(linked_); ++j) {
+      if (!linked_[j] || linked_[j]->coordinate != coordinate) continue;
+      ModelAxis axis{linked_[j]->factor * unit, linked_[j]->link,
+                     density_.NameOf(j)};
+      const auto column = std::ranges::find(node_.columns, j);
+      if (column != node_.columns.end() && node_.weights.empty())
+        axis.coordinate = column - node_.columns.begin();
+      return axis;
+    }
+    return {.direction = unit,
+            .name = absl::StrCat("unconstrained coordinate ", coordinate)};
+  }
+
+  // The measure itself, if it can be sliced.
+  std::optional<ModelAxis> OwnAxis() const {
+    if (measure_.dimension() != 1) return std::nullopt;
+    ModelAxis axis{.direction = Eigen::VectorXd::Zero(node_.model->dimension),
+                   .name = node_.weights.empty()
+                               ? density_.NameOf(node_.columns[0])
+                               : "the contrast",
+                   .coordinate = 0};
+    for (size_t k = 0; k < node_.columns.size(); ++k) {
+      const int64_t column = node_.columns[k];
+      if (column >= std::ssize(linked_) || !linked_[column])
+        return std::nullopt;
+      const LinkedParameter& parameter = *linked_[column];
+      const double weight = node_.weights.empty() ? 1 : node_.weights[k];
+      if (!node_.weights.empty() && parameter.link.IsBounded())
+        return std::nullopt;
+      axis.direction[parameter.coordinate] += weight * parameter.factor;
+      axis.link = {parameter.link.lower, parameter.link.upper,
+                   axis.link.shift + weight * parameter.link.shift};
+    }
+    if (axis.direction.isZero(0)) return std::nullopt;
+    return axis;
+  }
+
+  bool IsOwn(const ModelAxis& axis) const {
+    return axis.coordinate && measure_.dimension() == 1;
+  }
+
+  // Only slices along a spike can weigh it.
+  std::vector<ModelAxis> AxesToTry(const std::vector<Eigen::Index>& spikes) {
+    if (!spikes.empty()) return {AxisOf(spikes[0])};
+    std::vector<ModelAxis> axes;
+    if (std::optional<ModelAxis> own = OwnAxis())
+      axes.push_back(*std::move(own));
+    const std::vector<Eigen::Index> scales =
+        FindFunnelScales(typical_.points, source_);
+    for (size_t k = 0; k < std::min(scales.size(), kMostScalesTried); ++k) {
+      if (ModelAxis axis = AxisOf(scales[k]); !IsOwn(axis))
+        axes.push_back(std::move(axis));
+    }
+    return axes;
+  }
+
+  // Priors put their spikes where a parameter is 0.
+  Eigen::VectorXd PlacesOfZero() const {
+    Eigen::VectorXd places =
+        Eigen::VectorXd::Constant(node_.model->dimension, kInfinity);
+    for (const std::optional<LinkedParameter>& parameter : linked_) {
+      if (parameter)
+        places[parameter->coordinate] =
+            parameter->link.ToLine(0) / parameter->factor;
+    }
+    return places;
+  }
+
+  Eigen::VectorXd PlacesOn(const ModelAxis& axis) const {
+    return typical_.points.transpose() * axis.direction;
+  }
+
+  // Automatic ones run from well inside the mass to a ball that holds it.
+  std::vector<double> RadiiOn(const ModelAxis& axis) const {
+    const Balls& balls = question_.balls;
+    if (balls.automatic_radii == 0) return balls.radii;
+    const Eigen::VectorXd places = PlacesOn(axis);
+    const auto quantile = [&](double share) {
+      return axis.link.FromLine(QuantileOf(places, share));
+    };
+    const double center = Broadcast(balls.center)[0];
+    const double outer = std::max(
+        {quantile(0.99) - center, center - quantile(0.01), kSmallestScale});
+    const double inner =
+        std::max(1e-4 * (quantile(0.75) - quantile(0.25)), kSmallestScale);
+    std::vector<double> radii(balls.automatic_radii, outer);
+    for (int k = 0; k + 1 < balls.automatic_radii; ++k)
+      radii[k] =
+          inner * std::pow(outer / inner, k / (balls.automatic_radii - 1.0));
+    return radii;
+  }
+
+  SliceGoals GoalsOn(const ModelAxis& axis) const {
+    const Link& link = axis.link;
+    SliceGoals goals{.special_places = {link.ToLine(0)},
+                     .lowest = link.Reach(Side::kBelow, density_.Precision()),
+                     .highest = link.Reach(Side::kAbove, density_.Precision())};
+    if (!IsOwn(axis)) return goals;
+    const double center = Broadcast(question_.balls.center)[0];
+    const double median = QuantileOf(PlacesOn(axis), 0.5);
+    if (center != 0) goals.special_places.push_back(link.ToLine(center));
+    for (const double radius : RadiiOn(axis)) {
+      const double lower = link.ToLine(center, -radius);
+      const double upper = link.ToLine(center, radius);
+      // A ball's mass is mostly at its end nearer the median. The far ends
+      // decide only the mass outside it.
+      goals.places.push_back(std::clamp(median, lower, upper));
+      if (lower < median && median < upper)
+        goals.optional_places.insert(goals.optional_places.end(),
+                                     {lower, upper});
+    }
+    if (question_.needs_limit) {
+      goals.places.push_back(link.ToLine(center));
+      if (center == link.lower)
+        goals.places.push_back(median - kDepthForExponent);
+      if (center == link.upper)
+        goals.places.push_back(median + kDepthForExponent);
+    }
+    return goals;
+  }
+
+  const Measure& measure_;
+  const ModelNode& node_;
+  const ModelQuestion& question_;
+  Work& work_;
+  const UserDensity density_;
+  GradientSource source_;
+  const int draws_;
+  std::vector<std::optional<LinkedParameter>> linked_;
+  WeightedPoints typical_;
+};
+
+}  // namespace
+
+absl::StatusOr<StandIn> FindStandIn(const Measure& measure,
+                                    const ModelQuestion& question, Work& work) {
+  work.NoteSampling();
+  return Exploration(measure, question, work).Run();
+}
+
+void WarnOfUndetermined(const StandIn& stand_in, Work& work) {
+  work.Warn("UNDETERMINED",
+            absl::StrCat(stand_in.is_undetermined
+                             ? "The model's masses are undetermined: "
+                             : "Part of the answer is undetermined: ",
+                         stand_in.cause, "."));
+}
+
+}  // namespace localmass::core
