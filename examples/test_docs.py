@@ -1,9 +1,9 @@
 """Holds the commands, code and links of README.md and docs/ to the product.
 
-A shell command is run if it calls localmass without a server. Any other may
-install, deploy or run for minutes, so only its program, make target and options are
-looked up. Python is run unless it names a deployed server. C++ must be quoted from
-a program in examples/, which is built and run.
+A shell command is run if it calls localmass without a server or CmdStan. Any other
+may install, deploy or run for minutes, so only its program, make target and options
+are looked up. Python is run unless it names a deployed server. C++ must be quoted
+from a program in examples/, which is built and run.
 """
 
 import math
@@ -62,6 +62,9 @@ def commands(page: Path) -> Iterator[tuple[str, list[str]]]:
 def is_local(words: list[str]) -> bool:
     if len(words) == 1 and "=" in words[0]:
         return True
+    # client/stan/tests runs those of stan.md.
+    if any(".stan" in word or word == "$schools" for word in words):
+        return False
     return Path(words[0]).name in ("localmass", "echo") and "--server" not in words
 
 

@@ -40,7 +40,7 @@ def _processor_seconds() -> float:
 
 
 def chains(files: list[Path]) -> str:
-    return str(files[0].parent / "*.csv")
+    return str(files[0].parent / "chain_*.csv")
 
 
 def audit(target: str, run: list[Path], seed: int) -> Audit:

@@ -22,7 +22,7 @@ METHODS = {
     "Long NUTS": "sample num_samples=25000 thin=2 adapt delta=0.99",
     "ADVI": "variational",
     "Pathfinder": "pathfinder",
-    "Laplace": "laplace mode=mode.out",
+    "Laplace": "laplace mode=mode.csv",
 }
 
 
@@ -50,10 +50,10 @@ class Runs:
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir()
             if not self._make(method, seed, partial):
-                for file in partial.glob("*.csv"):
+                for file in partial.glob("chain_*.csv"):
                     file.unlink()
             partial.rename(folder)
-        return sorted(folder.glob("*.csv"))
+        return sorted(folder.glob("chain_*.csv"))
 
     def _make(self, method: str, seed: int, folder: Path) -> bool:
         def run(arguments: str, chain: int, output: str) -> bool:
@@ -69,7 +69,7 @@ class Runs:
                     stderr=log,
                 )
 
-        if method == "Laplace" and not run("optimize jacobian=true", 1, "mode.out"):
+        if method == "Laplace" and not run("optimize jacobian=true", 1, "mode.csv"):
             return False
         chains = range(1, 1 + (CHAINS if "NUTS" in method else 1))
         return all(run(METHODS[method], i, f"chain_{i}.csv") for i in chains)

@@ -51,7 +51,7 @@ def horseshoe() -> Model:
     return Model("Horseshoe regression", PROGRAMS / "horseshoe.stan", data)
 
 
-def radon() -> Model:
+def radon(centred: bool) -> Model:
     """919 houses in 85 counties of very unequal sizes."""
     random = np.random.default_rng(3)
     sizes = random.lognormal(0, 1.2, 85)
@@ -66,7 +66,9 @@ def radon() -> Model:
         "upstairs": upstairs.tolist(),
         "log_radon": random.normal(level, 0.75).tolist(),
     }
-    return Model("Radon, 85 groups", PROGRAMS / "radon.stan", data)
+    if centred:
+        return Model("Radon, centred", PROGRAMS / "radon.stan", data)
+    return Model("Radon, non-centred", PROGRAMS / "noncentred_radon.stan", data)
 
 
 def simplex_lkj() -> Model:

@@ -1,5 +1,5 @@
 """Holds audits against a Stan program to the exact answer on eight schools, and to a
-long NUTS run on four other models. Fails if a figure misses its aim."""
+long NUTS run on other models. Fails if a figure misses its aim."""
 
 import sys
 from collections import Counter
@@ -30,7 +30,8 @@ def has_a_gap(tau: exact.Array) -> bool:
 
 
 def schools() -> Misses:
-    centred, noncentred = Runs(models.schools(True)), Runs(models.schools(False))
+    centred = Runs(models.schools(centred=True))
+    noncentred = Runs(models.schools(centred=False))
     gaps = found = 0
     for method in ("NUTS", "ADVI", "Pathfinder"):
         outcomes = [
@@ -71,7 +72,8 @@ def against_long_nuts(model: models.Model) -> Misses:
             audits.append(audit(runs.measure, run, seed))
             theirs = audit(chains(reference), run, seed).verdicts
             pairs.update((ours, theirs[n]) for n, ours in audits[-1].verdicts.items())
-        total = pairs.total()
+        if not (total := pairs.total()):
+            continue
         opposed = sum(
             count
             for pair, count in pairs.items()
@@ -81,7 +83,7 @@ def against_long_nuts(model: models.Model) -> Misses:
             sum(count for pair, count in pairs.items() if pair[side] == "inconclusive")
             for side in (0, 1)
         ]
-        shares = [f"{n / total:.1%}" if total else "" for n in (opposed, *unsettled)]
+        shares = [f"{n / total:.1%}" for n in (opposed, *unsettled)]
         print_row("stan-verdicts", model.title, method, total, *shares)
         if opposed > 0.05 * total or unsettled[0] > 0.2 * total:
             misses.append(f"{model.title} by {method}")
@@ -102,8 +104,14 @@ def against_long_nuts(model: models.Model) -> Misses:
 
 def main() -> None:
     misses = schools()
-    for make in (models.regression, models.horseshoe, models.radon, models.simplex_lkj):
-        misses += against_long_nuts(make())
+    for model in (
+        models.regression(),
+        models.horseshoe(),
+        models.radon(centred=True),
+        models.radon(centred=False),
+        models.simplex_lkj(),
+    ):
+        misses += against_long_nuts(model)
     if misses:
         sys.exit(f"Short of the aim: {'; '.join(misses)}.")
 

@@ -35,6 +35,13 @@ std::string EstimateText(const v1::Estimate& logs) {
   return EstimateFromLogs(logs.value(), logs.lower(), logs.upper());
 }
 
+// A mass that was itself sampled gets no more digits than one from draws.
+std::string MassBesideDraws(const v1::BallMass& mass) {
+  if (mass.undetermined() || LogMassError(mass) < 1e-4) return MassCell(mass);
+  return EstimateFromLogs(mass.log_mass(), mass.log_mass_lower(),
+                          mass.log_mass_upper());
+}
+
 // The ratio, the interval that decided, and its risk.
 Row TestCells(const v1::RatioTest& test) {
   if (!test.has_log_mass_ratio()) return {"", "", ""};
@@ -89,7 +96,7 @@ std::vector<Row> Rows(const AuditResponse& response) {
     rows.push_back(Joined(
         {Name(finding), VerdictWord(finding.verdict(), finding.differs()),
          finding.diagnosis(), RegionText(finding)},
-        draws ? Joined(Joined({MassCell(p), MassCell(q)},
+        draws ? Joined(Joined({MassBesideDraws(p), MassBesideDraws(q)},
                               TestCells(IsUndetermined(finding.ball())
                                             ? v1::RatioTest()
                                             : finding.test())),

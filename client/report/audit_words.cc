@@ -62,6 +62,14 @@ Ends RegionOf(const v1::Finding& finding) {
   return {finding.center() - radius, finding.center() + radius};
 }
 
+Ends ShownRegionOf(const v1::Finding& finding) {
+  constexpr double kHair = 1e-6;
+  Ends ends = RegionOf(finding);
+  if (ends.lower < 0 && -ends.lower < kHair * ends.upper) ends.lower = 0;
+  if (ends.upper > 0 && ends.upper < kHair * -ends.lower) ends.upper = 0;
+  return ends;
+}
+
 std::string RegionText(const v1::Finding& finding) {
   const double center = finding.center();
   const double radius = finding.ball().radius();
@@ -72,7 +80,7 @@ std::string RegionText(const v1::Finding& finding) {
                 digits > 17 ? 6 : std::max(static_cast<int>(digits), 6)),
         " +/- ", Rounded(radius, 3));
   }
-  const Ends ends = RegionOf(finding);
+  const Ends ends = ShownRegionOf(finding);
   return absl::StrCat("(", Rounded(ends.lower, 4), ", ", Rounded(ends.upper, 4),
                       ")");
 }

@@ -28,6 +28,8 @@ struct Ends {
   double upper;
 };
 Ends RegionOf(const v1::Finding& finding);
+// The same, but an end that is only a hair beyond 0 is 0.
+Ends ShownRegionOf(const v1::Finding& finding);
 // By its ends, unless they would print alike.
 std::string RegionText(const v1::Finding& finding);
 

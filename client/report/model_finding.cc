@@ -28,14 +28,11 @@ std::string MassWithError(const v1::BallMass& mass) {
 }
 
 std::string Whereabouts(const v1::Finding& finding) {
-  const Ends ends = RegionOf(finding);
-  const std::string lower = Rounded(ends.lower, 3);
-  const std::string upper = Rounded(ends.upper, 3);
-  if (std::isinf(ends.lower)) return "below " + upper;
-  if (std::isinf(ends.upper)) return "above " + lower;
   if (finding.ball().radius() < 0.01 * std::abs(finding.center()))
     return "in " + RegionText(finding);
-  return absl::StrCat("between ", lower, " and ", upper);
+  const Ends ends = ShownRegionOf(finding);
+  return absl::StrCat("between ", Rounded(ends.lower, 3), " and ",
+                      Rounded(ends.upper, 3));
 }
 
 std::string WhatTheRunHas(const v1::AuditCoordinatesResponse& response,

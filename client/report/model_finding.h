@@ -8,7 +8,7 @@
 namespace localmass::report {
 
 // A finding of an audit against a model: "tau: lost. The model puts 0.101 ±
-// 0.001 below 0.5, and the run has none of its 2,000 draws there."
+// 0.001 between 0 and 0.5, and the run has none of its 2,000 draws there."
 std::string ModelFinding(const v1::AuditCoordinatesResponse& response,
                          const v1::Finding& finding);
 

@@ -71,12 +71,13 @@ TEST(MassReport, ShowsNoGuessAtAnUndeterminedMass) {
 TEST(ModelAuditReport, SaysWhatTheModelPutsWhereAndWhatTheRunHas) {
   auto response = FromText<v1::AuditCoordinatesResponse>(R"(
     verdict: VERDICT_LOST variables {name: "tau" lost: 1} approximation_rows {rows: 2000}
-    findings {name: "tau" verdict: VERDICT_LOST lower: -inf upper: 0.5
+    findings {name: "tau" verdict: VERDICT_LOST lower: -1e-13 upper: 0.5
       ball {target {log_mass: -2.29 log_mass_lower: -2.3 log_mass_upper: -2.28}
             approximation {log_mass: -inf draws_inside: 0}}})");
-  EXPECT_THAT(Table(response, Target::kModel),
-              EndsWith(" tau: lost. The model puts 0.101 ± 0.001 below 0.5, "
-                       "and the run has none of its 2,000 draws there.\n"));
+  EXPECT_THAT(
+      Table(response, Target::kModel),
+      EndsWith(" tau: lost. The model puts 0.101 ± 0.001 between 0 and 0.5, "
+               "and the run has none of its 2,000 draws there.\n"));
 }
 
 TEST(ModelAuditReport, ShowsNothingThatFollowsFromAGuess) {

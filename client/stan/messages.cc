@@ -5,7 +5,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 
 namespace localmass::stan {
 
@@ -30,18 +29,24 @@ std::string PlainLine(absl::string_view text) {
 
 std::string DataMessage(const StanFiles& files, absl::string_view text) {
   const std::string line = PlainLine(text);
-  absl::string_view rest = line;
-  if (!absl::ConsumePrefix(&rest, "variable does not exist; variable name=")) {
+  // Stan takes an array that is missing for one that has no dimensions.
+  const bool is_no_array = absl::StrContains(line, "dims found=()");
+  constexpr absl::string_view kBeforeName = "variable name=";
+  const size_t start = line.find(kBeforeName);
+  if (start == std::string::npos ||
+      !(is_no_array || absl::StartsWith(line, "variable does not exist"))) {
     return absl::StrCat(files.data.empty() ? files.program : files.data, ": ",
                         line);
   }
-  const absl::string_view name = rest.substr(0, rest.find(';'));
+  const std::string rest = line.substr(start + kBeforeName.size());
+  const std::string name = rest.substr(0, rest.find(';'));
   if (files.data.empty()) {
     return absl::StrCat(files.program, ": it needs data, such as ", name,
                         "; write '", files.program, "#DATA.json'");
   }
-  return absl::StrCat(files.data, ": it lacks ", name, ", which ",
-                      files.program, " declares");
+  return absl::StrCat(
+      files.data, ": it lacks ", name, ", which ", files.program, " declares",
+      is_no_array ? ", or has one number in place of that array" : "");
 }
 
 }  // namespace localmass::stan

@@ -73,8 +73,8 @@ def test_a_run_that_misses_the_neck_has_lost_tau(selection: tuple[str, ...]) -> 
     done = run("audit", MODEL, "stuck.csv", "--gate", "--report=a.html", *selection)
     assert done.returncode == 3, done.stderr
     line = re.search(
-        r"tau: lost\. The model puts (\S+) ± \S+ below (\S+), and the run has none "
-        r"of its 2,000 draws there\.",
+        r"tau: lost\. The model puts (\S+) ± \S+ between 0 and (\S+), and the run "
+        r"has none of its 2,000 draws there\.",
         done.stdout,
     )
     assert line, done.stdout
@@ -148,6 +148,16 @@ def test_faults_get_one_plain_line(changes: dict[str, object], words: str) -> No
     done = run("mass", constraints(**changes), "--select=scale")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert words in done.stderr
+
+
+def test_the_manuals_commands_succeed() -> None:
+    root = SCHOOLS.parents[1]
+    Path("examples").symlink_to(root / "examples")
+    Path("centered_1.csv").symlink_to("stuck.csv")
+    (script,) = re.findall(
+        r"```sh\n(.*?)```", (root / "docs/stan.md").read_text(), re.S
+    )
+    subprocess.run(["bash", "-eu", "-c", script], check=True)
 
 
 def test_missing_data_is_named() -> None:
