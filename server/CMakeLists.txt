@@ -51,12 +51,15 @@ endif()
 
 localmass_test(server_requests
   SOURCES
-    admission/memory_budget_test.cc admission/scheduler_test.cc
-    admission/wire_scan_test.cc handlers/job_test.cc
+    admission/memory_budget_test.cc admission/permits_test.cc
+    admission/scheduler_test.cc admission/wire_scan_test.cc handlers/job_test.cc
+    handlers/model_job_test.cc
   DEPS localmass::server_handlers server_testing
   LABELS server)
 
 localmass_test(server_runtime
-  SOURCES embedded/embedded_test.cc runtime/host_test.cc runtime/server_test.cc
+  SOURCES
+    embedded/embedded_test.cc runtime/host_test.cc runtime/model_stream_test.cc
+    runtime/server_test.cc
   DEPS localmass::embedded localmass::server_runtime server_testing
   LABELS server)

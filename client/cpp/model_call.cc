@@ -47,9 +47,10 @@ struct StreamOutcome {
   bool replica_lost = false;
 };
 
-// A server's gRPC, or a proxy, says CANCELLED of a stream that it cuts.
+// A server's gRPC says CANCELLED of a stream that it cuts. HAProxy ends one
+// without a status, which is UNKNOWN; the service itself never says that.
 bool MeansLostReplica(const absl::Status& status, const CallOptions& options) {
-  return absl::IsUnavailable(status) ||
+  return absl::IsUnavailable(status) || absl::IsUnknown(status) ||
          (absl::IsCancelled(status) && !options.stop.stop_requested());
 }
 

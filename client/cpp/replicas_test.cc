@@ -1,6 +1,7 @@
 // Real servers that fail under steady load, on loopback.
 
 #include <arpa/inet.h>
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 #include <cmath>
 #include <csignal>
 #include <fstream>
+#include <functional>
 #include <numbers>
 #include <thread>
 #include <utility>
@@ -22,6 +24,7 @@
 #include "absl/time/clock.h"
 #include "localmass/client.h"
 #include "server/testing/calls.h"
+#include "server/testing/models.h"
 #include "server/testing/server_process.h"
 
 namespace localmass {
@@ -85,11 +88,49 @@ class Load {
   std::array<std::jthread, kThreads> threads_;
 };
 
+// Asks about a model, which calls `halfway` once, in the middle of a stream.
+// Returns the response's bytes, or the error.
+std::string AskAboutModel(
+    const Client& client, const std::function<void()>& halfway = [] {}) {
+  int blocks = 0;
+  const ModelFunctions model = {
+      .evaluate = [&](auto points, auto log_densities, auto gradients) {
+        if (++blocks == 20) halfway();
+        return server::EvaluateNormal(points, log_densities, gradients);
+      }};
+  const auto answer =
+      client.ComputeBallMass(server::SmallModelRequest(),
+                             {.timeout = server::kPatience, .models = {model}});
+  EXPECT_GE(blocks, 20) << answer.status();
+  return answer.ok() ? answer->SerializeAsString() : answer.status().ToString();
+}
+
+// The replica that is serving the only call in flight.
+template <typename Replicas>
+ServerProcess& HolderOfStream(Replicas& replicas) {
+  const auto holds = [](const ServerProcess& replica) {
+    return absl::StrContains(replica.Scrape(), "\nlocalmass_calls_in_flight 1");
+  };
+  // A replica may still count the call before.
+  EXPECT_TRUE(server::Eventually(
+      [&] { return absl::c_count_if(replicas, holds) == 1; }));
+  const auto holder = absl::c_find_if(replicas, holds);
+  return holder == replicas.end() ? replicas.front() : *holder;
+}
+
+// Whether it has logged a stream that ended with this code.
+bool EndedStream(const ServerProcess& server, const std::string& code) {
+  return absl::StrContains(server.log(),
+                           R"("method":"RunWithModel","code":")" + code);
+}
+
 class ReplicasTest : public testing::Test {
  protected:
   struct Replica : ServerProcess {
     // With the image's drain delay.
-    Replica() : ServerProcess({.flags = {"--threads=1", "--drain-delay=5s"}}) {}
+    Replica()
+        : ServerProcess({.flags = {"--threads=1", "--drain-delay=5s",
+                                   "--metrics-listen=127.0.0.1:0"}}) {}
 
     // Whether new calls reach it, by its log's line for each.
     bool TakesCalls() const {
@@ -143,11 +184,13 @@ class ReplicasTest : public testing::Test {
     return absl::StrCat("127.0.0.1:", ntohs(address.sin_port));
   }
 
-  void TearDown() override {
+  void KillProxy() {
     if (proxy_ <= 0) return;
     kill(proxy_, SIGKILL);
-    waitpid(proxy_, nullptr, 0);
+    waitpid(std::exchange(proxy_, 0), nullptr, 0);
   }
+
+  void TearDown() override { KillProxy(); }
 
   std::array<Replica, 3> replicas;
 
@@ -187,6 +230,64 @@ TEST_F(ReplicasTest, HaproxyHidesDrainingFromAClientThatNeverRetries) {
   for (const int i : {0, 1}) replicas[i].Signal(SIGTERM);
   for (const int i : {0, 1}) EXPECT_EQ(replicas[i].Wait(), 0);
   load.Advance();
+}
+
+TEST_F(ReplicasTest, AModelStartsAgainWhenItsReplicaIsKilledBehindHaproxy) {
+  const Client client = Client::Connect(StartProxy()).value();
+  const std::string expected = AskAboutModel(client);
+  EXPECT_EQ(
+      AskAboutModel(client, [&] { HolderOfStream(replicas).Signal(SIGKILL); }),
+      expected);
+}
+
+TEST_F(ReplicasTest, AStreamEndsWhenItsCallersProcessDies) {
+  // To a replica, the proxy is the caller.
+  const Client client(server::Connect(StartProxy()));
+  const ServerProcess* holder = nullptr;
+  EXPECT_THAT(AskAboutModel(client,
+                            [&] {
+                              holder = &HolderOfStream(replicas);
+                              KillProxy();
+                            }),
+              testing::StartsWith("UNAVAILABLE"));
+  ASSERT_NE(holder, nullptr);
+  EXPECT_TRUE(
+      server::Eventually([&] { return EndedStream(*holder, "CANCELLED"); }));
+  EXPECT_THAT(holder->Scrape(),
+              testing::HasSubstr("\nlocalmass_memory_reserved_bytes 0"));
+}
+
+TEST(ModelOnReplicas, StartsAgainWhenOneIsKilledAndTheNextStops) {
+  const server::Launch launch = {
+      .flags = {"--drain-timeout=0s", "--metrics-listen=127.0.0.1:0"}};
+  std::array replicas = {ServerProcess(launch), ServerProcess(launch),
+                         ServerProcess(launch)};
+  const Client client =
+      Client::Connect(absl::StrCat("ipv4:", replicas[0].address(), ",",
+                                   replicas[1].address(), ",",
+                                   replicas[2].address()))
+          .value();
+  const std::string expected = AskAboutModel(client);
+  for (const int signal : {SIGKILL, SIGTERM}) {
+    EXPECT_EQ(AskAboutModel(client,
+                            [&] {
+                              ServerProcess& holder = HolderOfStream(replicas);
+                              holder.Signal(signal);
+                              EXPECT_EQ(holder.Wait(),
+                                        signal == SIGTERM ? 0 : -1);
+                            }),
+              expected);
+  }
+}
+
+TEST(ModelOnReplicas, KeepsItsReplicaThroughABlockThatOutlastsAPing) {
+  const ServerProcess replica;
+  const Client client =
+      Client::Connect(replica.address(), {.keepalive = absl::Seconds(1)})
+          .value();
+  AskAboutModel(client, [] { absl::SleepFor(absl::Milliseconds(2500)); });
+  EXPECT_TRUE(server::Eventually([&] { return EndedStream(replica, "OK"); }));
+  EXPECT_FALSE(EndedStream(replica, "CANCELLED"));
 }
 
 }  // namespace

@@ -177,6 +177,9 @@ MadeMeasure LogDensity(const v1::Measure& measure, const FieldPath& path,
   }
   const v1::LogDensity& law = measure.log_density();
   core::UserModel model = UserModelOf(measure, *context.caller);
+  // They are the measure's own field, which ToCore checks under its own path.
+  if (!CheckVariables(measure, CoordinatesOf(law), path).ok())
+    model.variables.clear();
   if (law.has_start()) {
     LOCALMASS_ASSIGN_OR_RETURN(
         model.start, ToCore(law.start(), path.Field("start"), context));

@@ -1,5 +1,6 @@
 #include "server/convert/user_model.h"
 
+#include "core/exec/limits.h"
 #include "server/convert/request.h"
 #include "server/convert/variables.h"
 
@@ -48,6 +49,17 @@ core::UserModel UserModelOf(const v1::Measure& measure, ModelCaller& caller) {
       .unconstrain = AskingToMap(caller, v1::ModelQuery::KIND_UNCONSTRAIN,
                                  law.model(), parameters)};
   return model;
+}
+
+int64_t CoordinatesOf(const v1::LogDensity& law) {
+  if (!law.has_mapping()) return law.dimension();
+  int64_t sum = 0;
+  for (const int64_t count :
+       {law.mapping().parameters(), law.mapping().transformed_parameters()}) {
+    if (count < 0 || count > core::kMostModelValues) return 0;
+    sum += count;
+  }
+  return sum;
 }
 
 }  // namespace localmass::server

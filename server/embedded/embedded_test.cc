@@ -4,6 +4,7 @@
 #include "server/admission/limits.h"
 #include "server/testing/calls.h"
 #include "server/testing/matchers.h"
+#include "server/testing/models.h"
 #include "server/testing/requests.h"
 
 namespace localmass::server {
@@ -43,6 +44,25 @@ TEST(EmbeddedService, EndsACallInFlightWhenDestroyed) {
   ASSERT_THAT(AskSmallQuestion(service->channel()), IsOk());
   service.reset();
   EXPECT_THAT(call.Wait(), IsUnavailable(""));
+}
+
+TEST(EmbeddedService, AsksAModelAndEndsOneThatHangsWhenDestroyed) {
+  auto service = EmbeddedService::Start().value();
+  BareStream hanging(service->channel());
+  hanging.Write(Opening(SmallModelRequest()));
+  ASSERT_TRUE(hanging.Read().has_value());
+  BareStream stream(service->channel());
+  stream.Write(Opening(SmallModelRequest()));
+  EXPECT_NEAR(stream.Converse()
+                  .value()
+                  .result()
+                  .compute_ball_mass()
+                  .masses()
+                  .at(0)
+                  .mass(),
+              kSmallRequestMass, kModelMassTolerance);
+  service.reset();
+  EXPECT_THAT(hanging.Finish(), IsUnavailable(""));
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "localmass/v1/batch.pb.h"
+#include "localmass/v1/user_model.pb.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
@@ -80,13 +80,14 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size,
                                           size_t max_size, unsigned seed) {
   namespace v1 = localmass::v1;
   using google::protobuf::Message;
-  const std::array<const Message*, 6> prototypes = {
+  const std::array<const Message*, 7> prototypes = {
       &v1::ComputeBallMassRequest::default_instance(),
       &v1::EstimateMassIndexRequest::default_instance(),
       &v1::ComputeReKlBoundsRequest::default_instance(),
       &v1::AuditCoordinatesRequest::default_instance(),
       &v1::AnalyzeModelRequest::default_instance(),
-      &v1::RunBatchRequest::default_instance()};
+      &v1::RunBatchRequest::default_instance(),
+      &v1::RunWithModelRequest::default_instance()};
   std::minstd_rand random(seed);
   if (size > 1 && random() % 2 == 0) {
     const std::unique_ptr<Message> request(

@@ -27,11 +27,12 @@ TEST(Flags, DefaultToLoopbackAndNoOtherPort) {
 }
 
 TEST(Flags, SetEveryLimit) {
-  const Flags flags = std::get<Flags>(
-      Parse({"--max-request-size=2MiB", "--max-response-size=3MB",
-             "--max-memory=4GiB", "--max-coordinates=5", "--max-matrix-side=6",
-             "--max-radii=7", "--max-depth=8", "--max-evaluations=9",
-             "--max-call-time=1m30s", "--max-queued-calls=11"}));
+  const Flags flags = std::get<Flags>(Parse(
+      {"--max-request-size=2MiB", "--max-response-size=3MB",
+       "--max-memory=4GiB", "--max-coordinates=5", "--max-matrix-side=6",
+       "--max-radii=7", "--max-depth=8", "--max-evaluations=9",
+       "--max-call-time=1m30s", "--max-queued-calls=11", "--max-reply-time=12s",
+       "--max-stream-time=13m", "--max-streams=14"}));
   const Limits& limits = flags.server.limits;
   EXPECT_EQ(limits.max_request_bytes, 2 * kMiB);
   EXPECT_EQ(limits.max_response_bytes, 3'000'000);
@@ -43,6 +44,9 @@ TEST(Flags, SetEveryLimit) {
   EXPECT_EQ(limits.max_evaluations, 9);
   EXPECT_EQ(limits.max_call_time, absl::Seconds(90));
   EXPECT_EQ(flags.server.max_queued_calls, 11);
+  EXPECT_EQ(limits.max_reply_time, absl::Seconds(12));
+  EXPECT_EQ(limits.max_stream_time, absl::Minutes(13));
+  EXPECT_EQ(flags.server.max_streams, 14);
 }
 
 TEST(Flags, ComeFromTheEnvironmentUnlessGiven) {

@@ -1,5 +1,6 @@
 add_library(server_testing STATIC
-  calls.cc crowd.cc excessive_requests.cc heavy_requests.cc requests.cc)
+  calls.cc crowd.cc excessive_requests.cc heavy_requests.cc models.cc
+  requests.cc)
 target_include_directories(server_testing PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(server_testing
   PUBLIC localmass::proto absl::function_ref absl::statusor absl::time
