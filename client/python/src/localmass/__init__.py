@@ -3,6 +3,12 @@
 from localmass._channel import Tls
 from localmass._client import Client
 from localmass._draws import draws
+from localmass._from_numpyro import from_numpyro
+from localmass._from_pymc import from_pymc
+from localmass._from_stan import from_stan
+from localmass._from_torch import from_torch
+from localmass._log_density import log_density
+from localmass._marginals import contrast, marginal
 from localmass._measures import (
     atom,
     beta,
@@ -13,7 +19,6 @@ from localmass._measures import (
     horseshoe,
     laplace,
     log_normal,
-    marginal,
     mixture,
     normal,
     pooled,
@@ -38,6 +43,7 @@ from localmass._read import read
 from localmass._results import (
     Audit,
     BallMasses,
+    CorrectedDraws,
     Dependence,
     DirectedReKl,
     Error,
@@ -53,12 +59,14 @@ from localmass._results import (
 )
 from localmass._sample import ReadWarning
 from localmass._server import LocalServer
+from localmass._user_model import UserModel
 from localmass.v1.measure_pb2 import Factor, Measure
 
 __all__ = [
     "Audit",
     "BallMasses",
     "Client",
+    "CorrectedDraws",
     "Dependence",
     "DirectedReKl",
     "Error",
@@ -79,12 +87,18 @@ __all__ = [
     "ReadWarning",
     "ServiceWarning",
     "Tls",
+    "UserModel",
     "VariableSummary",
     "atom",
     "beta",
     "cauchy",
+    "contrast",
     "draws",
     "formula",
+    "from_numpyro",
+    "from_pymc",
+    "from_stan",
+    "from_torch",
     "gamma",
     "gaussian",
     "half_space",
@@ -92,6 +106,7 @@ __all__ = [
     "horseshoe",
     "inequality",
     "laplace",
+    "log_density",
     "log_normal",
     "marginal",
     "mixture",

@@ -27,7 +27,10 @@ _SERVICE_CONFIG = {
                     "RESOURCE_EXHAUSTED",
                 ],
             },
-        }
+        },
+        # A stream that grpcio retries can hang, even past its deadline. This one
+        # starts again by itself.
+        {"name": [{"service": SERVICE, "method": "RunWithModel"}]},
     ],
     "retryThrottling": {"maxTokens": 1000, "tokenRatio": 0.1},
 }
@@ -94,6 +97,7 @@ class Connection:
             self._options.append(("grpc.ssl_target_name_override", tls.server_name))
         self._target = target
         self._tls = tls
+        self.is_closed = False
         self._lock = threading.Lock()
         self._pems = _read_pems(tls)
         self._channel = self._open()
@@ -112,6 +116,7 @@ class Connection:
             return self._channel
 
     def close(self) -> None:
+        self.is_closed = True
         self._channel.close()
 
     def _open(self) -> grpc.Channel:

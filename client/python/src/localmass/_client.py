@@ -13,8 +13,10 @@ from localmass import _results
 from localmass._channel import SERVICE, Connection, Tls
 from localmass._draws import as_measure
 from localmass._measures import as_list
+from localmass._model_stream import run_with_model
 from localmass._models import ModelAnalysis, model_analysis, model_request
 from localmass._results import Audit, BallMasses, Error, MassIndex, ReKlBounds
+from localmass._user_model import functions_in
 from localmass.v1.audit_pb2 import AuditCoordinatesRequest, AuditCoordinatesResponse
 from localmass.v1.ball_mass_pb2 import ComputeBallMassRequest, ComputeBallMassResponse
 from localmass.v1.batch_pb2 import Call, Result, RunBatchRequest, RunBatchResponse
@@ -27,9 +29,10 @@ from localmass.v1.mass_index_pb2 import (
 from localmass.v1.measure_pb2 import Factor, Measure
 from localmass.v1.model_pb2 import AnalyzeModelRequest, AnalyzeModelResponse
 from localmass.v1.re_kl_pb2 import ComputeReKlBoundsRequest, ComputeReKlBoundsResponse
+from localmass.v1.user_model_pb2 import RunWithModelRequest
 
 Norm = Literal["euclidean", "max"]
-# A Measure, or whatever localmass.draws takes.
+# A Measure, a UserModel, or whatever localmass.draws takes.
 MeasureLike: TypeAlias = Any
 Request = (
     ComputeBallMassRequest
@@ -59,7 +62,8 @@ class Client:
     Calls take turns among its healthy replicas, and are tried again where one is
     busy or gone. A replica that ignores a ping for `keepalive` seconds is dropped.
     Timeouts are in seconds, and a failed call raises Error. In place of a measure,
-    each call takes an array, a data frame or ArviZ data, as draws.
+    each call takes an array, a data frame or ArviZ data, as draws. A user's model
+    is evaluated on the thread that makes the call, and its exceptions pass through.
     """
 
     def __init__(
@@ -109,11 +113,14 @@ class Client:
         measure: MeasureLike,
         *,
         center: ArrayLike = 0,
+        seed: int = 0,
         timeout: float | None = None,
     ) -> MassIndex:
         """How fast the mass around `center` vanishes as the ball shrinks."""
         request = EstimateMassIndexRequest(
-            measure=as_measure(measure), center=as_list("center", center)
+            measure=as_measure(measure),
+            center=as_list("center", center),
+            accuracy=Accuracy(seed=seed),
         )
         response = self._call(
             "EstimateMassIndex", request, EstimateMassIndexResponse, timeout
@@ -179,6 +186,7 @@ class Client:
         joint: bool = False,
         max_findings: int | None = None,
         every_coordinate: bool = False,
+        corrected_draws: bool = False,
         seed: int = 0,
         timeout: float | None = None,
     ) -> Audit:
@@ -186,6 +194,7 @@ class Client:
 
         `resolution` is the least missing mass that counts. With `joint`, a lost
         correlation or funnel counts in the verdict; otherwise it is a warning.
+        `corrected_draws` asks for weighted draws of a target that is a user's model.
         """
         request = AuditCoordinatesRequest(
             target=as_measure(target),
@@ -199,11 +208,12 @@ class Client:
             joint=joint,
             max_findings=max_findings,
             every_coordinate=every_coordinate,
+            corrected_draws=corrected_draws,
         )
         response = self._call(
             "AuditCoordinates", request, AuditCoordinatesResponse, timeout
         )
-        return _warned(_results.audit(response))
+        return _warned(_results.audit(response, request.target))
 
     def analyze_model(
         self,
@@ -236,9 +246,26 @@ class Client:
     ) -> list[Answer | Error]:
         """Each request's answer or its own Error, in order.
 
-        A large batch goes in parts, so that the replicas share it.
+        A large batch goes in parts, so that the replicas share it. One that holds a
+        user's model goes whole, since one thread evaluates that.
         """
         calls = [_as_call(request) for request in requests]
+        if models := functions_in(calls):
+            whole = RunWithModelRequest(batch=RunBatchRequest(calls=calls))
+            last = run_with_model(self._connection, whole, models, timeout)
+            results = list(last.batch.results)
+        else:
+            results = self._run_in_parts(calls, timeout)
+        return [_as_answer(*pair) for pair in zip(calls, results, strict=True)]
+
+    def check_health(self, *, timeout: float | None = None) -> None:
+        """Raises Error unless a replica is serving."""
+        # The same on the wire as the health messages, which grpcio does not ship.
+        future = self._start("grpc.health.v1.Health/Check", Int32Value(), timeout)
+        if _finish(future, Int32Value).value != 1:
+            raise Error("UNAVAILABLE", "the server is not serving")
+
+    def _run_in_parts(self, calls: list[Call], timeout: float | None) -> list[Result]:
         size = sum(call.ByteSize() for call in calls)
         worthwhile = max(len(calls) // _CALLS_PER_PART, size // _BYTES_PER_PART, 1)
         parts = min(worthwhile, len(calls), _MAX_PARTS)
@@ -255,22 +282,21 @@ class Client:
         finally:
             for future in futures:
                 future.cancel()
-        return [_as_answer(result) for result in results]
-
-    def check_health(self, *, timeout: float | None = None) -> None:
-        """Raises Error unless a replica is serving."""
-        # The same on the wire as the health messages, which grpcio does not ship.
-        future = self._start("grpc.health.v1.Health/Check", Int32Value(), timeout)
-        if _finish(future, Int32Value).value != 1:
-            raise Error("UNAVAILABLE", "the server is not serving")
+        return results
 
     def _call(
         self,
         rpc: str,
-        request: Message,
+        request: Request,
         response_type: type[_Response],
         timeout: float | None,
     ) -> _Response:
+        if models := functions_in([request]):
+            opening = RunWithModelRequest(call=_as_call(request))
+            result = run_with_model(self._connection, opening, models, timeout).result
+            # A Result names its responses as a Call does its requests.
+            response: _Response = getattr(result, _CALL_FIELDS[request.DESCRIPTOR])
+            return response
         return _finish(self._start(f"{SERVICE}/{rpc}", request, timeout), response_type)
 
     def _start(self, path: str, request: Message, timeout: float | None) -> grpc.Future:
@@ -312,7 +338,7 @@ def _as_call(request: Request) -> Call:
     return Call(**arguments)
 
 
-def _as_answer(result: Result) -> Answer | Error:
+def _as_answer(call: Call, result: Result) -> Answer | Error:
     if result.HasField("compute_ball_mass"):
         return _warned(_results.ball_masses(result.compute_ball_mass))
     if result.HasField("estimate_mass_index"):
@@ -320,7 +346,8 @@ def _as_answer(result: Result) -> Answer | Error:
     if result.HasField("compute_re_kl_bounds"):
         return _warned(_results.re_kl_bounds(result.compute_re_kl_bounds))
     if result.HasField("audit_coordinates"):
-        return _warned(_results.audit(result.audit_coordinates))
+        target = call.audit_coordinates.target
+        return _warned(_results.audit(result.audit_coordinates, target))
     if result.HasField("analyze_model"):
         return _warned(model_analysis(result.analyze_model, Measure()))
     return Error(_CODE_NAMES[result.code], result.message)

@@ -34,7 +34,9 @@ def from_dataset(dataset: Any) -> Sample:
             Variable(
                 str(name),
                 ordered.values.reshape(count, *ordered.shape[len(axes) :]),
-                _labels(str(name), [keys[dimension] for dimension in dimensions]),
+                element_labels(
+                    str(name), [keys[dimension] for dimension in dimensions]
+                ),
                 [str(dimension) for dimension in dimensions],
             )
         )
@@ -47,7 +49,7 @@ def from_dataset(dataset: Any) -> Sample:
     return sample
 
 
-def _positions(extent: int) -> list[str]:
+def positions(extent: int) -> list[str]:
     return [str(position) for position in range(extent)]
 
 
@@ -65,11 +67,11 @@ def _keys(dataset: Any, dimension: Any, notes: list[str]) -> list[str]:
     notes.append(
         f"The labels of {dimension} repeat, so its elements go by their positions."
     )
-    return _positions(len(keys))
+    return positions(len(keys))
 
 
-def _labels(name: str, axes: Sequence[list[str]]) -> list[str]:
-    if all(keys == _positions(len(keys)) for keys in axes):
+def element_labels(name: str, axes: Sequence[list[str]]) -> list[str]:
+    if all(keys == positions(len(keys)) for keys in axes):
         return []
     # Numbers are quoted where they would select the element at another position.
     in_range = [

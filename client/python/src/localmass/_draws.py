@@ -17,8 +17,16 @@ from localmass._fits import from_fit, is_fit
 from localmass._frames import from_frame
 from localmass._measures import as_list, as_matrix
 from localmass._results import Array
-from localmass._sample import Kind, ReadWarning, Sample, Variable, as_numbers
+from localmass._sample import (
+    Kind,
+    ReadWarning,
+    Sample,
+    Variable,
+    as_message,
+    as_numbers,
+)
 from localmass._select import select_variables
+from localmass._user_model import UserModel, message_of
 from localmass._weights import find_weights
 from localmass.v1 import measure_pb2 as schema
 from localmass.v1.measure_pb2 import Measure
@@ -97,21 +105,12 @@ def draws(
             if significant_digits is None
             else significant_digits,
         ),
-        variables=[
-            schema.Variable(
-                name=each.name,
-                shape=each.shape,
-                labels=each.labels,
-                dimensions=each.dimensions,
-            )
-            for each in variables
-            if each.name
-        ],
+        variables=[as_message(each) for each in variables if each.name],
     )
 
 
 def as_measure(data: Any) -> Measure:
-    return data if isinstance(data, Measure) else draws(data)
+    return message_of(data) if isinstance(data, Measure | UserModel) else draws(data)
 
 
 def _read(data: Any, group: str) -> Sample:
@@ -119,6 +118,10 @@ def _read(data: Any, group: str) -> Sample:
         raise TypeError(
             f"{data!r} is text or a path; give a measure such as "
             "localmass.normal(0, 1), or read the file first with localmass.read"
+        )
+    if isinstance(data, UserModel):
+        raise TypeError(
+            "a model is not draws; Client.audit makes some, with corrected_draws=True"
         )
     if is_fit(data):
         return from_fit(data)

@@ -50,7 +50,7 @@ def from_columns(
         if roles[name] is Role.PARAMETER and name not in (never_parameters or ())
     }
     sample = Sample(
-        _gathered(parameters), has_a_models_names=are_a_models or "lp__" in columns
+        gathered(parameters), has_a_models_names=are_a_models or "lp__" in columns
     )
     for name, values in columns.items():
         if name not in parameters:
@@ -93,7 +93,7 @@ def _note_stans_method(columns: dict[str, Any], sample: Sample) -> None:
         sample.first_draw = int(len(densities) > 0 and densities[0] == 0)
 
 
-def _gathered(columns: dict[str, Any]) -> list[Variable]:
+def gathered(columns: dict[str, Any]) -> list[Variable]:
     """Joins the columns w[1,1], w[2,1], ... into w, if they make a whole array."""
     elements = {name: parse_element(name) for name in columns}
     families: dict[str, dict[tuple[int, ...], str]] = {}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from localmass._user_model import SameMeasure, derived_from, message_of
 from localmass.v1 import measure_pb2 as schema
 from localmass.v1.measure_pb2 import Measure
 
@@ -158,22 +159,19 @@ def with_dimension(measure: Measure, dimension: int) -> Measure:
     return stretched
 
 
-def with_variables(measure: Measure, shapes: Mapping[str, Sequence[int]]) -> Measure:
+def with_variables(
+    measure: SameMeasure, shapes: Mapping[str, Sequence[int]]
+) -> SameMeasure:
     """A copy whose coordinates are named in order, as by {"w": (3, 4), "b": ()}."""
     named = Measure()
-    named.CopyFrom(measure)
+    named.CopyFrom(message_of(measure))
     del named.variables[:]
     named.variables.extend(
         schema.Variable(name=name, shape=shape) for name, shape in shapes.items()
     )
-    return named
+    return derived_from(measure, named)
 
 
-def pooled(measure: Measure) -> Measure:
+def pooled(measure: SameMeasure) -> SameMeasure:
     """The law, on the line, of a coordinate picked at random."""
-    return Measure(pooled=measure)
-
-
-def marginal(measure: Measure, coordinates: Iterable[int]) -> Measure:
-    """The joint law of these coordinates, which count from 0."""
-    return Measure(marginal=schema.Marginal(measure=measure, coordinates=coordinates))
+    return derived_from(measure, Measure(pooled=message_of(measure)))

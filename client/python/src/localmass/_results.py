@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from localmass._layout import Layout
 from localmass.v1 import audit_pb2, ball_mass_pb2, common_pb2, mass_index_pb2, re_kl_pb2
+from localmass.v1.measure_pb2 import Draws, Measure
 
 Array = NDArray[np.float64]
 
@@ -42,7 +44,10 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Masses:
-    """One measure's balls. `mass` may underflow to 0 where `log_mass` does not."""
+    """One measure's balls. `mass` may underflow to 0 where `log_mass` does not.
+
+    Where a model's mass is `undetermined` it is a guess, and only its interval holds.
+    """
 
     radius: Array
     mass: Array
@@ -52,6 +57,9 @@ class Masses:
     slope: Array
     draws_inside: Array
     effective_draws: Array
+    undetermined: NDArray[np.bool_] = with_default(
+        default_factory=lambda: np.zeros(0, np.bool_), kw_only=True
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,6 +198,20 @@ class VariableSummary(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class CorrectedDraws:
+    """Draws of a user's model, which mean nothing without their weights.
+
+    `values` has a row for each, and `variables` has its columns by name and shape.
+    `weights` add up to 1. `measure` holds all of this, for another call.
+    """
+
+    values: Array
+    variables: dict[str, Array]
+    weights: Array
+    measure: Measure = with_default(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
 class Audit:
     """The answer of Client.audit; audit.proto defines each field."""
 
@@ -208,6 +230,7 @@ class Audit:
     kept_down_to: float | None = None
     target_distinct_rows: int | None = None
     approximation_distinct_rows: int | None = None
+    corrected_draws: CorrectedDraws | None = None
 
 
 def optional(message: Any, name: str) -> float | None:
@@ -342,7 +365,20 @@ def _dependence(message: audit_pb2.Dependence) -> Dependence:
     )
 
 
-def audit(response: audit_pb2.AuditCoordinatesResponse) -> Audit:
+def _corrected_draws(draws: Draws, target: Measure) -> CorrectedDraws:
+    matrix = draws.values
+    values = np.array(matrix.values).reshape(matrix.rows, matrix.columns)
+    log_weights = np.array(draws.log_weights or np.zeros(matrix.rows))
+    weights = np.exp(log_weights - log_weights.max())
+    return CorrectedDraws(
+        values=values,
+        variables=Layout(target.variables).split(values),
+        weights=weights / weights.sum(),
+        measure=Measure(draws=draws, variables=target.variables),
+    )
+
+
+def audit(response: audit_pb2.AuditCoordinatesResponse, target: Measure) -> Audit:
     found = response.findings
     return Audit(
         verdict=_word(response, "verdict", "VERDICT_"),
@@ -379,4 +415,7 @@ def audit(response: audit_pb2.AuditCoordinatesResponse) -> Audit:
         kept_down_to=optional(response, "kept_down_to"),
         target_distinct_rows=response.target_rows.distinct_rows or None,
         approximation_distinct_rows=response.approximation_rows.distinct_rows or None,
+        corrected_draws=_corrected_draws(response.corrected_draws, target)
+        if response.HasField("corrected_draws")
+        else None,
     )

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from localmass._results import Array
+from localmass.v1 import measure_pb2 as schema
 
 Kind = Literal["chains", "independent", "resampled"]
 
@@ -39,6 +40,15 @@ class Sample:
     # A model may call a parameter log_weight or draw.
     has_a_models_names: bool = False
     notes: list[str] = field(default_factory=list)
+
+
+def as_message(variable: Variable) -> schema.Variable:
+    return schema.Variable(
+        name=variable.name,
+        shape=variable.shape,
+        labels=variable.labels,
+        dimensions=variable.dimensions,
+    )
 
 
 def as_numbers(name: str, values: Any) -> Array:

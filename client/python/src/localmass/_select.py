@@ -44,7 +44,7 @@ def _find(variables: list[Variable], name: str, notes: list[str]) -> list[Variab
 def _as_spelt(variables: list[Variable], name: str, notes: list[str]) -> list[Variable]:
     for variable in variables:
         if name in variable.labels:
-            return [_element_at(variable, variable.labels.index(name))]
+            return [element_at(variable, variable.labels.index(name))]
     if found := [each for each in variables if each.name == name]:
         return found
     if element := parse_element(name):
@@ -59,7 +59,7 @@ def _as_spelt(variables: list[Variable], name: str, notes: list[str]) -> list[Va
     ]
 
 
-def _element_at(array: Variable, offset: int) -> Variable:
+def element_at(array: Variable, offset: int) -> Variable:
     if not array.shape:
         return array
     index = np.unravel_index(offset, array.shape)
@@ -88,7 +88,7 @@ def _by_position(
     if label and label.keys != element.keys:
         rule = "dots count from 1" if element.dotted else "brackets count from 0"
         notes.append(f"{name} is the element {array.labels[offset]}, since {rule}.")
-    return [_element_at(array, offset)]
+    return [element_at(array, offset)]
 
 
 def _by_keys(variables: list[Variable], element: Element) -> list[Variable]:
@@ -104,7 +104,7 @@ def _by_keys(variables: list[Variable], element: Element) -> list[Variable]:
                 or element.dotted
                 or element.quoted
             ):
-                return [_element_at(variable, offset)]
+                return [element_at(variable, offset)]
     return []
 
 
