@@ -1,5 +1,7 @@
 #include "client/stan/messages.h"
 
+#include <string_view>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -31,7 +33,7 @@ std::string DataMessage(const StanFiles& files, absl::string_view text) {
   const std::string line = PlainLine(text);
   // Stan takes an array that is missing for one that has no dimensions.
   const bool is_no_array = absl::StrContains(line, "dims found=()");
-  constexpr absl::string_view kBeforeName = "variable name=";
+  constexpr std::string_view kBeforeName = "variable name=";
   const size_t start = line.find(kBeforeName);
   if (start == std::string::npos ||
       !(is_no_array || absl::StartsWith(line, "variable does not exist"))) {
