@@ -28,6 +28,11 @@ def correlated(
     return np.asarray(random.standard_normal((rows, columns)) @ root.T)
 
 
+def listed(values: NDArray[np.float64]) -> Any:
+    """Rounded, since the last bits of a product vary with the BLAS."""
+    return values.round(4).tolist()
+
+
 def schools(centred: bool) -> Model:
     data = json.loads((SCHOOLS / "data.json").read_text())
     if centred:
@@ -39,7 +44,7 @@ def regression() -> Model:
     random = np.random.default_rng(1)
     x = correlated(random, 100, 10, 0.9)
     y = 1 + x @ random.standard_normal(10) + random.standard_normal(100)
-    data = {"N": 100, "K": 10, "x": x.tolist(), "y": y.tolist()}
+    data = {"N": 100, "K": 10, "x": listed(x), "y": listed(y)}
     return Model("Correlated regression", PROGRAMS / "regression.stan", data)
 
 
@@ -47,7 +52,7 @@ def horseshoe() -> Model:
     random = np.random.default_rng(2)
     x = correlated(random, 60, 20, 0.3)
     y = x[:, :3] @ [2, -1, 0.5] + random.standard_normal(60)
-    data = {"N": 60, "K": 20, "x": x.tolist(), "y": y.tolist()}
+    data = {"N": 60, "K": 20, "x": listed(x), "y": listed(y)}
     return Model("Horseshoe regression", PROGRAMS / "horseshoe.stan", data)
 
 
@@ -76,5 +81,5 @@ def simplex_lkj() -> Model:
     share = np.array([0.55, 0.3, 0.12, 0.03])
     y = share + correlated(random, 25, 4, 0.6) * [0.5, 1, 1, 2]
     counts = random.multinomial(40, share)
-    data = {"N": 25, "K": 4, "counts": counts.tolist(), "y": y.tolist()}
+    data = {"N": 25, "K": 4, "counts": counts.tolist(), "y": listed(y)}
     return Model("Simplex and LKJ", PROGRAMS / "simplex_lkj.stan", data)
