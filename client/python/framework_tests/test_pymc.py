@@ -61,6 +61,15 @@ def test_a_bound_that_is_another_parameter(client):
     assert answer.mass[0] == pytest.approx(stats.expon.cdf(1), rel=0.05)
 
 
+def test_an_angle(client):
+    with pm.Model():
+        pm.VonMises("angle", 3, 2)
+        answer = client.ball_mass(lm.from_pymc(), 0.1, center=-3)
+    ends = stats.vonmises(2).cdf(np.array([-3.1, -2.9]) - 3 + 2 * np.pi)
+    assert not answer.undetermined[0]
+    assert answer.mass[0] == pytest.approx(ends[1] - ends[0], rel=0.02)
+
+
 def test_names_are_those_of_the_models_own_draws():
     coords = {"day": pd.date_range("2020-02-28", periods=3), "rank": [3, 1]}
     with pm.Model(coords=coords) as model:

@@ -24,7 +24,7 @@ def from_pymc(model: Any = None, start: Any = None) -> UserModel:
     import pymc
     import pytensor
 
-    model = pymc.modelcontext(model)
+    model = _with_bounded_angles(pymc.modelcontext(model))
     free = model.free_RVs
     values = [model.rvs_to_values[each] for each in free]
     discrete = [each.name for each in model.free_RVs if "float" not in each.dtype]
@@ -83,6 +83,19 @@ def from_pymc(model: Any = None, start: Any = None) -> UserModel:
     return mapped_model(
         functions, points.size, parameters.variables, transformed, start
     )
+
+
+def _with_bounded_angles(model: Any) -> Any:
+    """PyMC repeats an angle's density along the line, which makes it improper."""
+    from pymc.distributions.transforms import Interval, circular
+    from pymc.model.transform.conditioning import change_value_transforms
+
+    angles = {
+        each: Interval(-np.pi, np.pi)
+        for each in model.free_RVs
+        if isinstance(model.rvs_to_transforms[each], type(circular))
+    }
+    return change_value_transforms(model, angles) if angles else model
 
 
 class _RowByRow:

@@ -141,9 +141,8 @@ def radial(
 
 def mixture(weights: ArrayLike, components: Iterable[Measure]) -> Measure:
     """A mixture; the weights need not sum to 1, and an empty list means equal."""
-    measure = _family("mixture", weights=weights)
-    measure.mixture.components.extend(components)
-    return measure
+    made = schema.Mixture(weights=as_list("weights", weights), components=components)
+    return Measure(mixture=made)
 
 
 def product(factors: Iterable[Measure]) -> Measure:
@@ -151,12 +150,12 @@ def product(factors: Iterable[Measure]) -> Measure:
     return Measure(product=schema.Product(factors=factors))
 
 
-def with_dimension(measure: Measure, dimension: int) -> Measure:
+def with_dimension(measure: SameMeasure, dimension: int) -> SameMeasure:
     """A copy whose one-value parameters stretch to this many coordinates."""
     stretched = Measure()
-    stretched.CopyFrom(measure)
+    stretched.CopyFrom(message_of(measure))
     stretched.dimension = dimension
-    return stretched
+    return derived_from(measure, stretched)
 
 
 def with_variables(
