@@ -217,28 +217,38 @@ def test_bad_arguments_are_named():
             make()
 
 
+def process_of(server):
+    _, _, (process,), _ = server._stop.peek()
+    return process
+
+
 def kill(server):
     """Closing would let the call finish."""
-    process = server._stop.peek()[2][0]
-    process.kill()
-    process.wait()
+    process_of(server).kill()
+    process_of(server).wait()
 
 
-def test_a_call_starts_again_where_its_replica_dies(client):
+def test_a_call_starts_again_elsewhere_when_its_replica_dies(client):
     calls = []
 
     def kills_its_replica(points):
         calls.append(points)
         if len(calls) == 20:
+            process_of(spare).send_signal(signal.SIGCONT)
             kill(doomed)
-            port = doomed.address.rpartition(":")[2]
-            successors.append(lm.LocalServer([f"--listen=127.0.0.1:{port}"]))
         return three_normals(points)
 
-    successors = []
-    with lm.LocalServer() as doomed, lm.Client(doomed.address) as other:
-        answer = far_mass(other, kills_its_replica)
-        successors[0].close()
+    with (
+        lm.LocalServer() as doomed,
+        lm.LocalServer() as spare,
+        lm.Client(f"ipv4:{doomed.address},{spare.address}") as both,
+    ):
+        # While it is stopped, the call can only go to the other.
+        process_of(spare).send_signal(signal.SIGSTOP)
+        try:
+            answer = far_mass(both, kills_its_replica)
+        finally:
+            kill(spare)
     assert answer == far_mass(client, three_normals)
     assert_array_equal(calls[20], calls[0])
 
