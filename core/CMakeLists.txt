@@ -246,6 +246,8 @@ localmass_test(posterior LABELS core
   SOURCES posterior/deferred_test.cc posterior/line_test.cc
           posterior/sampled_test.cc posterior/theorems_test.cc
   DEPS core_cases)
+localmass_test(user_model LABELS core
+  SOURCES user_model/user_model_test.cc DEPS core_cases Eigen3::Eigen)
 localmass_test(model LABELS core
   SOURCES model/averages_test.cc model/model_test.cc model/regularity_test.cc
   DEPS core_cases hwy::hwy)

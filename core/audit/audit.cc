@@ -17,6 +17,7 @@
 #include "core/front/far_center.h"
 #include "core/numerics/pareto.h"
 #include "core/sample/sample.h"
+#include "core/user_model/withhold.h"
 
 namespace localmass::core {
 namespace {
@@ -215,6 +216,10 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
   for (Finding& finding : audit.findings) {
     finding.name = matching.NameOf(finding.coordinate);
     finding.label = matching.LabelOf(finding.coordinate);
+    if (sides[0].is_undetermined) Withhold(finding.ball.target);
+    if (sides[1].is_undetermined) Withhold(finding.ball.approximation);
+    if (sides[0].is_undetermined || sides[1].is_undetermined)
+      WithholdBounds(finding.ball);
   }
   if (!options.radius.empty() &&
       target.dimension() == matching.target_dimension) {

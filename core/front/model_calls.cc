@@ -15,6 +15,7 @@
 #include "core/mass/line_mass.h"
 #include "core/measure/structure.h"
 #include "core/user_model/stand_in.h"
+#include "core/user_model/withhold.h"
 
 namespace localmass::core {
 
@@ -25,12 +26,6 @@ constexpr double kUsualSliceTolerance = 0.1;
 // At a higher order, the divergence depends on how slight the base's density
 // is.
 constexpr double kHighestForgivingAlpha = 0.9;
-
-void Withhold(BallMass& ball) {
-  ball = {.radius = ball.radius,
-          .log_mass = {ball.log_mass.value, kLogZero, 0},
-          .undetermined = true};
-}
 
 void PassOn(absl::Span<const Warning> warnings, Work& work) {
   for (const auto& [code, message] : warnings) work.Warn(code, message);
@@ -70,6 +65,23 @@ absl::StatusOr<std::vector<BallMass>> SlicedMasses(
   return masses;
 }
 
+// Allows for the mass that corrected draws may have missed. Returns what that
+// adds to the error of the log mass.
+double QualifyCount(const StandIn& stand_in, BallMass& ball, Work& work) {
+  constexpr double kMostAddedError = 0.5;
+  if (!ball.draws_inside) return 0;
+  const double missing = stand_in.missing_share;
+  Estimate& log = ball.log_mass;
+  const double added =
+      missing == 0 ? 0 : std::log1p(missing * std::exp(-log.value));
+  log.lower += std::log1p(-missing);
+  log.upper = std::min(LogAddExp(log.upper, std::log(missing)), 0.0);
+  if (*ball.draws_inside > 0 && added < kMostAddedError) return added;
+  ball.undetermined = true;
+  WarnOfUndetermined(stand_in, work);
+  return kInfinity;
+}
+
 // One measure of a comparison.
 struct ComparedSide {
   Measure measure;  // What the calls for known measures and draws can take.
@@ -91,9 +103,10 @@ absl::StatusOr<ComparedSide> PrepareSide(const Measure& measure,
   PassOn(own.TakeWarnings(), work);
   LOCALMASS_RETURN_IF_ERROR(work.Spend(own.spent()));
   if (stand_in.draws) {
-    ComparedSide side{*stand_in.draws, stand_in};
-    if (stand_in.is_undetermined) side.limit_error.reset();
-    return side;
+    const Measure draws = *stand_in.draws;
+    if (stand_in.is_undetermined || stand_in.missing_share > 0)
+      return ComparedSide{draws, std::move(stand_in), std::nullopt};
+    return ComparedSide{draws, std::move(stand_in)};
   }
   const auto [law, limit_error] =
       stand_in.sliced->TabulateAround(Broadcast(balls.center)[0]);
@@ -156,7 +169,11 @@ absl::Status TakeModelsMasses(const ComparedSide& side,
     for (ReKlAtRadius& ball : balls) Withhold(ball.*own);
     std::ranges::fill(errors, kInfinity);
   }
-  if (!side.IsSliced()) return absl::OkStatus();
+  if (!side.IsSliced()) {
+    for (size_t k = 0; k < balls.size(); ++k)
+      errors[k] += QualifyCount(*side.stand_in, balls[k].*own, work);
+    return absl::OkStatus();
+  }
   Values radii;
   for (const ReKlAtRadius& ball : balls) radii.push_back(ball.radius);
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<BallMass> masses,
@@ -231,6 +248,7 @@ absl::StatusOr<BallMasses> ModelBallMass(const Measure& model,
   } else {
     PassOn(found.warnings, work);
   }
+  for (BallMass& ball : found.masses) QualifyCount(stand_in, ball, work);
   found.method = stand_in.method;
   return found;
 }
@@ -243,14 +261,12 @@ absl::StatusOr<MassIndex> ModelMassIndex(const Measure& model,
   MassIndex index{.basis = Basis::kStatistical, .dimension = model.dimension()};
   if (stand_in.IsSliced()) {
     index = stand_in.sliced->IndexAt(Broadcast(center)[0]);
-  } else if (!stand_in.is_undetermined) {
+  } else if (!stand_in.is_undetermined && stand_in.missing_share == 0) {
     LOCALMASS_ASSIGN_OR_RETURN(
         index, DeriveMassIndex(*stand_in.draws, center, work.context()));
     PassOn(index.warnings, work);
   }
-  if (index.regime == Regime::kUndetermined &&
-      (stand_in.IsSliced() || stand_in.is_undetermined))
-    WarnOfUndetermined(stand_in, work);
+  if (index.regime == Regime::kUndetermined) WarnOfUndetermined(stand_in, work);
   index.derivation.insert(
       index.derivation.begin(),
       absl::StrCat("The evidence is ", stand_in.method, "."));
@@ -273,7 +289,7 @@ absl::StatusOr<ReKlBounds> ModelReKlBounds(const Measure& target,
     context.seed = ~context.seed;
   }
   // The errors that count are added below.
-  context.relative_tolerance = 1;
+  context.relative_tolerance = 0.5;
   LOCALMASS_ASSIGN_OR_RETURN(
       ReKlBounds answer, ComputeReKlBounds(sides[0].measure, sides[1].measure,
                                            chosen, alpha, context));
@@ -307,12 +323,11 @@ absl::StatusOr<ReKlBounds> ModelReKlBounds(const Measure& target,
       }
       Widen(error, masses[base]->log_mass, alpha, *directions[base]);
     }
-    if (ball.log_mass_ratio && errors[k] > 0) {
-      ball.log_mass_ratio =
-          std::isinf(errors[k])
-              ? Estimate{ball.log_mass_ratio->value, -kInfinity, kInfinity}
-              : LogRatioOfEstimates(ball.target.log_mass,
-                                    ball.approximation.log_mass);
+    if (std::isinf(errors[k])) {
+      WithholdBounds(ball);
+    } else if (errors[k] > 0) {
+      ball.log_mass_ratio = LogRatioOfEstimates(ball.target.log_mass,
+                                                ball.approximation.log_mass);
     }
   }
   LOCALMASS_RETURN_IF_ERROR(QualifyLimits(sides, balls.center, answer, work));

@@ -16,6 +16,7 @@ struct Doubt {
     kOutOfReach,   // Rounding, a wall or the limit of slices came first.
     kRivalMode,
     kNarrowFeature,
+    kJump,
     kUnvisitedMass,  // Slices show mass where chains never went.
   };
 
@@ -23,7 +24,7 @@ struct Doubt {
 };
 
 // Draws of a whole density: a column for each, one chain after another.
-struct WeightedPoints {
+struct ChainDraws {
   Eigen::MatrixXd points;
   std::vector<double> log_weights;  // Empty where they are equal.
   int64_t chains = 1;               // Of equal lengths.

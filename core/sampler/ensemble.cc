@@ -16,11 +16,14 @@ namespace {
 
 constexpr double kEnsembleAcceptance = 0.85;
 constexpr int kMostSettlingRuns = 24;
-constexpr int kMostDoublings = 10;
-// A first run must meet the lower of each pair, and its longer repeat the
-// higher.
-constexpr std::array kMostEnsembleRHat = {1.03, 1.1};
-constexpr std::array kMostDivergentShare = {0.01, 0.02};
+constexpr int kMostDoublings = 9;
+// Of a first run, and of its longer repeat.
+constexpr std::array kMostEnsembleRHat = {1.04, 1.1};
+// The step is halved, at most twice, while more than the first share of moves
+// diverge. Past the second, the draws are in doubt.
+constexpr double kDivergentShareToShorten = 0.025;
+constexpr double kMostDivergentShare = 0.04;
+constexpr int kMostHalvings = 2;
 constexpr int kMovesInRepeatedDraw = 3;
 
 // It suits a Gaussian that the metric fits.
@@ -142,7 +145,38 @@ Ensemble::History Ensemble::Tune(const Schedule& schedule) {
   return history;
 }
 
-WeightedPoints Ensemble::Settle() {
+void Ensemble::Climb() {
+  constexpr int kMostRounds = 60;
+  // In squared standard deviations for each coordinate.
+  constexpr double kFarOut = 100;
+  Eigen::MatrixXd points = positions();
+  Evaluated here = source_.At(points);
+  Eigen::VectorXd rates = Eigen::VectorXd::Ones(points.cols());
+  for (int round = 0; round < kMostRounds; ++round) {
+    const Eigen::MatrixXd forces = metric_.TransposeTimes(here.gradients);
+    if (QuantileOf(forces.array().square().colwise().mean(), 0.5) < kFarOut)
+      break;
+    // The noise keeps the chains apart, so that they still show the scales.
+    const Eigen::MatrixXd tried =
+        points +
+        metric_.Times((forces + source_.Normals(points.rows(), points.cols())) *
+                      rates.asDiagonal());
+    const Evaluated there = source_.At(tried);
+    for (Eigen::Index i = 0; i < points.cols(); ++i) {
+      const bool is_higher = there.logs[i] > here.logs[i];
+      rates[i] = std::min(rates[i] * (is_higher ? 2 : 0.25), 1.0);
+      if (!is_higher) continue;
+      points.col(i) = tried.col(i);
+      here.logs[i] = there.logs[i];
+      here.gradients.col(i) = there.gradients.col(i);
+      chains_[i].point = {tried.col(i), there.logs[i], there.gradients.col(i)};
+    }
+    metric_ = Metric(points, here.gradients, source_);
+  }
+}
+
+ChainDraws Ensemble::Settle() {
+  Climb();
   const auto log_density = [](const Chain& chain) {
     return chain.point.log_density;
   };
@@ -166,33 +200,35 @@ WeightedPoints Ensemble::Settle() {
 Ensemble::Outcome Ensemble::Draw(int length) {
   Tune({.length = 16, .most_doublings = 7});
   Tune({.length = 36, .most_doublings = 8});
-  Run({.length = 16, .most_doublings = 8});
+  History history = Run({.length = 16, .most_doublings = 8});
   const double log_step =
       MedianOf([](const Chain& chain) { return chain.log_step; });
   for (Chain& chain : chains_) chain.log_step = log_step;
+  Schedule schedule{
+      .length = 16, .most_doublings = kMostDoublings, .tunes_steps = false};
+  for (int k = 0;
+       k < kMostHalvings && history.divergent_share > kDivergentShareToShorten;
+       ++k) {
+    for (Chain& chain : chains_) chain.log_step -= kLog2;
+    history = Run(schedule);
+  }
 
   const auto chains = static_cast<int>(chains_.size());
-  Outcome outcome;
-  for (size_t attempt = 0; attempt < kMostEnsembleRHat.size(); ++attempt) {
-    History history =
-        Run({.length = length,
-             .most_doublings = kMostDoublings,
-             .tunes_steps = false,
-             .moves_in_draw = outcome.doubt ? kMovesInRepeatedDraw : 1});
+  schedule.length = length;
+  for (const double most_r_hat : kMostEnsembleRHat) {
+    if (history.divergent_share > 2 * kMostDivergentShare) break;
+    history = Run(schedule);
+    if (history.divergent_share > kMostDivergentShare) break;
     const MixingCheck mixing = MixingOf(history.points, chains);
-    outcome = {{.points = std::move(history.points), .chains = chains},
-               history.divergent_share};
-    if (outcome.divergent_share > kMostDivergentShare[attempt]) {
-      outcome.doubt = {Doubt::kDivergences};
-      for (Chain& chain : chains_) chain.log_step -= kLog2;
-    } else if (mixing.SplitRHat() > kMostEnsembleRHat[attempt] ||
-               mixing.HasStrayChain()) {
-      outcome.doubt = {Doubt::kChainsDisagree};
-    } else {
-      break;
-    }
+    if (mixing.SplitRHat() < most_r_hat && !mixing.HasStrayChain())
+      return {{.points = std::move(history.points), .chains = chains},
+              history.divergent_share};
+    schedule.moves_in_draw = kMovesInRepeatedDraw;
   }
-  return outcome;
+  const bool diverges = history.divergent_share > kMostDivergentShare;
+  return {{.points = std::move(history.points), .chains = chains},
+          history.divergent_share,
+          Doubt{diverges ? Doubt::kDivergences : Doubt::kChainsDisagree}};
 }
 
 }  // namespace localmass::core

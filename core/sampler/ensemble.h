@@ -18,7 +18,7 @@ inline constexpr int kEnsembleChains = 32;
 class Ensemble {
  public:
   struct Outcome {
-    WeightedPoints draws;
+    ChainDraws draws;
     double divergent_share = 0;  // Of the moves.
     std::optional<Doubt> doubt;
   };
@@ -28,7 +28,7 @@ class Ensemble {
 
   // Brings the chains to the mass. Returns their last few points, which are
   // typical but not yet a fair sample.
-  WeightedPoints Settle();
+  ChainDraws Settle();
   // After Settle: finishes the tuning, and keeps so many draws of each chain.
   Outcome Draw(int length);
 
@@ -57,6 +57,8 @@ class Ensemble {
   Ensemble(const Eigen::MatrixXd& starts, const Evaluated& there,
            GradientSource& source);
 
+  // From starts so far out that no trajectory would keep its energy.
+  void Climb();
   History Run(const Schedule& schedule);
   void BeginMove(const Schedule& schedule, Chain& chain);
   void EndMove(const Schedule& schedule, int index, History& history);

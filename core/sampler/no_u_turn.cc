@@ -57,9 +57,10 @@ bool NoUTurnMove::Advance(const ChainPoint& next, GradientSource& source) {
   End& end = ends_[side_];
   end.momentum += SignedStep() / 2 * (end.point.force + next.force);
   end.point = next;
-  ++steps_;
-  // A wall ends the trajectory, but hides no mass as a divergence may.
+  // A wall ends the trajectory. It hides no mass, as a divergence may, and a
+  // shorter step would only meet it later.
   if (next.log_density == kLogZero) return false;
+  ++steps_;
   const double log_weight =
       first_energy_ - (end.momentum.squaredNorm() / 2 - next.log_density);
   diverged_ = !(log_weight > -kDivergentEnergy);

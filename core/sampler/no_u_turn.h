@@ -34,7 +34,9 @@ class NoUTurnMove {
 
   // Once it is over.
   const ChainPoint& chosen() const { return whole_.chosen; }
-  double acceptance() const { return acceptance_sum_ / steps_; }
+  double acceptance() const {
+    return steps_ == 0 ? 0 : acceptance_sum_ / steps_;
+  }
   bool diverged() const { return diverged_; }
 
  private:

@@ -126,6 +126,45 @@ double BumpAt(const Eigen::MatrixXd& points, const Eigen::VectorXd& step,
   return QuantileOf(bumps, 0.5);
 }
 
+std::vector<bool> FindJumps(const Eigen::MatrixXd& from,
+                            const Eigen::MatrixXd& to,
+                            const Eigen::VectorXd& roundings,
+                            GradientSource& source) {
+  // Each halving follows the half whose change the gradient explains less. Only
+  // a jump keeps its size.
+  constexpr int kHalvings = 10;
+  constexpr double kLeastJump = 0.02;
+  struct Ends {
+    Eigen::MatrixXd points;
+    Evaluated at;
+  };
+  const auto misses = [](const Ends& a, const Ends& b) -> Eigen::ArrayXd {
+    const Eigen::VectorXd explained = (a.at.gradients + b.at.gradients)
+                                          .cwiseProduct(b.points - a.points)
+                                          .colwise()
+                                          .sum() /
+                                      2;
+    return (b.at.logs - a.at.logs - explained).cwiseAbs();
+  };
+  Ends low{from, source.At(from)};
+  Ends high{to, source.At(to)};
+  for (int k = 0; k < kHalvings; ++k) {
+    Ends middle{(low.points + high.points) / 2};
+    middle.at = source.At(middle.points);
+    const Eigen::ArrayXd lower_misses = misses(low, middle);
+    const Eigen::ArrayXd upper_misses = misses(middle, high);
+    for (Eigen::Index i = 0; i < from.cols(); ++i) {
+      Ends& moved = lower_misses[i] > upper_misses[i] ? high : low;
+      moved.points.col(i) = middle.points.col(i);
+      moved.at.logs[i] = middle.at.logs[i];
+      moved.at.gradients.col(i) = middle.at.gradients.col(i);
+    }
+  }
+  const Eigen::Array<bool, Eigen::Dynamic, 1> jumps =
+      misses(low, high) > kLeastJump + 8 * roundings.array();
+  return {jumps.begin(), jumps.end()};
+}
+
 std::vector<Eigen::Index> FindSpikes(const Eigen::MatrixXd& typical,
                                      const Eigen::VectorXd& places,
                                      GradientSource& source) {
@@ -142,7 +181,8 @@ std::vector<Eigen::Index> FindSpikes(const Eigen::MatrixXd& typical,
     if (!(std::abs(medians[i] - places[i]) < kMostDeviations * spreads[i]))
       continue;
     Eigen::MatrixXd points = EvenlySpaced(typical, 5);
-    points.row(i).setConstant(places[i]);
+    // Just beside the place, since a pole at it would be rejected.
+    points.row(i).setConstant(places[i] + 1e-7 * steps[i]);
     const Eigen::VectorXd unit = Eigen::VectorXd::Unit(typical.rows(), i);
     if (BumpAt(points, steps[i] * unit, source) > kLeastHeight ||
         HasSlab(some.col(0), spreads[i] * unit, source)) {

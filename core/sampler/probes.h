@@ -32,6 +32,13 @@ std::vector<Eigen::Index> FindFunnelScales(const Eigen::MatrixXd& typical,
 double BumpAt(const Eigen::MatrixXd& points, const Eigen::VectorXd& step,
               GradientSource& source);
 
+// For each pair of points, whether the log density jumps on the way from one to
+// the other, by more than that pair's `roundings`.
+std::vector<bool> FindJumps(const Eigen::MatrixXd& from,
+                            const Eigen::MatrixXd& to,
+                            const Eigen::VectorXd& roundings,
+                            GradientSource& source);
+
 // The coordinates that have a spike at their place, which chains would step
 // over or stay in. A place that is not finite is not tried.
 std::vector<Eigen::Index> FindSpikes(const Eigen::MatrixXd& typical,

@@ -32,9 +32,9 @@ LevelCurve NormalisedCurve(const std::vector<double>& places,
 
 }  // namespace
 
-Profile::Profile(const std::vector<double>& places,
-                 const Eigen::MatrixXd& levels,
-                 std::array<double, 2> log_untrusted)
+SliceProfile::SliceProfile(const std::vector<double>& places,
+                           const Eigen::MatrixXd& levels,
+                           std::array<double, 2> log_untrusted)
     : coarse_(
           NormalisedCurve(places, levels.col(kChainsInSlice), kCoarseNodes)) {
   for (const auto& column : levels.colwise())
@@ -46,7 +46,7 @@ Profile::Profile(const std::vector<double>& places,
                           curve().LogIntegral(places.back(), kInfinity))};
 }
 
-ProfileReading Profile::Read(
+ProfileReading SliceProfile::Read(
     absl::FunctionRef<double(const LevelCurve&)> quantity) const {
   const double value = quantity(curve());
   if (value == kLogZero) return {.value = value};
@@ -60,7 +60,7 @@ ProfileReading Profile::Read(
   return {value, error, error < kMostProfileError};
 }
 
-double Profile::LogMassBeyond(double lower, double upper) const {
+double SliceProfile::LogMassBeyond(double lower, double upper) const {
   double sum = kLogZero;
   for (const Side side : {Side::kBelow, Side::kAbove}) {
     const bool is_below = side == Side::kBelow;
@@ -75,8 +75,8 @@ double Profile::LogMassBeyond(double lower, double upper) const {
 }
 
 // All that is extrapolated counts as error, in the quantity and in the total.
-ProfileReading Profile::WithShareBeyond(ProfileReading reading,
-                                        double log_beyond) const {
+ProfileReading SliceProfile::WithShareBeyond(ProfileReading reading,
+                                             double log_beyond) const {
   if (reading.value == kLogZero) return reading;
   const double share = std::exp(log_beyond - reading.value);
   reading.error += share + std::exp(LogShareBeyond());
@@ -84,14 +84,14 @@ ProfileReading Profile::WithShareBeyond(ProfileReading reading,
   return reading;
 }
 
-ProfileReading Profile::LogMass(double lower, double upper) const {
+ProfileReading SliceProfile::LogMass(double lower, double upper) const {
   return WithShareBeyond(Read([&](const LevelCurve& one) {
                            return one.LogIntegral(lower, upper);
                          }),
                          LogMassBeyond(lower, upper));
 }
 
-ProfileReading Profile::LogMassOutside(double lower, double upper) const {
+ProfileReading SliceProfile::LogMassOutside(double lower, double upper) const {
   return WithShareBeyond(Read([&](const LevelCurve& one) {
                            return LogAddExp(one.LogIntegral(-kInfinity, lower),
                                             one.LogIntegral(upper, kInfinity));
@@ -100,7 +100,7 @@ ProfileReading Profile::LogMassOutside(double lower, double upper) const {
                                    LogMassBeyond(upper, kInfinity)));
 }
 
-ProfileReading Profile::LogDensity(double place) const {
+ProfileReading SliceProfile::LogDensity(double place) const {
   ProfileReading reading = WithShareBeyond(
       Read([&](const LevelCurve& one) { return one.At(place); }), kLogZero);
   reading.is_determined &=
@@ -108,13 +108,13 @@ ProfileReading Profile::LogDensity(double place) const {
   return reading;
 }
 
-ProfileReading Profile::Slope(double lower, double upper) const {
+ProfileReading SliceProfile::Slope(double lower, double upper) const {
   return Read([&](const LevelCurve& one) {
     return (one.At(upper) - one.At(lower)) / (upper - lower);
   });
 }
 
-double Profile::LogMassAtMost(double lower, double upper) const {
+double SliceProfile::LogMassAtMost(double lower, double upper) const {
   const double first = curve().End(Side::kBelow);
   const double last = curve().End(Side::kAbove);
   const ProfileReading within =

@@ -19,13 +19,13 @@ struct ProfileReading {
 };
 
 // The marginal density along an axis, from the slices that can be trusted.
-class Profile {
+class SliceProfile {
  public:
   // `levels` has a row for each place. Its last column is from all chains, and
   // each of the others leaves one out. `log_untrusted` is the mass that other
   // slices showed below and above these, on the scale of the last column.
-  Profile(const std::vector<double>& places, const Eigen::MatrixXd& levels,
-          std::array<double, 2> log_untrusted);
+  SliceProfile(const std::vector<double>& places, const Eigen::MatrixXd& levels,
+               std::array<double, 2> log_untrusted);
 
   ProfileReading LogMass(double lower, double upper) const;
   ProfileReading LogMassOutside(double lower, double upper) const;

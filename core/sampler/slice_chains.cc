@@ -99,13 +99,33 @@ Eigen::ArrayXXd SliceChains::Move() {
     const State& end = flights[k].state;
     for (Eigen::Index i = 0; i < kChainsInSlice; ++i) {
       if (std::isnan(errors(i, k))) errors(i, k) = kInfinity;
-      if (!(std::log(source_.Uniform()) < -errors(i, k))) continue;
-      states_[k].z.col(i) = end.z.col(i);
-      states_[k].at.logs[i] = end.at.logs[i];
-      states_[k].at.gradients.col(i) = end.at.gradients.col(i);
+      if (std::log(source_.Uniform()) < -errors(i, k))
+        states_[k].Take(i, end.z, end.at);
     }
   }
   return errors;
+}
+
+void SliceChains::Rescale() {
+  const auto axes = static_cast<double>(states_[0].z.rows());
+  std::vector<Eigen::VectorXd> log_factors;
+  std::vector<Eigen::MatrixXd> z;
+  for (const State& state : states_) {
+    Eigen::VectorXd& logs =
+        log_factors.emplace_back(source_.Normals(kChainsInSlice, 1));
+    // From the spread of a Gaussian's log radius up to a heavy tail's.
+    for (double& log : logs) log *= std::pow(axes, -source_.Uniform() / 2);
+    z.emplace_back(state.z * logs.array().exp().matrix().asDiagonal());
+  }
+  const std::vector<Evaluated> at = EvaluateInFrames(frames_, z, source_);
+  for (size_t k = 0; k < states_.size(); ++k) {
+    for (Eigen::Index i = 0; i < kChainsInSlice; ++i) {
+      const double log_ratio =
+          at[k].logs[i] - states_[k].at.logs[i] + axes * log_factors[k][i];
+      if (std::log(source_.Uniform()) < log_ratio)
+        states_[k].Take(i, z[k], at[k]);
+    }
+  }
 }
 
 void SliceChains::CompareWithNeighbours(Side side, Eigen::Index column,
@@ -132,6 +152,7 @@ std::vector<SliceRecord> SliceChains::Run(
   std::vector<MixingCheck> checks(
       frames_.size(), {states_[0].z.rows(), kChainsInSlice, length});
   for (int i = 0; i < length && source_.ok(); ++i) {
+    Rescale();
     const Eigen::ArrayXXd errors = Move();
     for (Eigen::Index k = 0; k < errors.cols(); ++k) {
       SliceRecord& record = records[k];

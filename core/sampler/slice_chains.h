@@ -38,12 +38,22 @@ class SliceChains {
  private:
   // The chains of one slice.
   struct State {
+    void Take(Eigen::Index chain, const Eigen::MatrixXd& new_z,
+              const Evaluated& new_at) {
+      z.col(chain) = new_z.col(chain);
+      at.logs[chain] = new_at.logs[chain];
+      at.gradients.col(chain) = new_at.gradients.col(chain);
+    }
+
     Eigen::MatrixXd z;
     Evaluated at;
   };
 
   // Returns the error in each chain's energy, a column for each slice.
   Eigen::ArrayXXd Move();
+  // Scales each z by a random factor. In a heavy tail, a Hamiltonian move
+  // changes the radius too slowly.
+  void Rescale();
   void CompareWithNeighbours(Side side, Eigen::Index column,
                              std::vector<SliceRecord>& records);
 

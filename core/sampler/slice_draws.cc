@@ -37,14 +37,14 @@ Eigen::MatrixXi ColumnsOfDraws(absl::Span<const SliceRecord> records,
 
 }  // namespace
 
-WeightedPoints SpreadSliceDraws(const SliceAxis& axis,
-                                absl::Span<const Frame> frames,
-                                absl::Span<const SliceRecord> records,
-                                const Eigen::VectorXd& levels,
-                                GradientSource& source) {
+ChainDraws SpreadSliceDraws(const SliceAxis& axis,
+                            absl::Span<const Frame> frames,
+                            absl::Span<const SliceRecord> records,
+                            const Eigen::VectorXd& levels,
+                            GradientSource& source) {
   const Eigen::MatrixXi columns = ColumnsOfDraws(records, source);
-  WeightedPoints draws{Eigen::MatrixXd(frames[0].center.size(), columns.size()),
-                       std::vector<double>(columns.size()), kChainsInSlice};
+  ChainDraws draws{Eigen::MatrixXd(frames[0].center.size(), columns.size()),
+                   std::vector<double>(columns.size()), kChainsInSlice};
   Eigen::Index block = 0;
   const Eigen::Index last = std::ssize(frames) - 1;
   for (Eigen::Index k = 0; k <= last; ++k) {

@@ -13,11 +13,11 @@ namespace localmass::core {
 // Draws of the whole density, from the z that were kept on slices. Each moves
 // to a random place between its slice and halfway to a neighbour, and an
 // importance weight makes up for the move. `levels` are the slices' log masses.
-WeightedPoints SpreadSliceDraws(const SliceAxis& axis,
-                                absl::Span<const Frame> frames,
-                                absl::Span<const SliceRecord> records,
-                                const Eigen::VectorXd& levels,
-                                GradientSource& source);
+ChainDraws SpreadSliceDraws(const SliceAxis& axis,
+                            absl::Span<const Frame> frames,
+                            absl::Span<const SliceRecord> records,
+                            const Eigen::VectorXd& levels,
+                            GradientSource& source);
 
 }  // namespace localmass::core
 

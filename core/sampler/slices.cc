@@ -7,6 +7,7 @@
 
 #include "core/inference/eigen_views.h"
 #include "core/sampler/limits.h"
+#include "core/sampler/probes.h"
 #include "core/sampler/scouts.h"
 #include "core/sampler/slice_chains.h"
 #include "core/sampler/slice_draws.h"
@@ -25,7 +26,10 @@ constexpr double kMostDivergentInSlice = 0.01;
 constexpr double kMostDivergentInBulk = 0.001;
 // A rival this far below a slice's level does not count.
 constexpr double kLogShareOfRival = -5;
+// Of the mass, past the last slices. A reading counts it as error, but draws
+// just lack it.
 constexpr double kMostShareUntrusted = 0.01;
+constexpr double kMostShareOutOfReach = 0.05;
 
 // The log ratio of two neighbours' masses, by Bennett's acceptance ratio.
 struct SliceJoin {
@@ -87,6 +91,16 @@ class Slicer {
         frame_levels_(std::ssize(frames_)),
         has_rival_(frames_.size()) {
     std::ranges::transform(frames_, frame_levels_.begin(), &Frame::Level);
+    const Eigen::Index pairs = frame_levels_.size() - 1;
+    Eigen::MatrixXd points(frames_[0].center.size(), pairs + 1);
+    Eigen::VectorXd roundings(pairs + 1);
+    for (Eigen::Index k = 0; k <= pairs; ++k) {
+      points.col(k) = frames_[k].PointsAt(fitter.cloud().leftCols(1));
+      roundings[k] = frames_[k].rounding;
+    }
+    jumps_ = FindJumps(points.leftCols(pairs), points.rightCols(pairs),
+                       roundings.head(pairs).cwiseMax(roundings.tail(pairs)),
+                       source);
   }
 
   // Marks the slices that have a rival. Returns the center of one that may hold
@@ -124,13 +138,13 @@ class Slicer {
                                           share * draws / kChainsInSlice)));
     if (frames_[0].axes.cols() == 0) {
       TakeExactLevels(blocks);
-      Conclude(slicing);
+      Conclude(draws > 0, slicing);
     } else {
       SliceChains chains(frames_, source_);
       for (const int length : {kSliceRunLength, kRepeatedRunLength}) {
         records_ = chains.Run(length, blocks);
         Join();
-        Conclude(slicing);
+        Conclude(draws > 0, slicing);
         // Only slow mixing, with no sign of a funnel, is worth a longer run.
         if (slicing.doubt.cause != Doubt::kChainsDisagree ||
             Reaches(slicing, goals))
@@ -174,6 +188,7 @@ class Slicer {
 
   // Of slice k, when it is reached from slice `from`.
   std::optional<Doubt> DoubtOf(Eigen::Index k, Eigen::Index from) const {
+    if (k != from && jumps_[std::min(k, from)]) return Doubt{Doubt::kJump};
     if (has_rival_[k]) return Doubt{Doubt::kRivalMode};
     if (records_[k].divergent_share > kMostDivergentInSlice)
       return Doubt{Doubt::kDivergences};
@@ -185,7 +200,7 @@ class Slicer {
   }
 
   // Keeps the slices around the heaviest, as far as the first in doubt.
-  void Conclude(Slicing& slicing) const {
+  void Conclude(bool has_draws, Slicing& slicing) const {
     slicing.profile.reset();
     slicing.doubt = {Doubt::kOutOfReach};
     const Eigen::VectorXd all = levels_.col(kChainsInSlice);
@@ -219,11 +234,14 @@ class Slicer {
           whole.Decay(side) > 0 ? Sign(side) * kInfinity : whole.End(side);
       return whole.LogIntegral(std::min(edge, far), std::max(edge, far));
     };
-    Profile profile({places.begin() + first, places.begin() + last + 1},
-                    levels_.middleRows(first, count),
-                    {untrusted(Side::kBelow, places[first]),
-                     untrusted(Side::kAbove, places[last])});
-    if (profile.LogShareBeyond() < std::log(kMostShareUntrusted))
+    SliceProfile profile({places.begin() + first, places.begin() + last + 1},
+                         levels_.middleRows(first, count),
+                         {untrusted(Side::kBelow, places[first]),
+                          untrusted(Side::kAbove, places[last])});
+    const bool is_lenient =
+        !has_draws && slicing.doubt.cause == Doubt::kOutOfReach;
+    if (profile.LogShareBeyond() <
+        std::log(is_lenient ? kMostShareOutOfReach : kMostShareUntrusted))
       slicing.profile = std::move(profile);
   }
 
@@ -242,16 +260,16 @@ class Slicer {
   GradientSource& source_;
   Eigen::VectorXd frame_levels_;
   std::vector<bool> has_rival_;
+  std::vector<bool> jumps_;  // Between each slice and the next.
   std::vector<SliceRecord> records_;
-  Eigen::MatrixXd levels_;        // As Profile takes them.
+  Eigen::MatrixXd levels_;        // As SliceProfile takes them.
   std::vector<double> overlaps_;  // Of each slice with the next.
 };
 
 }  // namespace
 
-Slicing SliceAlong(const Eigen::VectorXd& direction,
-                   const WeightedPoints& chains, SliceGoals goals, int draws,
-                   GradientSource& source) {
+Slicing SliceAlong(const Eigen::VectorXd& direction, const ChainDraws& chains,
+                   SliceGoals goals, int draws, GradientSource& source) {
   const SliceAxis axis(direction);
   const FrameFitter fitter(direction.size() - 1, source);
   const Eigen::Index length = chains.points.cols() / chains.chains;
@@ -281,6 +299,17 @@ Slicing SliceAlong(const Eigen::VectorXd& direction,
     slicer.Sample(goals, draws, slicing);
   }
   return slicing;
+}
+
+std::optional<LevelCurve> SketchAlong(const Eigen::VectorXd& direction,
+                                      const ChainDraws& chains,
+                                      const SliceGoals& goals,
+                                      GradientSource& source) {
+  const std::vector<Frame> frames = MarchThroughSlices(
+      SliceAxis(direction), FrameFitter(direction.size() - 1, source),
+      chains.points, goals, source);
+  if (frames.size() < kFewestSlices) return std::nullopt;
+  return RoughCurveOf(frames);
 }
 
 }  // namespace localmass::core

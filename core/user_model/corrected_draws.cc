@@ -13,8 +13,7 @@ namespace localmass::core {
 
 absl::StatusOr<Measure> CorrectedDrawsOf(const ModelNode& node,
                                          const UserDensity& density,
-                                         const WeightedPoints& draws,
-                                         Work& work) {
+                                         const ChainDraws& draws, Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(
       Eigen::MatrixXd values,
       density.Constrain(draws.points, node.columns, work));

@@ -11,8 +11,7 @@ namespace localmass::core {
 // The coordinates of `node` at points of the unconstrained space, as draws.
 absl::StatusOr<Measure> CorrectedDrawsOf(const ModelNode& node,
                                          const UserDensity& density,
-                                         const WeightedPoints& draws,
-                                         Work& work);
+                                         const ChainDraws& draws, Work& work);
 
 }  // namespace localmass::core
 

@@ -150,10 +150,10 @@ SlicedMarginal::Tabulated SlicedMarginal::TabulateAround(
       limit_error = profile_.LogDensity(curve.End(*side)).error + error;
     }
   }
-  TabulatedNode node;
-  node.log_error = log_error;
-  node.law.AddLaw<SlicedLaw>(0, curve, link_, thin);
-  return {MakeMeasure({.dimension = 1, .kind = std::move(node)}), limit_error};
+  LineMeasure law;
+  law.AddLaw<SlicedLaw>(0, curve, link_, thin);
+  return {MakeMeasure({.dimension = 1, .kind = TabulatedNode{law, log_error}}),
+          limit_error};
 }
 
 double SlicedMarginal::BulkError() const {

@@ -22,7 +22,7 @@ class SlicedMarginal {
     std::optional<double> limit_error;
   };
 
-  SlicedMarginal(Profile profile, const Link& link, double median_place)
+  SlicedMarginal(SliceProfile profile, const Link& link, double median_place)
       : profile_(std::move(profile)),
         link_(link),
         median_place_(median_place) {}
@@ -42,7 +42,7 @@ class SlicedMarginal {
   std::optional<Side> BoundAt(double center) const;
   MassIndex IndexAtBound(Side side) const;
 
-  Profile profile_;
+  SliceProfile profile_;
   Link link_;
   double median_place_;
 };

@@ -25,6 +25,9 @@ constexpr size_t kMostScalesTried = 2;
 // a bound whose exponent is wanted.
 constexpr double kDepthForExponent = 16;
 constexpr double kDivergentShareToMention = 0.002;
+// Chains that miss a funnel's neck or a pole miss some 3 to 7 times as much
+// mass as the share of their moves that diverge.
+constexpr double kMissingPerDivergence = 10;
 
 std::string CauseOf(const Doubt& doubt) {
   switch (doubt.cause) {
@@ -33,9 +36,9 @@ std::string CauseOf(const Doubt& doubt) {
              "heavy "
              "tails. Constrain the model to one mode, or give it firmer priors";
     case Doubt::kDivergences:
-      return "trajectories diverged, as where there is more than one funnel. "
-             "Try a "
-             "non-centred form of the model";
+      return "trajectories diverged, as where there are several funnels or "
+             "very heavy tails. Try firmer priors, or switch between the "
+             "centred and non-centred forms";
     case Doubt::kPoorOverlap:
       return "the model's shape changes too quickly from one slice to the "
              "next. Try "
@@ -49,10 +52,12 @@ std::string CauseOf(const Doubt& doubt) {
              "model "
              "to one mode at a time";
     case Doubt::kNarrowFeature:
-      return "the density has spikes, a pole or a jump that samplers would "
-             "step over. "
-             "Give a spike a scale parameter of its own, or declare a jump as "
-             "a bound";
+      return "the density has a pole, spikes that samplers would step over, or "
+             "much mass far from the chains. Check that it is proper, and give "
+             "a spike a scale parameter of its own";
+    case Doubt::kJump:
+      return "the density jumps, or has a pole. Declare that place as a bound, "
+             "and ask about each side";
     case Doubt::kUnvisitedMass:
       break;
   }
@@ -98,6 +103,23 @@ class Exploration {
     absl::StrAppend(
         &stand_in.method, " (", source_.gradients(),
         " gradients), assuming no mode that the search did not see");
+    if (!stand_in.is_undetermined && stand_in.draws && !question_.needs_draws) {
+      stand_in.cause = own_doubt_
+                           ? absl::StrCat(
+                                 "the corrected draws do not reach there, and "
+                                 "slices along the parameter failed, because ",
+                                 CauseOf(*own_doubt_))
+                           : "the corrected draws do not reach there. Slices "
+                             "go farther, for one parameter that is free or "
+                             "has simple bounds, or a contrast of free ones";
+      if (own_doubt_) {
+        work_.Warn(
+            "FROM_CORRECTED_DRAWS",
+            absl::StrCat("The answer reaches only as far as the corrected "
+                         "draws. Slices along the parameter failed, because ",
+                         CauseOf(*own_doubt_), "."));
+      }
+    }
     if (density_.Precision() > kEpsilon) {
       work_.Warn(
           "SINGLE_PRECISION",
@@ -111,50 +133,84 @@ class Exploration {
   absl::StatusOr<StandIn> Explore(Ensemble& ensemble) {
     const std::vector<Eigen::Index> spikes =
         FindSpikes(typical_.points, PlacesOfZero(), source_);
-    if (spikes.size() > 1)
-      return Undetermined({Doubt::kNarrowFeature}, typical_);
-    const std::vector<ModelAxis> axes = AxesToTry(spikes);
-    SliceHints hints;
-    std::optional<Doubt> own_doubt;
-    for (const ModelAxis& axis : axes) {
-      const bool is_own = IsOwn(axis);
-      const bool needs_draws = !is_own || question_.needs_draws;
-      Slicing slicing = SliceAlong(axis.direction, typical_, GoalsOn(axis),
-                                   needs_draws ? draws_ : 0, source_);
-      LOCALMASS_RETURN_IF_ERROR(source_.status());
-      if (slicing.profile) {
-        WarnOfFallback(own_doubt);
-        return FromSlices(axis, *std::move(slicing.profile), slicing);
+    if (!spikes.empty()) {
+      // Only slices along a spike can weigh it.
+      if (spikes.size() == 1) {
+        if (auto found = TrySlices(AxisOf(spikes[0]))) return *std::move(found);
       }
-      if (!spikes.empty() || slicing.doubt.cause == Doubt::kNarrowFeature)
+      return Undetermined({Doubt::kNarrowFeature}, typical_);
+    }
+    if (const std::optional<ModelAxis> own = OwnAxis()) {
+      if (auto found = TrySlices(*own)) return *std::move(found);
+      if (HasSpikeAtCenter(*own))
         return Undetermined({Doubt::kNarrowFeature}, typical_);
-      if (is_own) own_doubt = slicing.doubt;
-      if (slicing.rough)
-        hints.curves.push_back({axis.direction, *std::move(slicing.rough)});
-      if (slicing.rival) hints.rivals.push_back(*std::move(slicing.rival));
+    }
+    std::vector<ModelAxis> scales;
+    const std::vector<Eigen::Index> all =
+        FindFunnelScales(typical_.points, source_);
+    for (size_t k = 0; k < std::min(all.size(), kMostScalesTried); ++k) {
+      if (ModelAxis axis = AxisOf(all[k]); !IsOwn(axis))
+        scales.push_back(std::move(axis));
+    }
+    // Slices cancel one funnel. Among many they seldom work, so they come last.
+    const bool are_many = all.size() > kMostScalesTried;
+    for (const ModelAxis& axis : scales) {
+      if (!are_many) {
+        if (auto found = TrySlices(axis)) return *std::move(found);
+      } else if (auto sketch = SketchAlong(axis.direction, typical_,
+                                           GoalsOn(axis), source_)) {
+        hints_.curves.push_back({axis.direction, *std::move(sketch)});
+      }
     }
     const Ensemble::Outcome outcome =
-        DrawWhole(ensemble, draws_, std::move(hints), source_);
+        DrawWhole(ensemble, draws_, hints_, source_);
+    if (!outcome.doubt) return FromChains(outcome);
+    if (are_many && outcome.doubt->cause != Doubt::kRivalMode) {
+      if (auto found = TrySlices(scales[0])) return *std::move(found);
+    }
+    return Undetermined(*outcome.doubt, outcome.draws);
+  }
+
+  // Absent if other methods should be tried.
+  std::optional<absl::StatusOr<StandIn>> TrySlices(const ModelAxis& axis) {
+    const bool needs_draws = !IsOwn(axis) || question_.needs_draws;
+    Slicing slicing = SliceAlong(axis.direction, typical_, GoalsOn(axis),
+                                 needs_draws ? draws_ : 0, source_);
+    if (!source_.ok()) return source_.status();
+    if (slicing.profile) return FromSlices(axis, *slicing.profile, slicing);
+    if (slicing.doubt.cause == Doubt::kNarrowFeature)
+      return Undetermined(slicing.doubt, typical_);
+    if (IsOwn(axis)) own_doubt_ = slicing.doubt;
+    if (slicing.rough)
+      hints_.curves.push_back({axis.direction, *std::move(slicing.rough)});
+    if (slicing.rival) hints_.rivals.push_back(*std::move(slicing.rival));
+    return std::nullopt;
+  }
+
+  absl::StatusOr<StandIn> FromChains(const Ensemble::Outcome& outcome) {
     LOCALMASS_RETURN_IF_ERROR(source_.status());
-    if (outcome.doubt) return Undetermined(*outcome.doubt, outcome.draws);
-    WarnOfFallback(own_doubt);
     if (outcome.divergent_share > kDivergentShareToMention) {
       work_.Warn(
           "DIVERGENCES",
           absl::StrFormat(
               "Of the moves behind the corrected draws, %.1f%% diverged. A "
-              "narrow region of about that much mass may be missing.",
+              "narrow region may be missing from them.",
               100 * outcome.divergent_share));
     }
     LOCALMASS_ASSIGN_OR_RETURN(
         Measure draws, CorrectedDrawsOf(node_, density_, outcome.draws, work_));
-    return StandIn{.draws = std::move(draws),
-                   .method = absl::StrCat(
-                       "corrected draws of the model, from ", kEnsembleChains,
-                       " chains of Hamiltonian Monte Carlo")};
+    return StandIn{
+        .draws = std::move(draws),
+        .method =
+            absl::StrCat("corrected draws of the model, from ", kEnsembleChains,
+                         " chains of Hamiltonian Monte Carlo"),
+        .missing_share = outcome.divergent_share > kDivergentShareToMention
+                             ? kMissingPerDivergence * outcome.divergent_share
+                             : 0};
   }
 
-  absl::StatusOr<StandIn> FromSlices(const ModelAxis& axis, Profile profile,
+  absl::StatusOr<StandIn> FromSlices(const ModelAxis& axis,
+                                     SliceProfile profile,
                                      const Slicing& slicing) {
     StandIn stand_in{
         .method = absl::StrCat(profile.curve().places().size(),
@@ -176,7 +232,7 @@ class Exploration {
   }
 
   absl::StatusOr<StandIn> Undetermined(const Doubt& doubt,
-                                       const WeightedPoints& guess) {
+                                       const ChainDraws& guess) {
     LOCALMASS_RETURN_IF_ERROR(source_.status());
     LOCALMASS_ASSIGN_OR_RETURN(Measure draws,
                                CorrectedDrawsOf(node_, density_, guess, work_));
@@ -184,15 +240,6 @@ class Exploration {
                    .method = "draws of the model that cannot be trusted",
                    .is_undetermined = true,
                    .cause = CauseOf(doubt)};
-  }
-
-  void WarnOfFallback(const std::optional<Doubt>& doubt) {
-    if (!doubt || question_.needs_draws) return;
-    work_.Warn("FROM_CORRECTED_DRAWS",
-               absl::StrCat("The answer reaches only as far as the corrected "
-                            "draws. Slices along the "
-                            "parameter failed: ",
-                            CauseOf(*doubt), "."));
   }
 
   absl::Status CheckGradient(const Eigen::MatrixXd& starts,
@@ -254,21 +301,6 @@ class Exploration {
     return axis.coordinate && measure_.dimension() == 1;
   }
 
-  // Only slices along a spike can weigh it.
-  std::vector<ModelAxis> AxesToTry(const std::vector<Eigen::Index>& spikes) {
-    if (!spikes.empty()) return {AxisOf(spikes[0])};
-    std::vector<ModelAxis> axes;
-    if (std::optional<ModelAxis> own = OwnAxis())
-      axes.push_back(*std::move(own));
-    const std::vector<Eigen::Index> scales =
-        FindFunnelScales(typical_.points, source_);
-    for (size_t k = 0; k < std::min(scales.size(), kMostScalesTried); ++k) {
-      if (ModelAxis axis = AxisOf(scales[k]); !IsOwn(axis))
-        axes.push_back(std::move(axis));
-    }
-    return axes;
-  }
-
   // Priors put their spikes where a parameter is 0.
   Eigen::VectorXd PlacesOfZero() const {
     Eigen::VectorXd places =
@@ -279,6 +311,17 @@ class Exploration {
             parameter->link.ToLine(0) / parameter->factor;
     }
     return places;
+  }
+
+  bool HasSpikeAtCenter(const ModelAxis& own) {
+    if (!node_.weights.empty()) return false;
+    const LinkedParameter& parameter = *linked_[node_.columns[0]];
+    Eigen::VectorXd places =
+        Eigen::VectorXd::Constant(node_.model->dimension, kInfinity);
+    places[parameter.coordinate] =
+        own.link.ToLine(Broadcast(question_.balls.center)[0]) /
+        parameter.factor;
+    return !FindSpikes(typical_.points, places, source_).empty();
   }
 
   Eigen::VectorXd PlacesOn(const ModelAxis& axis) const {
@@ -342,7 +385,9 @@ class Exploration {
   GradientSource source_;
   const int draws_;
   std::vector<std::optional<LinkedParameter>> linked_;
-  WeightedPoints typical_;
+  ChainDraws typical_;
+  SliceHints hints_;
+  std::optional<Doubt> own_doubt_;  // Of slices along the measure itself.
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ struct StandIn {
   int64_t sliced_coordinate = 0;
   std::vector<double> radii;  // Of the question, if slices answer it.
   std::string method;         // With what it assumes.
+  // How much mass the draws may have missed, beyond their sampling error.
+  double missing_share = 0;
   // If so, the draws are only a guess.
   bool is_undetermined = false;
   // Why nothing is known, or why the slices reach no farther; and what to try.
