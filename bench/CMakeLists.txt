@@ -23,6 +23,7 @@ localmass_benchmark(network-families SOURCES network/families.cc DEPS localmass:
 localmass_benchmark(network-pooled SOURCES network/pooled.cc DEPS localmass::core)
 localmass_benchmark(posterior-coverage SOURCES posterior/coverage.cc DEPS core_cases)
 localmass_benchmark(posterior-curve SOURCES posterior/curve.cc DEPS localmass::core)
+localmass_benchmark(user-model-coverage SOURCES user_model/coverage.cc DEPS core_cases)
 
 if(TARGET localmass::draws_files)
   localmass_benchmark(read-draws SOURCES readers/read_draws.cc

@@ -63,7 +63,7 @@ core::Audit InTheCore(const v1::AuditCoordinatesRequest& request,
 
 // Adds 1 to `calls` for each use of `function`.
 template <typename Function>
-Function Counted(Function function, int64_t& calls) {
+Function Counted(const Function& function, int64_t& calls) {
   return [function, &calls](auto... arguments) {
     ++calls;
     return function(arguments...);
