@@ -96,6 +96,24 @@ Decision CoordinateJudge::OnNamedBall(const LineBall& ball) {
   return decision;
 }
 
+// A run holds a model's constant only to within its own arithmetic and digits.
+std::optional<Decision> CoordinateJudge::OnSharedConstant() {
+  constexpr double kErrorOfSinglePrecision = 4e-6;
+  if (!plan_.judges_rows || p_->Rows() == 0) return std::nullopt;
+  const double value = p_->Quantile(0);
+  const LineBall ball = {value,
+                         std::max({kErrorOfSinglePrecision * std::abs(value),
+                                   q_->rounding().StepAt(value), kAtomRadius})};
+  if (p_->Quantile(1) != value || q_->MassIn(ball).Value() < 1)
+    return std::nullopt;
+  return Decision{.region = ball.AsInterval(),
+                  .ball = ball,
+                  .ruling = {.p = p_->MassIn(ball),
+                             .q = q_->MassIn(ball),
+                             .verdict = Verdict::kKept},
+                  .atom = value};
+}
+
 absl::Status CoordinateJudge::TakeStatus() {
   LOCALMASS_RETURN_IF_ERROR(p_->TakeStatus());
   return q_->TakeStatus();
@@ -110,17 +128,21 @@ absl::StatusOr<Decision> CoordinateJudge::Decide(const CoordinatePair& at) {
   q_->MoveTo(at.approximation);
   is_below_resolution_ = false;
   Decision decision;
+  bool is_constant = false;
   if (!plan_.Searches()) {
     decision = OnNamedBall({Broadcast(options.center)[at.target],
                             Broadcast(options.radius)[at.target]});
   } else if (exact_search_) {
     decision = exact_search_->Decide();
+  } else if (const std::optional<Decision> constant = OnSharedConstant()) {
+    decision = *constant;
+    is_constant = true;
   } else {
     decision = ScanScales(*p_, *q_, options, risk_);
   }
   WarnOfShortChain(*p_, work_);
   WarnOfShortChain(*q_, work_);
-  if (plan_.Searches() && !exact_search_ &&
+  if (plan_.Searches() && !exact_search_ && !is_constant &&
       Coarseness(*p_, *q_) > kCoarsestRounding) {
     is_below_resolution_ = true;
     const double median = p_->Quantile(0.5);

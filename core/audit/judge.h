@@ -36,6 +36,7 @@ class CoordinateJudge {
  private:
   absl::StatusOr<Decision> Decide(const CoordinatePair& at);
   Decision OnNamedBall(const LineBall& ball);
+  std::optional<Decision> OnSharedConstant();
   std::optional<int64_t> DrawsToSettle(const Decision& decision) const;
   absl::Status TakeStatus();
 

@@ -34,9 +34,10 @@ LevelCurve NormalisedCurve(const std::vector<double>& places,
 
 SliceProfile::SliceProfile(const std::vector<double>& places,
                            const Eigen::MatrixXd& levels,
-                           std::array<double, 2> log_untrusted)
+                           std::array<double, 2> log_untrusted, double rounding)
     : coarse_(
-          NormalisedCurve(places, levels.col(kChainsInSlice), kCoarseNodes)) {
+          NormalisedCurve(places, levels.col(kChainsInSlice), kCoarseNodes)),
+      rounding_(rounding) {
   for (const auto& column : levels.colwise())
     curves_.push_back(NormalisedCurve(places, column, kFineNodes));
   const double shift = curve().At(places[0]) - levels(0, kChainsInSlice);
@@ -56,7 +57,8 @@ ProfileReading SliceProfile::Read(
       (kChainsInSlice - 1) * (without - without.mean()).square().mean());
   if (std::isnan(jackknife)) return {value, kInfinity, false};
   const double error = kQuantileOfChains * jackknife +
-                       std::abs(value - quantity(coarse_)) + kLeastProfileError;
+                       std::abs(value - quantity(coarse_)) +
+                       kLeastProfileError + rounding_;
   return {value, error, error < kMostProfileError};
 }
 

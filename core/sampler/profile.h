@@ -24,8 +24,9 @@ class SliceProfile {
   // `levels` has a row for each place. Its last column is from all chains, and
   // each of the others leaves one out. `log_untrusted` is the mass that other
   // slices showed below and above these, on the scale of the last column.
+  // `rounding` is the error of the model's own values.
   SliceProfile(const std::vector<double>& places, const Eigen::MatrixXd& levels,
-               std::array<double, 2> log_untrusted);
+               std::array<double, 2> log_untrusted, double rounding);
 
   ProfileReading LogMass(double lower, double upper) const;
   ProfileReading LogMassOutside(double lower, double upper) const;
@@ -52,6 +53,7 @@ class SliceProfile {
 
   std::vector<LevelCurve> curves_;  // One for each column.
   LevelCurve coarse_;               // Through fewer nodes, to show that error.
+  double rounding_;
   std::array<double, 2> log_beyond_;
 };
 

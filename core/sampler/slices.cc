@@ -215,6 +215,7 @@ class Slicer {
     Eigen::Index first = 0;
     shares.maxCoeff(&first);
     Eigen::Index last = first;
+    const double rounding = frames_[first].rounding;
     const auto is_sound = [&](Eigen::Index k, Eigen::Index from) {
       const std::optional<Doubt> doubt = DoubtOf(k, from);
       if (doubt) slicing.doubt = *doubt;
@@ -237,7 +238,8 @@ class Slicer {
     SliceProfile profile({places.begin() + first, places.begin() + last + 1},
                          levels_.middleRows(first, count),
                          {untrusted(Side::kBelow, places[first]),
-                          untrusted(Side::kAbove, places[last])});
+                          untrusted(Side::kAbove, places[last])},
+                         rounding);
     const bool is_lenient =
         !has_draws && slicing.doubt.cause == Doubt::kOutOfReach;
     if (profile.LogShareBeyond() <

@@ -8,12 +8,14 @@
 #include "core/exec/status_macros.h"
 #include "core/inference/eigen_views.h"
 #include "core/sample/sample.h"
+#include "core/user_model/roundest.h"
 
 namespace localmass::core {
 
 absl::StatusOr<Measure> CorrectedDrawsOf(const ModelNode& node,
                                          const UserDensity& density,
                                          const ChainDraws& draws, Work& work) {
+  constexpr double kRoundingsInConstant = 32;
   LOCALMASS_ASSIGN_OR_RETURN(
       Eigen::MatrixXd values,
       density.Constrain(draws.points, node.columns, work));
@@ -31,6 +33,12 @@ absl::StatusOr<Measure> CorrectedDrawsOf(const ModelNode& node,
       }
       value = std::isnan(value) ? 0 : std::copysign(kLargestInput, value);
     }
+    // A constant, such as a correlation matrix's diagonal, varies by rounding.
+    const double first = values(k, 0);
+    const double noise =
+        kRoundingsInConstant * density.Precision() * std::abs(first);
+    if (values.row(k).maxCoeff() - values.row(k).minCoeff() <= noise)
+      values.row(k).setConstant(RoundestWithin(first, noise));
   }
   if (!node.weights.empty())
     values = (AsVector(node.weights).transpose() * values).eval();

@@ -291,6 +291,30 @@ TEST(ModelAudit, KeepsRightDrawsAndJudgesAShortChainRowByRow) {
   EXPECT_EQ(audit.variables[0].lost, 3);
 }
 
+TEST(ModelAudit, KeepsAConstantThatRoundingMoves) {
+  UserModel model = Autoregression(1, 0);
+  const auto constrain = [](absl::Span<const double> u, absl::Span<double> x) {
+    for (size_t i = 0; i < u.size(); ++i) {
+      x[2 * i] = u[i];
+      x[2 * i + 1] = (Square(std::sin(u[i])) + Square(std::cos(u[i]))) / 3;
+    }
+    return absl::OkStatus();
+  };
+  const auto copy = [](absl::Span<const double> x, absl::Span<double> u) {
+    std::ranges::copy(x, u.begin());
+    return absl::OkStatus();
+  };
+  model.mapping = {1, 1, constrain, copy};
+  const auto verdict = [&](double constant, double noise) {
+    const Measure run =
+        *Draws(MeanFieldRows({0, constant}, {1, noise}, 2000, 1));
+    return AuditCoordinates(*FromLogDensity(model), run, {}).value().verdict;
+  };
+  EXPECT_EQ(verdict(0.333333, 0), Verdict::kKept);
+  EXPECT_EQ(verdict(1.0 / 3, 3e-8), Verdict::kKept);
+  EXPECT_EQ(verdict(0.334333, 0), Verdict::kLost);
+}
+
 TEST(ModelAudit, IsInconclusiveWhereTheRunFoundOneOfTwoModes) {
   const Measure model = *FromLogDensity(
       BesideANormal([](double x) { return TwoNormals(x, 0.5, 12, 1); }));
