@@ -207,8 +207,8 @@ bool RefineSlicesAt(double place, const SliceAxis& axis,
   if (!(frames.front().place < place && place < frames.back().place))
     return true;
   const auto above = std::ranges::upper_bound(frames, place, {}, &Frame::place);
-  const Frame low = above[-1];
-  const Frame high = *above;
+  const Frame& low = above[-1];
+  const Frame& high = *above;
   const double spacing = high.place - low.place;
   const FrameStretch stretch = axis.StretchBetween(low, high);
   const Frame middle = axis.Carried(low, high, stretch, place);
@@ -227,7 +227,7 @@ bool RefineSlicesAt(double place, const SliceAxis& axis,
   const double reach = spacing / (kGrowth - 1);
   const int count =
       static_cast<int>(std::log(reach / finest) / std::log(kGrowth));
-  if (std::ssize(frames) + 2 * count + 1 > kMostSlices) return false;
+  if (std::ssize(frames) + int64_t{2} * count + 1 > kMostSlices) return false;
   std::vector<Frame> refined;
   for (int k = -count; k <= count; ++k) {
     const double at =
