@@ -20,7 +20,9 @@ namespace {
 // says CANCELLED to a call that crosses its shutdown, and RESOURCE_EXHAUSTED
 // when its buffers are full; a call that the caller cancels is never retried.
 // The tokens must outlast all the calls that one dying replica can fail at
-// once. client/python/src/localmass/_channel.py holds the same policy.
+// once. A stream that gRPC retries can hang past its deadline, so RunWithModel
+// starts again by itself. client/python/src/localmass/_channel.py holds the
+// same policy.
 constexpr char kServiceConfig[] = R"({
   "loadBalancingConfig": [{"round_robin": {}}],
   "healthCheckConfig": {"serviceName": ""},
@@ -33,6 +35,8 @@ constexpr char kServiceConfig[] = R"({
       "backoffMultiplier": 3,
       "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED", "RESOURCE_EXHAUSTED"]
     }
+  }, {
+    "name": [{"service": "localmass.v1.LocalMassService", "method": "RunWithModel"}]
   }],
   "retryThrottling": {"maxTokens": 1000, "tokenRatio": 0.1}
 })";

@@ -43,7 +43,6 @@ std::jthread KeepReading(grpc::Channel& channel) {
 
 struct StreamOutcome {
   absl::StatusOr<v1::RunWithModelResponse> answer;
-  bool queried = false;
   bool replica_lost = false;
 };
 
@@ -78,7 +77,6 @@ StreamOutcome StreamOnce(v1::LocalMassService::Stub& service,
       received = {};
       continue;
     }
-    outcome.queried = true;
     if (absl::Status status =
             models.Reply(received.query(), *reply.mutable_reply());
         !status.ok()) {
@@ -108,10 +106,8 @@ absl::StatusOr<v1::RunWithModelResponse> CallWithModels(
   for (int start = 1;; ++start, backoff *= kBackoffMultiplier) {
     StreamOutcome outcome =
         StreamOnce(service, request, models, options, deadline - absl::Now());
-    // Until the first query, gRPC itself has been retrying.
     const bool again = has_replicas && outcome.replica_lost &&
-                       (outcome.queried || start > 1) && start < kMostStarts &&
-                       absl::Now() + backoff < deadline;
+                       start < kMostStarts && absl::Now() + backoff < deadline;
     if (!again) return std::move(outcome.answer);
     if (!Pause(backoff, options.stop)) return absl::CancelledError("CANCELLED");
   }

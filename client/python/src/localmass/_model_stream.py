@@ -20,7 +20,8 @@ from localmass.v1.user_model_pb2 import (
 # Seconds before each new start.
 _PAUSES = (0.1, 0.3, 0.9)
 # A server that stops, or a proxy, says CANCELLED of a stream that it cuts.
-_LOST_REPLICA = ("UNAVAILABLE", "CANCELLED")
+# A proxy whose replica dies ends the stream with no status, which is UNKNOWN.
+_LOST_REPLICA = ("UNAVAILABLE", "CANCELLED", "UNKNOWN")
 
 
 class _StreamFailed(Exception):
