@@ -138,10 +138,12 @@ def test_cpp_programs_print_what_the_pages_say() -> None:
     assert output(EXAMPLES / "use_embedded") == expected
     with lm.LocalServer() as server:
         assert output(EXAMPLES / "use_client", server.address) == expected
-        ratio, verdict, slope = output(EXAMPLES / "with_eigen", server.address).split()
+        printed = output(EXAMPLES / "with_eigen", server.address)
+    ratio, verdict, slope, tail = printed.split()
     assert float(ratio) == pytest.approx(5 / 3, abs=1e-5)
     assert verdict == "VERDICT_LOST"
     assert float(slope) == pytest.approx(math.log(3), abs=1e-5)
+    assert float(tail) == pytest.approx((math.erfc(3.5) - math.erfc(4.5)) / 2, rel=0.01)
 
 
 def anchors(page: Path) -> list[str]:

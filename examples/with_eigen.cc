@@ -1,5 +1,5 @@
-// The client with Eigen's types: a comparison, an audit of draws, and a fit.
-// docs/cpp.md quotes it.
+// The client with Eigen's types: a comparison, an audit of draws, a fit, and a
+// model of its own. docs/cpp.md quotes it.
 //
 //   with_eigen HOST:PORT
 
@@ -50,13 +50,33 @@ absl::Status Fit(const localmass::Client& client) {
   return absl::OkStatus();
 }
 
+// The far tail of a difference, from a log density of our own.
+absl::Status OwnModel(const localmass::Client& client) {
+  const localmass::ModelFunctions normal = {
+      .evaluate = [](auto points, auto log_densities, auto gradients) {
+        for (size_t i = 0; i < log_densities.size(); ++i) {
+          const double x = points[2 * i], y = points[2 * i + 1];
+          log_densities[i] = -(x * x + y * y) / 2;
+          gradients[2 * i] = -x;
+          gradients[2 * i + 1] = -y;
+        }
+        return absl::OkStatus();
+      }};
+  const auto tail = client.ComputeBallMass(
+      localmass::Contrast(localmass::LogDensity(2), {1, -1}),
+      localmass::BallsAt(8, 1), {.models = {normal}});
+  if (!tail.ok()) return tail.status();
+  std::cout << tail->masses(0).mass() << "\n";  // About 3.7e-7
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   const auto client =
       localmass::Client::Connect(argc > 1 ? argv[1] : "127.0.0.1:50051");
   absl::Status status = client.status();
-  for (const auto step : {Compare, Audit, Fit}) {
+  for (const auto step : {Compare, Audit, Fit, OwnModel}) {
     if (status.ok()) status = step(*client);
   }
   if (!status.ok()) std::cerr << status << "\n";

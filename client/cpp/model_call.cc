@@ -41,6 +41,18 @@ std::jthread KeepReading(grpc::Channel& channel) {
   });
 }
 
+// A pause in which the channel can reconnect, as it does only while it is read.
+bool PauseReading(grpc::Channel& channel, absl::Duration time,
+                  const std::stop_token& stop) {
+  const absl::Time end = absl::Now() + time;
+  while (absl::Now() < end && !stop.stop_requested()) {
+    channel.WaitForStateChange(
+        channel.GetState(/*try_to_connect=*/true),
+        std::chrono::system_clock::now() + std::chrono::milliseconds(10));
+  }
+  return !stop.stop_requested();
+}
+
 struct StreamOutcome {
   absl::StatusOr<v1::RunWithModelResponse> answer;
   bool replica_lost = false;
@@ -109,7 +121,8 @@ absl::StatusOr<v1::RunWithModelResponse> CallWithModels(
     const bool again = has_replicas && outcome.replica_lost &&
                        start < kMostStarts && absl::Now() + backoff < deadline;
     if (!again) return std::move(outcome.answer);
-    if (!Pause(backoff, options.stop)) return absl::CancelledError("CANCELLED");
+    if (!PauseReading(*channel, backoff, options.stop))
+      return absl::CancelledError("CANCELLED");
   }
 }
 

@@ -67,7 +67,8 @@ absl::StatusOr<std::vector<BallMass>> SlicedMasses(
 
 // Allows for the mass that corrected draws may have missed. Returns what that
 // adds to the error of the log mass.
-double QualifyCount(const StandIn& stand_in, BallMass& ball, Work& work) {
+double QualifyCount(const StandIn& stand_in, double center, BallMass& ball,
+                    Work& work) {
   constexpr double kMostAddedError = 0.5;
   if (!ball.draws_inside) return 0;
   const double missing = stand_in.missing_share;
@@ -76,7 +77,13 @@ double QualifyCount(const StandIn& stand_in, BallMass& ball, Work& work) {
       missing == 0 ? 0 : std::log1p(missing * std::exp(-log.value));
   log.lower += std::log1p(-missing);
   log.upper = std::min(LogAddExp(log.upper, std::log(missing)), 0.0);
-  if (*ball.draws_inside > 0 && added < kMostAddedError) return added;
+  // Draws can miss a thin neck with no divergence, but frames do not.
+  const bool is_missed =
+      stand_in.rough_log_mass &&
+      stand_in.rough_log_mass(center, ball.radius) > log.upper + kLog2;
+  if (is_missed) log.upper = 0;
+  if (*ball.draws_inside > 0 && added < kMostAddedError && !is_missed)
+    return added;
   ball.undetermined = true;
   WarnOfUndetermined(stand_in, work);
   return kInfinity;
@@ -171,7 +178,7 @@ absl::Status TakeModelsMasses(const ComparedSide& side,
   }
   if (!side.IsSliced()) {
     for (size_t k = 0; k < balls.size(); ++k)
-      errors[k] += QualifyCount(*side.stand_in, balls[k].*own, work);
+      errors[k] += QualifyCount(*side.stand_in, center, balls[k].*own, work);
     return absl::OkStatus();
   }
   Values radii;
@@ -248,7 +255,8 @@ absl::StatusOr<BallMasses> ModelBallMass(const Measure& model,
   } else {
     PassOn(found.warnings, work);
   }
-  for (BallMass& ball : found.masses) QualifyCount(stand_in, ball, work);
+  for (BallMass& ball : found.masses)
+    QualifyCount(stand_in, Broadcast(balls.center)[0], ball, work);
   found.method = stand_in.method;
   return found;
 }

@@ -75,6 +75,19 @@ struct ModelAxis {
   std::optional<int64_t> coordinate;
 };
 
+struct OwnSketch {
+  double operator()(double center, double radius) const {
+    const double first = curve.End(Side::kBelow);
+    const double last = curve.End(Side::kAbove);
+    return curve.LogIntegral(std::max(link.ToLine(center, -radius), first),
+                             std::min(link.ToLine(center, radius), last)) -
+           curve.LogIntegral(first, last);
+  }
+
+  LevelCurve curve;
+  Link link;
+};
+
 // One call's work on a model.
 class Exploration {
  public:
@@ -120,6 +133,7 @@ class Exploration {
                          CauseOf(*own_doubt_), "."));
       }
     }
+    if (own_sketch_) stand_in.rough_log_mass = *own_sketch_;
     if (density_.Precision() > kEpsilon) {
       work_.Warn(
           "SINGLE_PRECISION",
@@ -181,6 +195,7 @@ class Exploration {
     if (slicing.doubt.cause == Doubt::kNarrowFeature)
       return Undetermined(slicing.doubt, typical_);
     if (IsOwn(axis)) own_doubt_ = slicing.doubt;
+    if (IsOwn(axis) && slicing.rough) own_sketch_ = {*slicing.rough, axis.link};
     if (slicing.rough)
       hints_.curves.push_back({axis.direction, *std::move(slicing.rough)});
     if (slicing.rival) hints_.rivals.push_back(*std::move(slicing.rival));
@@ -387,7 +402,9 @@ class Exploration {
   std::vector<std::optional<LinkedParameter>> linked_;
   ChainDraws typical_;
   SliceHints hints_;
-  std::optional<Doubt> own_doubt_;  // Of slices along the measure itself.
+  // Of slices along the measure itself, if they failed.
+  std::optional<Doubt> own_doubt_;
+  std::optional<OwnSketch> own_sketch_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #define CORE_USER_MODEL_STAND_IN_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +35,9 @@ struct StandIn {
   std::string method;         // With what it assumes.
   // How much mass the draws may have missed, beyond their sampling error.
   double missing_share = 0;
+  // Where slices along the measure failed: a ball's log mass by their frames
+  // alone, which is rough.
+  std::function<double(double center, double radius)> rough_log_mass;
   // If so, the draws are only a guess.
   bool is_undetermined = false;
   // Why nothing is known, or why the slices reach no farther; and what to try.

@@ -6,6 +6,7 @@ import pickle
 import signal
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -52,6 +53,13 @@ def test_a_mass_far_beyond_the_start(client):
     answer = client.ball_mass(first_of(three_normals), 1, center=8)
     assert_allclose(answer.log_mass, [FAR_MASS], atol=0.02)
     assert answer.undetermined.tolist() == [False]
+
+
+def test_a_client_that_sat_idle_past_its_pings_reconnects():
+    with lm.LocalServer() as server, lm.Client(server.address, keepalive=1) as idle:
+        idle.check_health()
+        time.sleep(3.7)
+        assert far_mass(idle, three_normals) == pytest.approx(FAR_MASS, abs=0.02)
 
 
 def test_bounds_need_no_jacobian_and_give_an_index(client):

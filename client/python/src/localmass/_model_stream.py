@@ -1,5 +1,6 @@
 """Makes a call through RunWithModel, and answers its queries on the caller's thread."""
 
+import contextlib
 import queue
 import time
 from collections.abc import Mapping
@@ -63,7 +64,16 @@ def run_with_model(
                 )
                 if not may_start_again:
                     raise Error(failure.code, failure.message) from None
-            time.sleep(pauses.pop(0))
+            _pause(connection.channel(), pauses.pop(0))
+
+
+def _pause(channel: grpc.Channel, seconds: float) -> None:
+    """Waits on a call meanwhile, since grpcio reconnects only while one waits."""
+    end = time.monotonic() + seconds
+    with contextlib.suppress(grpc.RpcError):
+        check = channel.unary_unary("/grpc.health.v1.Health/Check")
+        check(b"", timeout=seconds, wait_for_ready=True)
+    time.sleep(max(end - time.monotonic(), 0))
 
 
 def _converse(
