@@ -39,7 +39,7 @@ if(TARGET server_process)
     DEPS server_process localmass::health_proto)
   localmass_benchmark(scaling-tenfold SOURCES scaling/tenfold.cc DEPS bench_inputs)
   localmass_benchmark(stan-stream SOURCES stan/stream.cc
-    DEPS server_process localmass::core localmass::stan)
+    DEPS server_process localmass::server_convert localmass::stan)
   localmass_benchmark(service-speed SOURCES service/speed.cc
     DEPS server_process localmass::core)
   localmass_benchmark(service-stress SOURCES service/stress.cc

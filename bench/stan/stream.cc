@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "bench/rows.h"
 #include "bench/service/harness.h"
@@ -15,20 +14,11 @@
 #include "localmass/core/audit.h"
 #include "localmass/core/draws.h"
 #include "localmass/core/log_density.h"
+#include "server/convert/variables.h"
 #include "server/testing/server_process.h"
 
 namespace localmass::bench {
 namespace {
-
-std::vector<core::Variable> VariablesOf(const v1::Measure& measure) {
-  std::vector<core::Variable> variables;
-  for (const v1::Variable& each : measure.variables()) {
-    variables.push_back({each.name(),
-                         {each.shape().begin(), each.shape().end()},
-                         {each.labels().begin(), each.labels().end()}});
-  }
-  return variables;
-}
 
 core::Audit InTheCore(const v1::AuditCoordinatesRequest& request,
                       const ModelFunctions& functions) {
@@ -36,8 +26,8 @@ core::Audit InTheCore(const v1::AuditCoordinatesRequest& request,
   const v1::Draws& draws = request.approximation().draws();
   const v1::Matrix& matrix = draws.values();
   const core::AuditOptions options = {
-      .target_variables = VariablesOf(request.target()),
-      .approximation_variables = VariablesOf(request.approximation())};
+      .target_variables = server::VariablesOf(request.target()),
+      .approximation_variables = server::VariablesOf(request.approximation())};
   const core::Measure model =
       core::FromLogDensity({.dimension = density.dimension(),
                             .evaluate = functions.evaluate,

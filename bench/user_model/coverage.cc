@@ -15,11 +15,10 @@ namespace {
 using core::CoordinateOf;
 using core::EightSchools;
 using core::Measure;
+using core::NormalAbove;
 using core::UserModel;
 
 constexpr int kSeeds = 100;
-
-double NormalAbove(double z) { return std::erfc(z / std::numbers::sqrt2) / 2; }
 
 // `select` makes the measure on the line.
 void StudyMass(const char* name, UserModel model, Measure (*select)(UserModel),

@@ -19,6 +19,7 @@
 #include "client/io/text.h"
 #include "client/stan/compile.h"
 #include "client/stan/messages.h"
+#include "core/exec/limits.h"
 #include "core/exec/status_macros.h"
 
 namespace localmass::stan {
@@ -54,9 +55,6 @@ struct StanModel::Bridge {
 };
 
 namespace {
-
-// As measure.proto says. The service's own refusal would not speak of Stan.
-constexpr int64_t kMostParameters = 500;
 
 int ThreadCount() {
   const char* setting = std::getenv("STAN_NUM_THREADS");
@@ -122,10 +120,11 @@ StanModel::~StanModel() { bridge_->close(handle_); }
 absl::Status StanModel::Describe() {
   const int64_t dimension = bridge_->dimension(handle_);
   if (dimension == 0) return absl::InvalidArgumentError("it has no parameters");
-  if (dimension > kMostParameters) {
+  // The service's own refusal would not speak of Stan.
+  if (dimension > core::kMostModelDimensions) {
     return absl::InvalidArgumentError(
         absl::StrCat("it has ", dimension, " free parameters, and at most ",
-                     kMostParameters, " are served"));
+                     core::kMostModelDimensions, " are served"));
   }
   const size_t parameters = SplitColumns(bridge_->names(handle_, 0)).size();
   const std::vector<std::string> names =

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -15,6 +16,10 @@
 #include "localmass/core/log_density.h"
 
 namespace localmass::core {
+
+inline double NormalAbove(double z) {
+  return std::erfc(z / std::numbers::sqrt2) / 2;
+}
 
 // Returns the log density at one point, and fills in the gradient.
 using PointFunction =

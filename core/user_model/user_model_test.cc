@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numbers>
 #include <string>
 #include <utility>
 
@@ -17,8 +16,6 @@ namespace localmass::core {
 namespace {
 
 using testing::HasSubstr;
-
-double NormalAbove(double z) { return std::erfc(z / std::numbers::sqrt2) / 2; }
 
 BallMass MassOfBall(const Measure& measure, double center, double radius) {
   return ComputeBallMass(measure, {{center}, {radius}}).value().masses[0];
