@@ -50,8 +50,9 @@ void AddTwoParameterLaw(const Family::Arguments& arguments, double log_weight,
   line.AddLaw<Law>(log_weight, arguments[0], arguments[1]);
 }
 
-// The only family that other code refers to directly.
+// The only families that other code refers to directly.
 extern const Family kNormalFamily;
+extern const Family kNormalOrAtomFamily;
 
 absl::Span<const Family* const> AllFamilies();
 

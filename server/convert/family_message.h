@@ -7,15 +7,16 @@
 
 // The kinds whose messages hold just a list for each of a family's parameters.
 // As cases, they keep each switch on the kind exhaustive.
-#define LOCALMASS_FAMILY_CASES  \
-  case v1::Measure::kBeta:      \
-  case v1::Measure::kCauchy:    \
-  case v1::Measure::kGamma:     \
-  case v1::Measure::kHorseshoe: \
-  case v1::Measure::kLaplace:   \
-  case v1::Measure::kLogNormal: \
-  case v1::Measure::kNormal:    \
-  case v1::Measure::kStudentT:  \
+#define LOCALMASS_FAMILY_CASES     \
+  case v1::Measure::kBeta:         \
+  case v1::Measure::kCauchy:       \
+  case v1::Measure::kGamma:        \
+  case v1::Measure::kHorseshoe:    \
+  case v1::Measure::kLaplace:      \
+  case v1::Measure::kLogNormal:    \
+  case v1::Measure::kNormal:       \
+  case v1::Measure::kNormalOrAtom: \
+  case v1::Measure::kStudentT:     \
   case v1::Measure::kUniform
 
 namespace localmass::server {

@@ -18,6 +18,9 @@ class Channel;
 }  // namespace grpc
 
 namespace localmass {
+namespace parts {
+class Sender;
+}  // namespace parts
 
 // Paths of PEM files. New connections use what the files held at most a few
 // seconds ago, so certificates can be replaced under a running program.
@@ -59,8 +62,13 @@ class Client {
   // Uses a channel as it is, such as that of the embedded service.
   explicit Client(const std::shared_ptr<grpc::Channel>& channel);
 
+  // A large audit, a large pool's masses and many coordinates' masses are sent
+  // in parts, which the replicas share. See docs/networks.md.
   absl::StatusOr<v1::ComputeBallMassResponse> ComputeBallMass(
       const v1::ComputeBallMassRequest& request,
+      const CallOptions& options = {}) const;
+  absl::StatusOr<v1::ComputeCoordinateMassesResponse> ComputeCoordinateMasses(
+      const v1::ComputeCoordinateMassesRequest& request,
       const CallOptions& options = {}) const;
   absl::StatusOr<v1::EstimateMassIndexResponse> EstimateMassIndex(
       const v1::EstimateMassIndexRequest& request,
@@ -75,7 +83,7 @@ class Client {
       const v1::AnalyzeModelRequest& request,
       const CallOptions& options = {}) const;
 
-  // The same five, for requests that leave every other field at its default.
+  // Five of those, for requests that leave every other field at its default.
   absl::StatusOr<v1::ComputeBallMassResponse> ComputeBallMass(
       v1::Measure measure, v1::Balls balls,
       const CallOptions& options = {}) const;
@@ -109,6 +117,7 @@ class Client {
   absl::Status CheckHealth(const CallOptions& options = {}) const;
 
  private:
+  friend class parts::Sender;
   class Connection;
   explicit Client(std::shared_ptr<const Connection> connection);
 
