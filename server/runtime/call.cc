@@ -34,6 +34,8 @@ struct Method {
 std::vector<Method> Methods() {
   return {
       {MethodNamed("ComputeBallMass"), &RawService::RequestComputeBallMass},
+      {MethodNamed("ComputeCoordinateMasses"),
+       &RawService::RequestComputeCoordinateMasses},
       {MethodNamed("EstimateMassIndex"), &RawService::RequestEstimateMassIndex},
       {MethodNamed("ComputeReKlBounds"), &RawService::RequestComputeReKlBounds},
       {MethodNamed("AuditCoordinates"), &RawService::RequestAuditCoordinates},

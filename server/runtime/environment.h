@@ -16,13 +16,14 @@ namespace localmass::server {
 // Requests arrive as bytes, so that they can be sized up before they are
 // parsed.
 using RawService = v1::LocalMassService::WithRawMethod_ComputeBallMass<
-    v1::LocalMassService::WithRawMethod_EstimateMassIndex<
-        v1::LocalMassService::WithRawMethod_ComputeReKlBounds<
-            v1::LocalMassService::WithRawMethod_AuditCoordinates<
-                v1::LocalMassService::WithRawMethod_AnalyzeModel<
-                    v1::LocalMassService::WithRawMethod_RunBatch<
-                        v1::LocalMassService::WithRawMethod_RunWithModel<
-                            v1::LocalMassService::Service>>>>>>>;
+    v1::LocalMassService::WithRawMethod_ComputeCoordinateMasses<
+        v1::LocalMassService::WithRawMethod_EstimateMassIndex<
+            v1::LocalMassService::WithRawMethod_ComputeReKlBounds<
+                v1::LocalMassService::WithRawMethod_AuditCoordinates<
+                    v1::LocalMassService::WithRawMethod_AnalyzeModel<
+                        v1::LocalMassService::WithRawMethod_RunBatch<
+                            v1::LocalMassService::WithRawMethod_RunWithModel<
+                                v1::LocalMassService::Service>>>>>>>>;
 
 // What a server's calls share.
 struct CallEnvironment {

@@ -19,6 +19,8 @@ using Channel = std::shared_ptr<grpc::Channel>;
 
 inline constexpr char kBallMass[] =
     "/localmass.v1.LocalMassService/ComputeBallMass";
+inline constexpr char kCoordinateMasses[] =
+    "/localmass.v1.LocalMassService/ComputeCoordinateMasses";
 inline constexpr char kMassIndex[] =
     "/localmass.v1.LocalMassService/EstimateMassIndex";
 inline constexpr char kReKl[] =
