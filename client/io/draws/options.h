@@ -2,7 +2,9 @@
 #define LOCALMASS_CLIENT_IO_DRAWS_OPTIONS_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -63,6 +65,12 @@ struct DrawsOptions {
   // which must be one element. A file that has these quantities in place of all
   // those names is NOT_FOUND, and one without names is read whole.
   std::vector<std::string> quantities;
+  // A selection of more numbers than this is RESOURCE_EXHAUSTED, as soon as a
+  // file's shapes or rows show it.
+  std::optional<int64_t> max_numbers;
+  // Hears, on the calling thread, how much of the files has been read. Only the
+  // ratio has a meaning. It is not called for a network, which is read later.
+  std::function<void(int64_t done, int64_t total)> progress;
 };
 
 }  // namespace localmass::io
