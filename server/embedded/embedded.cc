@@ -25,6 +25,11 @@ absl::StatusOr<std::unique_ptr<EmbeddedService>> EmbeddedService::Start(
         absl::StrCat("max_memory_bytes is ", options.max_memory_bytes,
                      "; it must not be negative"));
   }
+  if (options.max_request_bytes < 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("max_request_bytes is ", options.max_request_bytes,
+                     "; it must not be negative"));
+  }
   server::ServerOptions server_options;
   // The only caller is this process, whose model may take as long as it likes.
   server_options.limits.max_reply_time = absl::InfiniteDuration();
@@ -32,6 +37,9 @@ absl::StatusOr<std::unique_ptr<EmbeddedService>> EmbeddedService::Start(
   if (options.threads > 0) server_options.threads = options.threads;
   if (options.max_memory_bytes > 0) {
     server_options.limits.max_memory_bytes = options.max_memory_bytes;
+  }
+  if (options.max_request_bytes > 0) {
+    server_options.limits.max_request_bytes = options.max_request_bytes;
   }
   auto impl = std::make_unique<Impl>();
   LOCALMASS_ASSIGN_OR_RETURN(impl->server,

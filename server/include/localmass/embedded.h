@@ -17,6 +17,8 @@ struct EmbeddedOptions {
   int threads = 0;
   // What calls in flight may hold together. 0: half of the process's limit.
   int64_t max_memory_bytes = 0;
+  // The largest request, up to 2047 MiB. 0: the server's default.
+  int max_request_bytes = 0;
 };
 
 // The service inside this process, with the answers, errors and default limits
