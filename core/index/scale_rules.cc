@@ -53,6 +53,9 @@ class Deriver {
         [&](const GaussianNode& node) -> Result {
           return OfGaussian(measure, node, center, path);
         },
+        [&](const LowRankNode&) -> Result {
+          return absl::UnimplementedError("an index of low rank");
+        },
         [&](const RadialNode& node) -> Result {
           if (dimension == 1) return OfCoordinates(measure, center, path);
           const auto [scale, reason] =

@@ -124,8 +124,8 @@ absl::StatusOr<LengthScales> LengthScalesOf(const Measure& measure,
           }
           return absl::OkStatus();
         },
-        [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
-                        DrawsNode, ModelNode, DerivedNode,
+        [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, LowRankNode,
+                        PooledNode, DrawsNode, ModelNode, DerivedNode,
                         TabulatedNode> auto&) { return by_coordinates(); });
   };
   LOCALMASS_RETURN_IF_ERROR(IsCoordinatewise(measure) ? by_coordinates()

@@ -147,8 +147,8 @@ absl::StatusOr<Measure> WithDimension(const Measure& measure,
   }
   const bool can_stretch = Visit(
       measure,
-      [](const OneOf<GaussianNode, DrawsNode, PosteriorNode, ModelNode,
-                     DerivedNode> auto&) { return false; },
+      [](const OneOf<GaussianNode, LowRankNode, DrawsNode, PosteriorNode,
+                     ModelNode, DerivedNode> auto&) { return false; },
       [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, RadialNode,
                      MixtureNode, ProductNode, PooledNode,
                      TabulatedNode> auto&) { return true; });

@@ -100,6 +100,9 @@ class Selector {
         [&](const GaussianNode& node) {
           return OfGaussian(node, measure.dimension(), coordinates);
         },
+        [&](const LowRankNode&) -> Result {
+          return absl::UnimplementedError("a marginal of low rank");
+        },
         [&](const RadialNode& node) -> Result {
           if (count < measure.dimension()) {
             return WithField("measure",

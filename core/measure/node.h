@@ -67,11 +67,22 @@ struct GaussianNode {
   double ScaleOf(int64_t coordinate) const;
 
   Values mean;
-  std::vector<double> basis;   // The principal axes, one after another.
+  // The principal axes, one after another. Empty where the coordinates are
+  // independent.
+  std::vector<double> basis;
   std::vector<double> scales;  // The standard deviation along each.
   double relative_error = 0;   // Of the scales.
   // Each coordinate's standard deviation, where they are independent.
   std::vector<double> independent_scales;
+};
+
+struct LowRankCovariance;
+
+// A Gaussian whose covariance is a diagonal matrix plus one of low rank.
+struct LowRankNode {
+  Values mean;
+  Values coordinate_scales;  // Each coordinate's standard deviation.
+  std::shared_ptr<const LowRankCovariance> covariance;
 };
 
 struct RadialNode {
@@ -150,14 +161,16 @@ struct TabulatedNode {
 };
 
 struct MeasureNode {
-  using Kind =
-      std::variant<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
-                   RadialNode, MixtureNode, ProductNode, PooledNode, DrawsNode,
-                   PosteriorNode, ModelNode, TabulatedNode, DerivedNode>;
+  using Kind = std::variant<FamilyNode, SpikeAndSlabNode, AtomNode,
+                            GaussianNode, LowRankNode, RadialNode, MixtureNode,
+                            ProductNode, PooledNode, DrawsNode, PosteriorNode,
+                            ModelNode, TabulatedNode, DerivedNode>;
 
   int64_t dimension = 0;
   int depth = 1;
   Kind kind;
+  // Of the numbers that it was made from. Every answer about it repeats them.
+  std::vector<Warning> warnings;
 };
 
 inline Measure MakeMeasure(MeasureNode node) {

@@ -45,9 +45,9 @@ class Pool {
                      ? AddNormals(node, dimension, log_weight, shares)
                      : AddEachCoordinate(measure, log_weight, shares);
         },
-        [&](const OneOf<AtomNode, GaussianNode, RadialNode, PooledNode,
-                        DrawsNode, PosteriorNode, ModelNode, DerivedNode,
-                        TabulatedNode> auto&) {
+        [&](const OneOf<AtomNode, GaussianNode, LowRankNode, RadialNode,
+                        PooledNode, DrawsNode, PosteriorNode, ModelNode,
+                        DerivedNode, TabulatedNode> auto&) {
           return AddEachCoordinate(measure, log_weight, shares);
         });
   }

@@ -9,6 +9,15 @@
 namespace localmass::core {
 namespace {
 
+void AddNormalOrAtom(double mean, double scale, double log_weight,
+                     LineMeasure& line) {
+  if (scale > 0) {
+    kNormalFamily.add({mean, scale}, log_weight, line);
+  } else {
+    line.AddAtom(log_weight, mean);
+  }
+}
+
 void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
                    LineMeasure& line) {
   if (log_weight == kLogZero) return;
@@ -27,12 +36,12 @@ void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
         line.AddAtom(log_weight, Broadcast(node.location)[i]);
       },
       [&](const GaussianNode& node) {
-        const double mean = Broadcast(node.mean)[i];
-        if (const double scale = node.ScaleOf(i); scale > 0) {
-          kNormalFamily.add({mean, scale}, log_weight, line);
-        } else {
-          line.AddAtom(log_weight, mean);
-        }
+        AddNormalOrAtom(Broadcast(node.mean)[i], node.ScaleOf(i), log_weight,
+                        line);
+      },
+      [&](const LowRankNode& node) {
+        AddNormalOrAtom(Broadcast(node.mean)[i], node.coordinate_scales[i],
+                        log_weight, line);
       },
       [&](const RadialNode& node) {
         AddRadialLaw(node.profile, Broadcast(node.center)[0], log_weight, line);
@@ -65,7 +74,7 @@ const Measure* PartWithoutLaws(const Measure& measure) {
         return measure.dimension() > 1;
       },
       [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
-                     MixtureNode, ProductNode, PooledNode,
+                     LowRankNode, MixtureNode, ProductNode, PooledNode,
                      TabulatedNode> auto&) { return false; });
   if (lacks_laws) return &measure;
   for (const Measure& part : PartsOf(measure)) {
@@ -101,7 +110,7 @@ const char* KindName(const Measure& measure) {
       measure, [](const FamilyNode& node) { return node.family->name; },
       [](const SpikeAndSlabNode&) { return "spike_and_slab"; },
       [](const AtomNode&) { return "atom"; },
-      [](const GaussianNode&) { return "gaussian"; },
+      [](const OneOf<GaussianNode, LowRankNode> auto&) { return "gaussian"; },
       [](const RadialNode&) { return "radial"; },
       [](const MixtureNode&) { return "mixture"; },
       [](const ProductNode&) { return "product"; },
@@ -122,7 +131,7 @@ std::string Describe(const Measure& measure) {
 bool IsCoordinatewise(const Measure& measure) {
   return Visit(
       measure,
-      [](const OneOf<DrawsNode, ModelNode, DerivedNode> auto&) {
+      [](const OneOf<LowRankNode, DrawsNode, ModelNode, DerivedNode> auto&) {
         return false;
       },
       [](const GaussianNode& node) { return !node.independent_scales.empty(); },
@@ -148,10 +157,9 @@ bool HasOneLaw(const Measure& measure) {
       },
       [](const AtomNode& node) { return node.location.size() <= 1; },
       [](const OneOf<PooledNode, TabulatedNode> auto&) { return true; },
-      [](const OneOf<GaussianNode, RadialNode, MixtureNode, ProductNode,
-                     DrawsNode, PosteriorNode, ModelNode, DerivedNode> auto&) {
-        return false;
-      });
+      [](const OneOf<GaussianNode, LowRankNode, RadialNode, MixtureNode,
+                     ProductNode, DrawsNode, PosteriorNode, ModelNode,
+                     DerivedNode> auto&) { return false; });
 }
 
 absl::Status CheckCoordinateLaws(absl::string_view name,
@@ -170,9 +178,9 @@ absl::Span<const Measure> PartsOf(const Measure& measure) {
       [](const ProductNode& node) { return Parts(node.factors); },
       [](const SpikeAndSlabNode& node) { return Parts(&node.slab, 1); },
       [](const PooledNode& node) { return Parts(&node.source, 1); },
-      [](const OneOf<FamilyNode, AtomNode, GaussianNode, RadialNode, DrawsNode,
-                     PosteriorNode, ModelNode, DerivedNode,
-                     TabulatedNode> auto&) { return Parts(); });
+      [](const OneOf<FamilyNode, AtomNode, GaussianNode, LowRankNode,
+                     RadialNode, DrawsNode, PosteriorNode, ModelNode,
+                     DerivedNode, TabulatedNode> auto&) { return Parts(); });
 }
 
 absl::Status NormalisePosteriors(const Measure& measure,
@@ -225,7 +233,13 @@ bool AreIdentical(const Measure& a, const Measure& b) {
       [&](const GaussianNode& node) {
         const auto& other = *As<GaussianNode>(b);
         return SameValues(node.mean, other.mean) &&
-               node.scales == other.scales && node.basis == other.basis;
+               node.scales == other.scales && node.basis == other.basis &&
+               node.independent_scales == other.independent_scales;
+      },
+      [&](const LowRankNode& node) {
+        const auto& other = *As<LowRankNode>(b);
+        return SameValues(node.mean, other.mean) &&
+               node.covariance == other.covariance;
       },
       [&](const RadialNode& node) {
         const auto& other = *As<RadialNode>(b);

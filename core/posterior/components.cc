@@ -144,7 +144,7 @@ absl::StatusOr<Components> ComponentsOf(const Measure& measure, Work& work) {
         return node.rank() == dimension ? as_block() : refuse("a singular ");
       },
       [&](const RadialNode&) { return as_block(); },
-      [&](const OneOf<DrawsNode, ModelNode, DerivedNode> auto&) {
+      [&](const OneOf<LowRankNode, DrawsNode, ModelNode, DerivedNode> auto&) {
         return refuse("");
       },
       [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
@@ -171,6 +171,8 @@ void WarnOfPosteriors(const Measure& measure, Work& work) {
   if (const PosteriorLaw* node = AsPosterior(measure))
     warnings = node->form().warnings;
   for (const auto& [code, message] : warnings) work.Warn(code, message);
+  for (const auto& [code, message] : measure.node().warnings)
+    work.Warn(code, message);
   for (const Measure& part : PartsOf(measure)) WarnOfPosteriors(part, work);
 }
 

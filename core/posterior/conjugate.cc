@@ -94,10 +94,9 @@ GaussianMixture Expand(const Measure& measure) {
       [&](const SpikeAndSlabNode& node) {
         return ExpandSpikes(node, measure.dimension());
       },
-      [](const OneOf<FamilyNode, AtomNode, GaussianNode, RadialNode, PooledNode,
-                     DrawsNode, ModelNode, DerivedNode, TabulatedNode> auto&) {
-        return GaussianMixture();
-      });
+      [](const OneOf<FamilyNode, AtomNode, GaussianNode, LowRankNode,
+                     RadialNode, PooledNode, DrawsNode, ModelNode, DerivedNode,
+                     TabulatedNode> auto&) { return GaussianMixture(); });
 }
 
 // With w = mean + F y and y standard normal, the posterior of y is a least

@@ -34,7 +34,7 @@ class FormBuilder {
         [&](const ProductNode& node) {
           for (const Measure& factor : node.factors) Add(factor);
         },
-        [](const NeverGaussian auto&) {});
+        [](const WithoutSpectrum auto&) {});
   }
 
  private:

@@ -100,7 +100,7 @@ void Add(const Measure& measure, Broadcast center, GaussianSpectrum& spectrum) {
           first += factor.dimension();
         }
       },
-      [](const NeverGaussian auto&) {});
+      [](const WithoutSpectrum auto&) {});
 }
 
 }  // namespace
@@ -113,7 +113,7 @@ bool IsGaussian(const Measure& measure) {
         return std::ranges::all_of(node.factors, IsGaussian);
       },
       [](const OneOf<GaussianNode, AtomNode> auto&) { return true; },
-      [](const NeverGaussian auto&) { return false; });
+      [](const WithoutSpectrum auto&) { return false; });
 }
 
 GaussianSpectrum SpectrumOf(const Measure& gaussian, Broadcast center) {

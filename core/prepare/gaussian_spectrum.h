@@ -11,9 +11,10 @@
 namespace localmass::core {
 
 template <typename Node>
-concept NeverGaussian =
-    OneOf<Node, SpikeAndSlabNode, RadialNode, MixtureNode, PooledNode,
-          DrawsNode, PosteriorNode, ModelNode, DerivedNode, TabulatedNode>;
+concept WithoutSpectrum =
+    OneOf<Node, SpikeAndSlabNode, LowRankNode, RadialNode, MixtureNode,
+          PooledNode, DrawsNode, PosteriorNode, ModelNode, DerivedNode,
+          TabulatedNode>;
 
 // A point this near a singular Gaussian's support, relative to the size of
 // the coordinates, is on it.
@@ -45,7 +46,8 @@ struct GaussianSpectrum {
   double relative_error = 0;  // Of the scales and offsets.
 };
 
-// Normal coordinates, Gaussians, atoms, and products of these.
+// Normal coordinates, Gaussians whose principal axes are known, atoms, and
+// products of these. The axes of a LowRankNode are not known.
 bool IsGaussian(const Measure& measure);
 
 GaussianSpectrum SpectrumOf(const Measure& gaussian, Broadcast center);

@@ -299,8 +299,8 @@ class MapBuilder {
           return std::make_unique<ProductMap>(std::move(parts));
         },
         [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
-                        TabulatedNode, DrawsNode, PosteriorNode, ModelNode,
-                        DerivedNode> auto&) -> Result {
+                        LowRankNode, TabulatedNode, DrawsNode, PosteriorNode,
+                        ModelNode, DerivedNode> auto&) -> Result {
           return absl::UnimplementedError(absl::StrCat(
               "no method maps a normal law onto ", Describe(measure)));
         });
