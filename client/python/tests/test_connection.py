@@ -1,11 +1,14 @@
+import select
 import shutil
 import socket
 import subprocess
 from pathlib import Path
 
+import grpc
 import pytest
 
 import localmass as lm
+from localmass._loopback import is_loopback
 
 ROOT = Path(__file__).resolve().parents[3]
 MAKE_CERTIFICATES = ROOT / "server/testing/make-certificates"
@@ -49,6 +52,53 @@ def test_mutual_tls_needs_valid_certificates_on_both_sides(pems, mutual_server):
     ]:
         with lm.Client(mutual_server.address, tls=tls(pems, *pair)) as client:
             assert_turned_away(client)
+
+
+def test_a_refused_connection_gives_the_likely_cause(pems, mutual_server):
+    for settings, cause in [
+        (None, "may require TLS"),
+        (tls(pems, "ca", None), "client certificate, and none was given"),
+        (tls(pems, "ca", "other-client"), r"refused the certificate .*other-client"),
+        (tls(pems, "other-ca", "client"), "not signed by an authority in .*other-ca"),
+    ]:
+        with (
+            lm.Client(mutual_server.address, tls=settings) as client,
+            pytest.raises(lm.Error, match=cause),
+        ):
+            client.check_health(timeout=30)
+
+
+@pytest.mark.parametrize("variable", ["https_proxy", "http_proxy", "grpc_proxy"])
+def test_loopback_calls_do_not_go_to_a_proxy(variable, monkeypatch):
+    for name in ("no_proxy", "no_grpc_proxy", "https_proxy", "grpc_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv(variable, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        with lm.LocalServer() as server:
+            port = server.address.rpartition(":")[2]
+            for target in (server.address, f"dns:///localhost:{port}"):
+                with lm.Client(target) as client:
+                    client.check_health(timeout=30)
+            assert not select.select([proxy], [], [], 0)[0]
+            # Left to itself, gRPC does go there.
+            with grpc.insecure_channel(server.address) as channel:
+                call = channel.unary_unary("/any/call").future(b"")
+                assert select.select([proxy], [], [], 30)[0]
+                call.cancel()
+
+
+def test_only_this_machine_is_loopback():
+    here = [
+        "LOCALHOST.",
+        "a.localhost:1",
+        "[::1]:1",
+        "::1",
+        "ipv6:[::ffff:127.0.0.2]:1",
+    ]
+    here += ["ipv4:127.0.0.1:1,0.0.0.0:2", "dns://resolver/localhost:1", "unix:socket"]
+    elsewhere = ["localhost.example:1", "notlocalhost", "dns://127.0.0.1/example:1"]
+    elsewhere += ["ipv4:127.0.0.1:1,192.0.2.1:1", "127.example:1"]
+    assert [target for target in here + elsewhere if is_loopback(target)] == here
 
 
 def test_a_running_client_picks_up_new_certificates(pems, mutual_server):

@@ -2,33 +2,36 @@
 
 from localmass._channel import Tls
 from localmass._client import Client
+from localmass._coordinate_masses import CoordinateMasses
 from localmass._derived import derive
 from localmass._draws import draws
-from localmass._from_numpyro import from_numpyro
-from localmass._from_pymc import from_pymc
-from localmass._from_stan import from_stan
-from localmass._from_torch import from_torch
-from localmass._learning import LearningCoefficient, TemperingCurve
-from localmass._log_density import log_density
-from localmass._marginals import contrast, marginal
-from localmass._measures import (
+from localmass._families import (
     atom,
     beta,
     cauchy,
     gamma,
-    gaussian,
     hard_concrete,
     horseshoe,
     laplace,
     log_normal,
-    mixture,
     normal,
+    student_t,
+    uniform,
+)
+from localmass._from_numpyro import from_numpyro
+from localmass._from_pymc import from_pymc
+from localmass._from_stan import from_stan
+from localmass._from_torch import from_torch
+from localmass._gaussians import gaussian, low_rank
+from localmass._learning import LearningCoefficient, TemperingCurve
+from localmass._log_density import log_density
+from localmass._marginals import contrast, marginal
+from localmass._measures import (
+    mixture,
     pooled,
     product,
     radial,
     spike_and_slab,
-    student_t,
-    uniform,
     with_dimension,
     with_variables,
 )
@@ -67,6 +70,7 @@ from localmass._results import (
 )
 from localmass._sample import ReadWarning
 from localmass._server import LocalServer
+from localmass._sources import LargeMeasure
 from localmass._user_model import UserModel
 from localmass.v1.measure_pb2 import Factor, Measure
 
@@ -74,6 +78,7 @@ __all__ = [
     "Audit",
     "BallMasses",
     "Client",
+    "CoordinateMasses",
     "CorrectedDraws",
     "Dependence",
     "DirectedReKl",
@@ -83,6 +88,7 @@ __all__ = [
     "Findings",
     "FreeEnergyExpansion",
     "JointFinding",
+    "LargeMeasure",
     "LearningCoefficient",
     "LocalServer",
     "Losses",
@@ -120,6 +126,7 @@ __all__ = [
     "laplace",
     "log_density",
     "log_normal",
+    "low_rank",
     "marginal",
     "mixture",
     "normal",

@@ -1,11 +1,17 @@
 """The connection to the service: balancing, retries, keepalive and TLS."""
 
+import contextlib
 import json
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import grpc
+
+from localmass._connection_faults import explained
+from localmass._loopback import is_loopback
+from localmass._results import Error
 
 SERVICE = "localmass.v1.LocalMassService"
 
@@ -93,6 +99,8 @@ class Connection:
             ("grpc.http2.max_pings_without_data", 0),
             ("grpc.max_reconnect_backoff_ms", 5000),
         ]
+        if is_loopback(target):
+            self._options.append(("grpc.enable_http_proxy", 0))
         if tls and tls.server_name:
             self._options.append(("grpc.ssl_target_name_override", tls.server_name))
         self._target = target
@@ -114,6 +122,33 @@ class Connection:
                 self._pems = pems
                 self._channel = self._open()
             return self._channel
+
+    def start(self, path: str, request: bytes, timeout: float | None) -> grpc.Future:
+        return self.channel().unary_unary(f"/{path}").future(request, timeout=timeout)
+
+    def finish(self, future: grpc.Future) -> bytes:
+        try:
+            response: bytes = future.result()
+            return response
+        except grpc.RpcError as error:
+            raise self.error(error.code().name, error.details()) from None
+        finally:
+            future.cancel()  # After Ctrl-C, this stops the server's work.
+
+    def error(self, code: str, message: str) -> Error:
+        if code == "UNAVAILABLE":
+            tls = self._tls or Tls()
+            uses_tls = self._tls is not None
+            message = explained(message, uses_tls, tls.ca_file, tls.certificate_file)
+        return Error(code, message)
+
+    def pause(self, seconds: float) -> None:
+        """Waits on a call meanwhile, since grpcio reconnects only while one waits."""
+        end = time.monotonic() + seconds
+        with contextlib.suppress(grpc.RpcError):
+            check = self.channel().unary_unary("/grpc.health.v1.Health/Check")
+            check(b"", timeout=seconds, wait_for_ready=True)
+        time.sleep(max(end - time.monotonic(), 0))
 
     def close(self) -> None:
         self.is_closed = True

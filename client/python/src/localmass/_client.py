@@ -1,5 +1,6 @@
 """The calls of the service."""
 
+import numbers
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -10,42 +11,58 @@ from google.protobuf.wrappers_pb2 import Int32Value
 from numpy.typing import ArrayLike
 
 from localmass import _results
+from localmass._audit_in_parts import audit_in_parts
 from localmass._channel import SERVICE, Connection, Tls
-from localmass._draws import as_measure
+from localmass._coordinate_masses import CoordinateMasses, coordinate_masses
+from localmass._draws import as_given, as_measure
 from localmass._learning import LearningCoefficient, learning_coefficient
 from localmass._losses import loss_request
-from localmass._measures import as_list
+from localmass._masses_in_parts import masses_in_parts
 from localmass._model_stream import run_with_model
 from localmass._models import ModelAnalysis, model_analysis, model_request
+from localmass._parameters import Parameter, PerCoordinate, as_list
+from localmass._parts import Sender
+from localmass._pool_in_parts import pool_in_parts
 from localmass._results import Audit, BallMasses, Error, MassIndex, ReKlBounds
 from localmass._user_model import AnyMeasure, functions_in, message_of
 from localmass.v1.audit_pb2 import AuditCoordinatesRequest, AuditCoordinatesResponse
 from localmass.v1.ball_mass_pb2 import ComputeBallMassRequest, ComputeBallMassResponse
 from localmass.v1.batch_pb2 import Call, Result, RunBatchRequest, RunBatchResponse
 from localmass.v1.common_pb2 import Accuracy, Balls
+from localmass.v1.coordinate_masses_pb2 import (
+    ComputeCoordinateMassesRequest,
+    ComputeCoordinateMassesResponse,
+)
 from localmass.v1.mass_index_pb2 import (
     EstimateMassIndexRequest,
     EstimateMassIndexResponse,
     Loss,
     MassCurve,
 )
-from localmass.v1.measure_pb2 import Factor, Measure
+from localmass.v1.measure_pb2 import Factor, Measure, Variable
 from localmass.v1.model_pb2 import AnalyzeModelRequest, AnalyzeModelResponse
 from localmass.v1.re_kl_pb2 import ComputeReKlBoundsRequest, ComputeReKlBoundsResponse
 from localmass.v1.user_model_pb2 import RunWithModelRequest
 
 Norm = Literal["euclidean", "max"]
-# A Measure, a UserModel, or whatever localmass.draws takes.
+# A Measure, a UserModel, a PyTorch distribution, or whatever localmass.draws takes.
 MeasureLike: TypeAlias = Any
 Request = (
     ComputeBallMassRequest
+    | ComputeCoordinateMassesRequest
     | EstimateMassIndexRequest
     | ComputeReKlBoundsRequest
     | AuditCoordinatesRequest
     | AnalyzeModelRequest
 )
 Answer = (
-    BallMasses | MassIndex | ReKlBounds | Audit | ModelAnalysis | LearningCoefficient
+    BallMasses
+    | CoordinateMasses
+    | MassIndex
+    | ReKlBounds
+    | Audit
+    | ModelAnalysis
+    | LearningCoefficient
 )
 _Answer = TypeVar("_Answer", bound=Answer)
 _Response = TypeVar("_Response", bound=Message)
@@ -69,6 +86,8 @@ class Client:
     Timeouts are in seconds, and a failed call raises Error. In place of a measure,
     each call takes an array, a data frame or ArviZ data, as draws. A user's model
     is evaluated on the thread that makes the call, and its exceptions pass through.
+    Large audits, coordinate masses and pooled masses go in parts, which share the
+    timeout and are spread over the replicas.
     """
 
     def __init__(
@@ -96,37 +115,82 @@ class Client:
         measure: MeasureLike,
         radii: ArrayLike | None = None,
         *,
-        center: ArrayLike = 0,
+        center: Parameter = 0,
         norm: Norm = "euclidean",
         tolerance: float | None = None,
         seed: int = 0,
         timeout: float | None = None,
     ) -> BallMasses:
         """The probability of each open ball; without radii, the server picks them."""
+        given = as_given(measure)
         request = ComputeBallMassRequest(
-            measure=as_measure(measure),
-            balls=_balls(center, radii, norm),
+            balls=_balls(center, radii, norm, given.variables),
             accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
         )
-        response = self._call(
-            "ComputeBallMass", request, ComputeBallMassResponse, timeout
-        )
+        sender = Sender(self._connection, "ComputeBallMass", timeout)
+        response = pool_in_parts(given, request, sender)
+        if response is None:
+            request.measure.CopyFrom(message_of(given))
+            response = self._call(
+                "ComputeBallMass", request, ComputeBallMassResponse, timeout
+            )
         return _warned(_results.ball_masses(response))
+
+    def coordinate_masses(
+        self,
+        measure: MeasureLike,
+        radii: ArrayLike,
+        *,
+        center: Parameter = 0,
+        groups: int | None = None,
+        norm: Norm = "euclidean",
+        tolerance: float | None = None,
+        seed: int = 0,
+        timeout: float | None = None,
+    ) -> CoordinateMasses:
+        """Each coordinate's own probability of lying within each radius of `center`.
+
+        With `groups`, a ball in that `norm` is over the elements of a variable that
+        share their index on that axis: 0 gives the rows of a matrix, and 1 its
+        columns. The elements of a variable without that axis keep a ball each.
+        """
+        if groups is not None and (
+            isinstance(groups, bool) or not isinstance(groups, numbers.Integral)
+        ):
+            raise TypeError(f"groups is {groups!r}; give an axis, such as 0 for rows")
+        given = as_given(measure)
+        centers = PerCoordinate("center", center, given.variables)
+        request = ComputeCoordinateMassesRequest(
+            radii=as_list("radii", radii),
+            accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
+            group_axis=groups,
+            norm=_norm(norm),
+        )
+        rpc = "ComputeCoordinateMasses"
+        sender = Sender(self._connection, rpc, timeout)
+        answer = masses_in_parts(given, request, centers, sender)
+        if answer is None:
+            request.measure.CopyFrom(message_of(given))
+            centers.add_to(request)
+            response = self._call(
+                rpc, request, ComputeCoordinateMassesResponse, timeout
+            )
+            answer = coordinate_masses(request, response)
+        return _warned(answer)
 
     def mass_index(
         self,
         measure: MeasureLike,
         *,
-        center: ArrayLike = 0,
+        center: Parameter = 0,
         seed: int = 0,
         timeout: float | None = None,
     ) -> MassIndex:
         """How fast the mass around `center` vanishes as the ball shrinks."""
         request = EstimateMassIndexRequest(
-            measure=as_measure(measure),
-            center=as_list("center", center),
-            accuracy=Accuracy(seed=seed),
+            measure=as_measure(measure), accuracy=Accuracy(seed=seed)
         )
+        PerCoordinate("center", center, request.measure.variables).add_to(request)
         response = self._call(
             "EstimateMassIndex", request, EstimateMassIndexResponse, timeout
         )
@@ -195,7 +259,7 @@ class Client:
         approximation: MeasureLike,
         radii: ArrayLike | None = None,
         *,
-        center: ArrayLike = 0,
+        center: Parameter = 0,
         norm: Norm = "euclidean",
         alpha: float | None = None,
         tolerance: float | None = None,
@@ -206,10 +270,10 @@ class Client:
         request = ComputeReKlBoundsRequest(
             target=as_measure(target),
             approximation=as_measure(approximation),
-            balls=_balls(center, radii, norm),
             alpha=alpha,
             accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
         )
+        request.balls.CopyFrom(_balls(center, radii, norm, request.target.variables))
         response = self._call(
             "ComputeReKlBounds", request, ComputeReKlBoundsResponse, timeout
         )
@@ -219,9 +283,9 @@ class Client:
         self,
         target: MeasureLike,
         approximation: MeasureLike,
-        radius: ArrayLike | None = None,
+        radius: Parameter | None = None,
         *,
-        center: ArrayLike | None = None,
+        center: Parameter | None = None,
         alpha: float | None = None,
         tolerated_factor: float | None = None,
         resolution: float | None = None,
@@ -238,11 +302,10 @@ class Client:
         correlation or funnel counts in the verdict; otherwise it is a warning.
         `corrected_draws` asks for weighted draws of a target that is a user's model.
         """
+        p, q = as_given(target), as_given(approximation)
+        centers = PerCoordinate("center", center, p.variables or q.variables)
+        radii = PerCoordinate("radius", radius, p.variables or q.variables)
         request = AuditCoordinatesRequest(
-            target=as_measure(target),
-            approximation=as_measure(approximation),
-            center=[] if center is None else as_list("center", center),
-            radius=[] if radius is None else as_list("radius", radius),
             alpha=alpha,
             accuracy=Accuracy(seed=seed),
             tolerated_factor=tolerated_factor,
@@ -252,9 +315,16 @@ class Client:
             every_coordinate=every_coordinate,
             corrected_draws=corrected_draws,
         )
-        response = self._call(
-            "AuditCoordinates", request, AuditCoordinatesResponse, timeout
-        )
+        sender = Sender(self._connection, "AuditCoordinates", timeout)
+        response = audit_in_parts(p, q, request, centers, radii, sender)
+        if response is None:
+            request.target.CopyFrom(message_of(p))
+            request.approximation.CopyFrom(message_of(q))
+            centers.add_to(request)
+            radii.add_to(request)
+            response = self._call(
+                "AuditCoordinates", request, AuditCoordinatesResponse, timeout
+            )
         return _warned(_results.audit(response, request.target))
 
     def analyze_model(
@@ -310,7 +380,7 @@ class Client:
         """Raises Error unless a replica is serving."""
         # The same on the wire as the health messages, which grpcio does not ship.
         future = self._start("grpc.health.v1.Health/Check", Int32Value(), timeout)
-        if _finish(future, Int32Value).value != 1:
+        if self._finish(future, Int32Value).value != 1:
             raise Error("UNAVAILABLE", "the server is not serving")
 
     def _run_in_parts(self, calls: list[Call], timeout: float | None) -> list[Result]:
@@ -326,7 +396,7 @@ class Client:
         results = [Result()] * len(calls)
         try:
             for i, future in enumerate(futures):
-                results[i::parts] = _finish(future, RunBatchResponse).results
+                results[i::parts] = self._finish(future, RunBatchResponse).results
         finally:
             for future in futures:
                 future.cancel()
@@ -345,26 +415,31 @@ class Client:
             # A Result names its responses as a Call does its requests.
             response: _Response = getattr(result, _CALL_FIELDS[request.DESCRIPTOR])
             return response
-        return _finish(self._start(f"{SERVICE}/{rpc}", request, timeout), response_type)
+        return self._finish(
+            self._start(f"{SERVICE}/{rpc}", request, timeout), response_type
+        )
 
     def _start(self, path: str, request: Message, timeout: float | None) -> grpc.Future:
-        method = self._connection.channel().unary_unary(f"/{path}")
-        return method.future(request.SerializeToString(), timeout=timeout)
+        return self._connection.start(path, request.SerializeToString(), timeout)
+
+    def _finish(self, future: grpc.Future, response_type: type[_Response]) -> _Response:
+        return response_type.FromString(self._connection.finish(future))
 
 
-def _finish(future: grpc.Future, response_type: type[_Response]) -> _Response:
-    try:
-        return response_type.FromString(future.result())
-    except grpc.RpcError as error:
-        raise Error(error.code().name, error.details()) from None
-    finally:
-        future.cancel()  # After Ctrl-C, this stops the server's work.
-
-
-def _balls(center: ArrayLike, radii: ArrayLike | None, norm: Norm) -> Balls:
+def _norm(norm: Norm) -> Any:
     if norm not in _NORMS:
         raise ValueError(f'norm is {norm!r}; it must be "euclidean" or "max"')
-    balls = Balls(center=as_list("center", center), norm=_NORMS[norm])
+    return _NORMS[norm]
+
+
+def _balls(
+    center: Parameter,
+    radii: ArrayLike | None,
+    norm: Norm,
+    variables: Sequence[Variable],
+) -> Balls:
+    balls = Balls(norm=_norm(norm))
+    PerCoordinate("center", center, variables).add_to(balls)
     if radii is None:
         balls.automatic_radii = _AUTOMATIC_RADII
     else:
@@ -389,6 +464,9 @@ def _as_call(request: Request) -> Call:
 def _as_answer(call: Call, result: Result) -> Answer | Error:
     if result.HasField("compute_ball_mass"):
         return _warned(_results.ball_masses(result.compute_ball_mass))
+    if result.HasField("compute_coordinate_masses"):
+        request = call.compute_coordinate_masses
+        return _warned(coordinate_masses(request, result.compute_coordinate_masses))
     if result.HasField("estimate_mass_index"):
         if call.estimate_mass_index.HasField("loss"):
             return _warned(learning_coefficient(result.estimate_mass_index))

@@ -13,21 +13,30 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from localmass._datasets import from_dataset
+from localmass._distributions import as_known
 from localmass._fits import from_fit, is_fit
 from localmass._frames import from_frame
-from localmass._measures import as_list, as_matrix
 from localmass._results import Array
 from localmass._sample import (
     Kind,
     ReadWarning,
     Sample,
     Variable,
+    as_floats,
     as_message,
-    as_numbers,
 )
 from localmass._select import select_variables
+from localmass._sources import (
+    NUMBERS_IN_A_REQUEST,
+    Built,
+    DrawsSource,
+    LargeMeasure,
+    built,
+)
+from localmass._tensors import as_doubles, as_tensor
 from localmass._user_model import UserModel, message_of
 from localmass._weights import find_weights
+from localmass._wire import add_doubles
 from localmass.v1 import measure_pb2 as schema
 from localmass.v1.measure_pb2 import Measure
 
@@ -52,7 +61,7 @@ def draws(
     drop_missing: bool = False,
     kind: Kind | None = None,
     significant_digits: int | None = None,
-) -> Measure:
+) -> Built:
     """A sample from an unknown measure.
 
     `data` is an array of shape (draws,), (draws, parameters) or (chains, draws,
@@ -66,13 +75,36 @@ def draws(
     Pathfinder's; only the order of chains matters. `significant_digits` are those
     that the values were once written with. Both default to what the data shows.
     """
+    view = _view(
+        data,
+        select,
+        group,
+        log_weights,
+        weights,
+        drop_missing,
+        kind,
+        significant_digits,
+    )
+    return built(view.source, view.variables, NUMBERS_IN_A_REQUEST)
+
+
+def _view(
+    data: Any,
+    select: str | Sequence[str] | None = None,
+    group: str = "posterior",
+    log_weights: ArrayLike | str | None = None,
+    weights: str | None = None,
+    drop_missing: bool = False,
+    kind: Kind | None = None,
+    significant_digits: int | None = None,
+) -> LargeMeasure:
     if kind is not None and kind not in _KINDS:
         raise ValueError(f"kind is {kind!r}; it must be one of {list(_KINDS)}")
     sample = _read(data, group)
     names = [select] if isinstance(select, str) else select
     logarithms, count_repeats = _log_weights(sample, names or (), weights, log_weights)
     variables = select_variables(sample.variables, names, sample.notes)
-    arrays = {each.name: as_numbers(each.name, each.values) for each in variables}
+    arrays = {each.name: as_floats(each.name, each.values) for each in variables}
     lengths = {name: len(values) for name, values in arrays.items()}
     if len(set(lengths.values())) != 1:
         raise ValueError(f"each variable needs the same number of draws: {lengths}")
@@ -85,32 +117,39 @@ def draws(
     complete[: sample.first_draw] = False
     chains = np.zeros(count) if sample.chains is None else np.asarray(sample.chains)
     rows = _in_order(np.flatnonzero(complete), chains, sample.draw_numbers)
-    values = np.hstack(
-        [each.reshape(count, math.prod(each.shape[1:])) for each in arrays.values()]
-    )
+    blocks = [
+        each.reshape(count, math.prod(each.shape[1:])) for each in arrays.values()
+    ]
     if logarithms is not None and count_repeats:
-        repeats = _repeats(logarithms[rows], values.shape[1])
+        repeats = _repeats(logarithms[rows], sum(block.shape[1] for block in blocks))
         if repeats is not None:
             rows, logarithms = rows.repeat(repeats), None
 
     for note in sample.notes:
-        warnings.warn(note, ReadWarning, stacklevel=2)
-    return Measure(
-        draws=schema.Draws(
-            values=as_matrix("data", values[rows]),
-            log_weights=[] if logarithms is None else logarithms[rows].tolist(),
-            chain_lengths=np.unique(chains[rows], return_counts=True)[1].tolist(),
-            kind=_KINDS[kind or sample.kind],
-            significant_digits=sample.significant_digits
-            if significant_digits is None
-            else significant_digits,
-        ),
-        variables=[as_message(each) for each in variables if each.name],
+        warnings.warn(note, ReadWarning, stacklevel=3)
+    shared = schema.Draws(
+        chain_lengths=np.unique(chains[rows], return_counts=True)[1].tolist(),
+        kind=_KINDS[kind or sample.kind],
+        significant_digits=sample.significant_digits
+        if significant_digits is None
+        else significant_digits,
     )
+    if logarithms is not None:
+        add_doubles(shared, "log_weights", logarithms[rows])
+    named = [as_message(each) for each in variables if each.name]
+    return LargeMeasure(DrawsSource(shared, blocks, rows), named)
+
+
+def as_given(data: Any) -> Measure | LargeMeasure:
+    """Whatever a call takes for a measure. Arrays are not yet converted."""
+    data = as_known(data)
+    if isinstance(data, Measure | UserModel):
+        return message_of(data)
+    return data if isinstance(data, LargeMeasure) else _view(data)
 
 
 def as_measure(data: Any) -> Measure:
-    return message_of(data) if isinstance(data, Measure | UserModel) else draws(data)
+    return message_of(as_given(data))
 
 
 def _read(data: Any, group: str) -> Sample:
@@ -140,7 +179,7 @@ def _read(data: Any, group: str) -> Sample:
         return from_frame(data.to_frame(name=data.name or ""))
     if isinstance(data, Mapping):
         return _from_arrays(data)
-    return _from_array(as_numbers("", data))
+    return _from_array(as_floats("", data))
 
 
 def _from_arrays(arrays: Mapping[Any, Any]) -> Sample:
@@ -190,7 +229,7 @@ def _log_weights(
         found = find_weights(sample, selected, weights, are_logarithms=False)
     else:
         find_weights(sample, selected, "none", are_logarithms=False)
-        return np.array(as_list("log_weights", np.ravel(log_weights))), False
+        return as_doubles(as_tensor("log_weights", log_weights)).ravel(), False
     return (None, False) if found is None else (found.logarithms(), found.count_repeats)
 
 

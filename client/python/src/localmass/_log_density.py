@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from localmass._draws import as_measure
 from localmass._layout import Layout, Shapes, as_variables
-from localmass._measures import as_list
+from localmass._parameters import as_list
 from localmass._user_model import Evaluate, ModelFunctions, UserModel
 from localmass.v1.measure_pb2 import LogDensity, Measure
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from localmass._measures import as_list
 from localmass._model_replies import checked_pair
+from localmass._parameters import as_list
 from localmass._torch_loss import is_of_torch, torch_loss
 from localmass._user_model import Evaluate, ModelFunctions, Points, UserModel
 from localmass.v1.mass_index_pb2 import EstimateMassIndexRequest, Loss

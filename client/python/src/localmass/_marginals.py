@@ -2,29 +2,37 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from localmass._distributions import as_known
 from localmass._layout import Layout
-from localmass._measures import as_list
 from localmass._names import parse_element
+from localmass._parameters import as_list
 from localmass._sample import ReadWarning, Variable, as_message
 from localmass._select import element_at, select_variables
+from localmass._sources import Built, LargeMeasure, Source
 from localmass._user_model import SameMeasure, UserModel, derived_from, message_of
 from localmass.v1.measure_pb2 import Contrast, Marginal, Measure
 
+_Coordinates = Iterable[int] | Iterable[str] | str
 
-def marginal(
-    measure: SameMeasure, coordinates: Iterable[int] | Iterable[str] | str
-) -> SameMeasure:
+
+@overload
+def marginal(measure: UserModel, coordinates: _Coordinates) -> UserModel: ...
+@overload
+def marginal(measure: Built, coordinates: _Coordinates) -> Built: ...
+def marginal(measure: Any, coordinates: _Coordinates) -> Any:
     """The joint law of these coordinates, which count from 0 or go by name.
 
     Names are those that `select` takes in draws, and the result keeps them. A user's
     model keeps its names in either case.
     """
-    whole = message_of(measure)
+    measure = as_known(measure)
+    is_large = isinstance(measure, LargeMeasure) and not measure.is_pooled
+    whole = Measure(variables=measure.variables) if is_large else message_of(measure)
     wanted: list[Any] = (
         [coordinates] if isinstance(coordinates, str) else [*coordinates]
     )
@@ -38,8 +46,12 @@ def marginal(
         positions = [int(i) for each in picked for i in each.values.ravel()]
     elif isinstance(measure, UserModel):
         picked = _at(whole, positions)
+    if is_large:
+        whole_law, positions = _cut_out(measure.source, positions)
+    else:
+        whole_law = whole
     made = Measure(
-        marginal=Marginal(measure=whole, coordinates=positions),
+        marginal=Marginal(measure=whole_law, coordinates=positions),
         variables=[as_message(_labelled(each, whole)) for each in picked],
     )
     return derived_from(measure, made)
@@ -68,6 +80,14 @@ def contrast(
         weights = by_position
     made = Contrast(measure=whole, weights=as_list("weights", weights))
     return derived_from(measure, Measure(contrast=made))
+
+
+def _cut_out(source: Source, positions: list[int]) -> tuple[Measure, list[int]]:
+    """The law of just these coordinates, and the place of each in it."""
+    kept, places = np.unique(np.array(positions, np.int64), return_inverse=True)
+    if not positions or kept[0] < 0 or kept[-1] >= source.dimension:
+        raise ValueError(f"give some coordinates from 0 to {source.dimension - 1}")
+    return source.take(kept), places.tolist()
 
 
 def _as_positions(measure: Measure) -> list[Variable]:

@@ -1,128 +1,26 @@
-"""Builds measures from numbers and arrays. The server checks their values."""
+"""Builds measures from other measures, and radial ones. The server checks them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, overload
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from localmass._user_model import SameMeasure, derived_from, message_of
+from localmass._distributions import as_known
+from localmass._message_sources import covers, large_sources, view_of
+from localmass._parameters import Parameter, Parameters, as_list, as_vector
+from localmass._sources import (
+    NUMBERS_IN_ONE_CALL,
+    Built,
+    FamilySource,
+    LargeMeasure,
+    MixtureSource,
+    ProductSource,
+    built,
+)
+from localmass._user_model import UserModel, derived_from, message_of
 from localmass.v1 import measure_pb2 as schema
 from localmass.v1.measure_pb2 import Measure
-
-
-def _as_array(name: str, values: ArrayLike) -> NDArray[np.float64]:
-    try:
-        return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} is not numbers: {error}") from None
-
-
-def as_list(name: str, values: ArrayLike) -> list[float]:
-    array = _as_array(name, values)
-    # Flattening would take a covariance matrix for a list of scales.
-    if array.ndim > 1:
-        raise ValueError(
-            f"{name} has shape {array.shape}; give a number or a 1-D array"
-        )
-    numbers: list[float] = array.ravel().tolist()
-    return numbers
-
-
-def as_matrix(name: str, values: ArrayLike) -> schema.Matrix:
-    array = _as_array(name, values)
-    if array.ndim != 2:
-        raise ValueError(f"{name} has shape {array.shape}; give a 2-D array")
-    rows, columns = array.shape
-    return schema.Matrix(rows=rows, columns=columns, values=array.ravel().tolist())
-
-
-def _family(kind: str, **parameters: ArrayLike) -> Measure:
-    measure = Measure()
-    family = getattr(measure, kind)
-    family.SetInParent()
-    for name, values in parameters.items():
-        getattr(family, name).extend(as_list(name, values))
-    return measure
-
-
-def normal(loc: ArrayLike = 0, scale: ArrayLike = 1) -> Measure:
-    """Independent normal coordinates; scale is the standard deviation."""
-    return _family("normal", loc=loc, scale=scale)
-
-
-def laplace(loc: ArrayLike = 0, scale: ArrayLike = 1) -> Measure:
-    """Independent Laplace coordinates."""
-    return _family("laplace", loc=loc, scale=scale)
-
-
-def cauchy(loc: ArrayLike = 0, scale: ArrayLike = 1) -> Measure:
-    """Independent Cauchy coordinates."""
-    return _family("cauchy", loc=loc, scale=scale)
-
-
-def horseshoe(loc: ArrayLike = 0, scale: ArrayLike = 1) -> Measure:
-    """Independent normal coordinates, each with a half-Cauchy factor on its scale."""
-    return _family("horseshoe", loc=loc, scale=scale)
-
-
-def log_normal(loc: ArrayLike = 0, scale: ArrayLike = 1) -> Measure:
-    """Independent coordinates whose logarithms are normal(loc, scale)."""
-    return _family("log_normal", loc=loc, scale=scale)
-
-
-def student_t(dof: ArrayLike, loc: ArrayLike = 0, scale: ArrayLike = 1) -> Measure:
-    """Independent Student-t coordinates."""
-    return _family("student_t", dof=dof, loc=loc, scale=scale)
-
-
-def uniform(lower: ArrayLike, upper: ArrayLike) -> Measure:
-    """The uniform measure on a box."""
-    return _family("uniform", lower=lower, upper=upper)
-
-
-def gamma(shape: ArrayLike, rate: ArrayLike) -> Measure:
-    """Independent gamma coordinates, with mean shape / rate."""
-    return _family("gamma", shape=shape, rate=rate)
-
-
-def beta(alpha: ArrayLike, beta: ArrayLike) -> Measure:
-    """Independent beta coordinates."""
-    return _family("beta", alpha=alpha, beta=beta)
-
-
-def spike_and_slab(spike_weight: ArrayLike, slab: Measure) -> Measure:
-    """Coordinates that are 0 with probability spike_weight, and else from the slab."""
-    measure = _family("spike_and_slab", spike_weight=spike_weight)
-    measure.spike_and_slab.slab.CopyFrom(slab)
-    return measure
-
-
-def hard_concrete(logit: ArrayLike, scale: ArrayLike = 1) -> Measure:
-    """Hard-concrete gates times scale; set the result's fields for another shape."""
-    return _family("hard_concrete", logit=logit, scale=scale)
-
-
-def atom(location: ArrayLike = 0) -> Measure:
-    """All mass at one point."""
-    return _family("atom", location=location)
-
-
-def gaussian(
-    mean: ArrayLike,
-    *,
-    covariance: ArrayLike | None = None,
-    precision: ArrayLike | None = None,
-    factor: ArrayLike | None = None,
-) -> Measure:
-    """A Gaussian from one matrix; a d x k factor F means the covariance F F'."""
-    spreads = {"covariance": covariance, "precision": precision, "factor": factor}
-    given = [(name, value) for name, value in spreads.items() if value is not None]
-    if len(given) != 1:
-        raise ValueError("give exactly one of covariance, precision and factor")
-    [(name, value)] = given
-    measure = _family("gaussian", mean=mean)
-    getattr(measure.gaussian, name).CopyFrom(as_matrix(name, value))
-    return measure
 
 
 def radial(
@@ -139,38 +37,100 @@ def radial(
     )
 
 
-def mixture(weights: ArrayLike, components: Iterable[Measure]) -> Measure:
+def spike_and_slab(spike_weight: Parameter, slab: Built) -> Built:
+    """Coordinates that are 0 with probability spike_weight, and else from the slab."""
+    slab = as_known(slab)
+    view = view_of(slab) if isinstance(slab, Measure | LargeMeasure) else None
+    if view and (view.is_pooled or view.source.dimension == 1):
+        view = None
+    weights = Parameters({"spike_weight": spike_weight}, view.variables if view else ())
+    shared = Measure()
+    shared.spike_and_slab.SetInParent()
+    columns = weights.columns({"spike_weight": shared.spike_and_slab})
+    if view and (isinstance(slab, LargeMeasure) or not weights.is_flat):
+        dimension = view.source.dimension
+        if columns and weights.dimension != dimension:
+            raise ValueError(
+                f"spike_weight has {weights.dimension} values, "
+                f"but the slab has {dimension} coordinates"
+            )
+        source = FamilySource(shared, columns, dimension, view.source)
+        return built(source, weights.variables, NUMBERS_IN_ONE_CALL)
+    shared.spike_and_slab.slab.CopyFrom(message_of(slab))
+    if not columns:
+        shared.variables.extend(weights.variables)
+        return shared
+    source = FamilySource(shared, columns, weights.dimension)
+    # A slab with coordinates of its own must not be repeated in every part.
+    return (
+        built(source, weights.variables, source.numbers)
+        if view
+        else weights.built(source)
+    )
+
+
+def mixture(weights: ArrayLike, components: Iterable[Built]) -> Built:
     """A mixture; the weights need not sum to 1, and an empty list means equal."""
-    made = schema.Mixture(weights=as_list("weights", weights), components=components)
+    known = [as_known(each) for each in components]
+    sources = large_sources(known)
+    if sources and len({each.dimension for each in sources}) == 1:
+        return LargeMeasure(MixtureSource(as_vector("weights", weights), sources))
+    made = schema.Mixture(
+        weights=as_list("weights", weights), components=map(message_of, known)
+    )
     return Measure(mixture=made)
 
 
-def product(factors: Iterable[Measure]) -> Measure:
+def product(factors: Iterable[Built]) -> Built:
     """Independent factors, whose coordinates follow one another."""
-    return Measure(product=schema.Product(factors=factors))
+    known = [as_known(each) for each in factors]
+    if sources := large_sources(known):
+        return LargeMeasure(ProductSource(sources))
+    return Measure(product=schema.Product(factors=map(message_of, known)))
 
 
-def with_dimension(measure: SameMeasure, dimension: int) -> SameMeasure:
+@overload
+def with_dimension(measure: UserModel, dimension: int) -> UserModel: ...
+@overload
+def with_dimension(measure: Built, dimension: int) -> Built: ...
+def with_dimension(measure: Any, dimension: int) -> Any:
     """A copy whose one-value parameters stretch to this many coordinates."""
     stretched = Measure()
-    stretched.CopyFrom(message_of(measure))
+    stretched.CopyFrom(message_of(as_known(measure)))
     stretched.dimension = dimension
     return derived_from(measure, stretched)
 
 
-def with_variables(
-    measure: SameMeasure, shapes: Mapping[str, Sequence[int]]
-) -> SameMeasure:
+_Shapes = Mapping[str, Sequence[int]]
+
+
+@overload
+def with_variables(measure: UserModel, shapes: _Shapes) -> UserModel: ...
+@overload
+def with_variables(measure: Built, shapes: _Shapes) -> Built: ...
+def with_variables(measure: Any, shapes: _Shapes) -> Any:
     """A copy whose coordinates are named in order, as by {"w": (3, 4), "b": ()}."""
+    measure = as_known(measure)
+    variables = [schema.Variable(name=name, shape=s) for name, s in shapes.items()]
+    if isinstance(measure, LargeMeasure):
+        dimension = 1 if measure.is_pooled else measure.source.dimension
+        if not covers(variables, dimension):
+            raise ValueError(f"the shapes do not cover the {dimension} coordinates")
+        return replace(measure, variables=variables)
     named = Measure()
     named.CopyFrom(message_of(measure))
     del named.variables[:]
-    named.variables.extend(
-        schema.Variable(name=name, shape=shape) for name, shape in shapes.items()
-    )
+    named.variables.extend(variables)
     return derived_from(measure, named)
 
 
-def pooled(measure: SameMeasure) -> SameMeasure:
+@overload
+def pooled(measure: UserModel) -> UserModel: ...
+@overload
+def pooled(measure: Built) -> Built: ...
+def pooled(measure: Any) -> Any:
     """The law, on the line, of a coordinate picked at random."""
+    measure = as_known(measure)
+    if isinstance(measure, LargeMeasure):
+        return LargeMeasure(measure.source, is_pooled=True)
     return derived_from(measure, Measure(pooled=message_of(measure)))

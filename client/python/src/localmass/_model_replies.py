@@ -1,8 +1,4 @@
-"""Applies a model's function to a query's points, and checks what it returns.
-
-Numbers cross as whole blocks of bytes. Protobuf's own accessors take them one at a
-time, which costs more than most models do.
-"""
+"""Applies a model's function to a query's points, and checks what it returns."""
 
 from typing import Any
 
@@ -10,11 +6,9 @@ import numpy as np
 
 from localmass._results import Array, Error
 from localmass._user_model import ModelFunctions
+from localmass._wire import DOUBLE, as_field, bytes_of
 from localmass.v1.measure_pb2 import Matrix
 from localmass.v1.user_model_pb2 import ModelQuery, ModelReply, RunWithModelRequest
-
-_DOUBLE = np.dtype("<f8")
-_LENGTH_DELIMITED = 2
 
 
 def reply_to(query: ModelQuery, functions: ModelFunctions) -> bytes:
@@ -35,14 +29,14 @@ def reply_to(query: ModelQuery, functions: ModelFunctions) -> bytes:
                 "log densities",
             )
         elif mapping := maps.get(query.kind):
-            log_densities, values = np.zeros(0), np.asarray(mapping(points), _DOUBLE)
+            log_densities, values = np.zeros(0), np.asarray(mapping(points), DOUBLE)
         else:
             raise Error("UNIMPLEMENTED", f"the model has no query of kind {query.kind}")
     reply = [
-        *_field(ModelReply.LOG_DENSITIES_FIELD_NUMBER, [_bytes_of(log_densities)]),
-        *_field(ModelReply.VALUES_FIELD_NUMBER, [_bytes_of(values)]),
+        *as_field(ModelReply.LOG_DENSITIES_FIELD_NUMBER, [bytes_of(log_densities)]),
+        *as_field(ModelReply.VALUES_FIELD_NUMBER, [bytes_of(values)]),
     ]
-    return b"".join(_field(RunWithModelRequest.REPLY_FIELD_NUMBER, reply))
+    return b"".join(as_field(RunWithModelRequest.REPLY_FIELD_NUMBER, reply))
 
 
 def _as_array(matrix: Matrix) -> Array:
@@ -50,8 +44,8 @@ def _as_array(matrix: Matrix) -> Array:
     matrix.DiscardUnknownFields()
     # The values have the highest field number, and so come last.
     wire = matrix.SerializeToString()
-    start = len(wire) - _DOUBLE.itemsize * len(matrix.values)
-    values = np.frombuffer(wire, _DOUBLE, offset=start).astype(np.float64)
+    start = len(wire) - DOUBLE.itemsize * len(matrix.values)
+    values = np.frombuffer(wire, DOUBLE, offset=start).astype(np.float64)
     return values.reshape(matrix.rows, matrix.columns)
 
 
@@ -86,20 +80,4 @@ def _numbers(
     # A masked number does not exist, whatever lies under its mask.
     if isinstance(values, np.ma.MaskedArray):
         array = np.where(values.mask, np.nan, array)
-    return array.astype(_DOUBLE, copy=False)
-
-
-def _bytes_of(array: Array) -> memoryview:
-    """Row by row, with no copy where the array is already laid out so."""
-    return array.ravel().view(np.uint8).data
-
-
-def _field(number: int, payload: list[memoryview]) -> list[memoryview]:
-    """In pieces, so that the numbers are copied once however deep they lie."""
-    header = bytearray([number << 3 | _LENGTH_DELIMITED])
-    length = sum(map(len, payload))
-    while length >= 0x80:
-        header.append(length & 0x7F | 0x80)
-        length >>= 7
-    header.append(length)
-    return [memoryview(header), *payload]
+    return array.astype(DOUBLE, copy=False)

@@ -1,6 +1,5 @@
 """Makes a call through RunWithModel, and answers its queries on the caller's thread."""
 
-import contextlib
 import queue
 import time
 from collections.abc import Mapping
@@ -10,7 +9,6 @@ import grpc
 from localmass._channel import SERVICE, Connection
 from localmass._model_replies import reply_to
 from localmass._progress import Progress
-from localmass._results import Error
 from localmass._user_model import ModelFunctions
 from localmass.v1.user_model_pb2 import (
     ModelQuery,
@@ -50,7 +48,7 @@ def run_with_model(
     deadline = None if timeout is None else time.monotonic() + timeout
     opening = request.SerializeToString()
     pauses = list(_PAUSES)
-    with Progress() as progress:
+    with Progress("gradients") as progress:
         while True:
             left = None if deadline is None else max(deadline - time.monotonic(), 0)
             try:
@@ -63,17 +61,8 @@ def run_with_model(
                     and (deadline is None or time.monotonic() + pauses[0] < deadline)
                 )
                 if not may_start_again:
-                    raise Error(failure.code, failure.message) from None
-            _pause(connection.channel(), pauses.pop(0))
-
-
-def _pause(channel: grpc.Channel, seconds: float) -> None:
-    """Waits on a call meanwhile, since grpcio reconnects only while one waits."""
-    end = time.monotonic() + seconds
-    with contextlib.suppress(grpc.RpcError):
-        check = channel.unary_unary("/grpc.health.v1.Health/Check")
-        check(b"", timeout=seconds, wait_for_ready=True)
-    time.sleep(max(end - time.monotonic(), 0))
+                    raise connection.error(failure.code, failure.message) from None
+            connection.pause(pauses.pop(0))
 
 
 def _converse(

@@ -7,7 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from localmass._measures import as_list, as_matrix
+from localmass._distributions import as_known
+from localmass._parameters import as_list, as_matrix
+from localmass._sources import Built
+from localmass._user_model import message_of
 from localmass.v1 import measure_pb2 as schema
 from localmass.v1.measure_pb2 import Factor, Measure
 
@@ -23,11 +26,12 @@ def _names(parameters: Sequence[str]) -> list[str]:
     return [parameters] if isinstance(parameters, str) else list(parameters)
 
 
-def posterior(prior: Measure, factors: Factor | Iterable[Factor]) -> Measure:
+def posterior(prior: Built, factors: Factor | Iterable[Factor]) -> Measure:
     """The prior times the factors, normalised. A one-value prior stretches."""
     if isinstance(factors, Factor):
         factors = [factors]
-    return Measure(posterior=schema.Posterior(prior=prior, factors=factors))
+    made = schema.Posterior(prior=message_of(as_known(prior)), factors=factors)
+    return Measure(posterior=made)
 
 
 def regression(

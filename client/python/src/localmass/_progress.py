@@ -1,4 +1,4 @@
-"""A line on the terminal that counts a long call's gradients."""
+"""A line on the terminal that counts what a long call has done."""
 
 import sys
 import time
@@ -10,11 +10,12 @@ _SECONDS_BETWEEN_LINES = 0.2
 class Progress:
     """Writes nothing unless standard error is a terminal, and erases its line."""
 
-    def __init__(self) -> None:
+    def __init__(self, unit: str) -> None:
         self._terminal = sys.stderr if sys.stderr and sys.stderr.isatty() else None
         self._started = time.monotonic()
         self._next_line = self._started + _QUIET_SECONDS
-        self._gradients = 0
+        self._unit = unit
+        self._done = 0
         self._width = 0
 
     def __enter__(self) -> "Progress":
@@ -24,14 +25,12 @@ class Progress:
         if self._width:
             print(f"\r{'':{self._width}}\r", end="", file=self._terminal, flush=True)
 
-    def add(self, gradients: int) -> None:
-        self._gradients += gradients
+    def add(self, count: int) -> None:
+        self._done += count
         now = time.monotonic()
         if self._terminal is None or now < self._next_line:
             return
         self._next_line = now + _SECONDS_BETWEEN_LINES
-        line = (
-            f"localmass: {self._gradients:,} gradients in {now - self._started:.0f} s"
-        )
+        line = f"localmass: {self._done:,} {self._unit} in {now - self._started:.0f} s"
         self._width = len(line)
         print(f"\r{line}", end="", file=self._terminal, flush=True)

@@ -7,7 +7,10 @@ import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from localmass._message_sources import view_of_bytes
 from localmass._sample import ReadWarning
+from localmass._sources import NUMBERS_IN_A_REQUEST, Built
+from localmass._wire import DOUBLE
 from localmass.v1.measure_pb2 import Measure
 
 _NOTE = "Note: "
@@ -20,7 +23,7 @@ def read(
     rename: Mapping[str, str] | None = None,
     drop_missing: bool = False,
     program: str | Path = "localmass",
-) -> Measure:
+) -> Built:
     """Whatever the localmass command makes of this argument.
 
     That may be "normal(0, 1)", a saved measure, or files of draws, as in
@@ -48,4 +51,7 @@ def read(
         raise ValueError(cause.removeprefix("INVALID_ARGUMENT: "))
     for line in lines:
         warnings.warn(line.removeprefix(_NOTE), ReadWarning, stacklevel=2)
+    # Parsing would hold the numbers twice.
+    if len(run.stdout) > DOUBLE.itemsize * NUMBERS_IN_A_REQUEST:
+        return view_of_bytes(run.stdout) or Measure.FromString(run.stdout)
     return Measure.FromString(run.stdout)

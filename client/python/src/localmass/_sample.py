@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from localmass._results import Array
+from localmass._tensors import Tensor, as_doubles, as_numpy, as_tensor, is_torch_tensor
 from localmass.v1 import measure_pb2 as schema
 
 Kind = Literal["chains", "independent", "resampled"]
@@ -52,6 +53,8 @@ def as_message(variable: Variable) -> schema.Variable:
 
 
 def as_numbers(name: str, values: Any) -> Array:
+    if is_torch_tensor(values):
+        values = as_doubles(as_tensor(name or "data", values))
     try:
         if hasattr(values, "isna"):  # pandas' own NA does not convert.
             values = values.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -63,3 +66,12 @@ def as_numbers(name: str, values: Any) -> Array:
     if masked.ndim == 0:
         raise ValueError(f"{name or 'data'} is one value; draws need an array")
     return np.asarray(masked.filled(np.nan))
+
+
+def as_floats(name: str, values: Any) -> Tensor:
+    """As as_numbers, but an array of floats is neither widened nor copied."""
+    if is_torch_tensor(values):
+        values = as_numpy(as_tensor(name or "data", values))
+    if type(values) is np.ndarray and values.dtype.kind == "f" and values.ndim:
+        return values
+    return as_numbers(name, values)

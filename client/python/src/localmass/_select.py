@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from localmass._names import Element, is_part_of, parse_element
-from localmass._sample import Variable, as_numbers
+from localmass._sample import Variable, as_floats
 
 
 def select_variables(
@@ -65,7 +65,7 @@ def element_at(array: Variable, offset: int) -> Variable:
     index = np.unravel_index(offset, array.shape)
     element = Variable(
         f"{array.name}[{','.join(map(str, index))}]",
-        as_numbers(array.name, array.values).reshape(len(array.values), -1)[:, offset],
+        as_floats(array.name, array.values).reshape(len(array.values), -1)[:, offset],
     )
     if array.labels and array.labels[offset] != element.name:
         element.labels = [array.labels[offset]]

@@ -10,6 +10,7 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import ArrayLike, NDArray
 
+from localmass._sources import LargeMeasure
 from localmass.v1.measure_pb2 import LogDensity, Measure
 from localmass.v1.model_pb2 import AnalyzeModelRequest
 
@@ -67,7 +68,9 @@ def _restored(measure: bytes, functions: ModelFunctions) -> UserModel:
     return UserModel(Measure.FromString(measure), functions)
 
 
-def message_of(measure: AnyMeasure) -> Measure:
+def message_of(measure: AnyMeasure | LargeMeasure) -> Measure:
+    if isinstance(measure, LargeMeasure):
+        return measure.message()
     return measure._measure if isinstance(measure, UserModel) else measure
 
 

@@ -1,0 +1,222 @@
+"""A mass for each coordinate, gathered from packed answers into arrays."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from localmass._layout import Layout
+from localmass._message_sources import covers
+from localmass._parameters import NAMELESS_TENSOR, Shape
+from localmass._parts import WarningSet
+from localmass._results import Array, Error, ServiceWarning, service_warnings
+from localmass._wire import open_message
+from localmass.v1.coordinate_masses_pb2 import (
+    ComputeCoordinateMassesRequest,
+    ComputeCoordinateMassesResponse,
+)
+from localmass.v1.measure_pb2 import Variable
+
+_VALUES_IN_A_BLOCK = 2**20
+
+
+class Grouping(NamedTuple):
+    """An array as three axes, of which the middle one counts its groups."""
+
+    runs: int
+    groups: int
+    run_length: int
+    shape_of_answer: Shape
+
+
+def grouping_of(shape: Sequence[int], axis: int | None) -> Grouping:
+    """With no axis, or one that the shape lacks, each element is a group."""
+    shape = tuple(shape)
+    if axis is None or not -len(shape) <= axis < len(shape):
+        return Grouping(1, math.prod(shape), 1, shape)
+    axis %= len(shape)
+    before, groups, after = shape[:axis], shape[axis], shape[axis + 1 :]
+    return Grouping(math.prod(before), groups, math.prod(after), (groups,))
+
+
+def axis_of(request: ComputeCoordinateMassesRequest) -> int | None:
+    return request.group_axis if request.HasField("group_axis") else None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CoordinateMasses:
+    """The answer of Client.coordinate_masses.
+
+    Where the measure has names, `log_mass` and its like are dicts of arrays, and
+    otherwise arrays. Each has its variable's shape, or one entry for each group, and a
+    last axis only where there are several radii.
+    """
+
+    radius: Array
+    method: str
+    warnings: list[ServiceWarning]
+    # Each log mass x is within log_error * max(1, |x|); None where that varies.
+    log_error: float | None
+    # If so, the masses are guesses, and only their intervals hold.
+    undetermined: bool
+    _lists: dict[str, Any]
+    _shapes: dict[str, Shape]
+
+    @cached_property
+    def log_mass(self) -> Any:
+        return self._shaped(self._lists["log_masses"])
+
+    @cached_property
+    def mass(self) -> Any:
+        """It may underflow to 0 where `log_mass` does not."""
+        return self._shaped(np.exp(self._lists["log_masses"]))
+
+    @cached_property
+    def log_mass_lower(self) -> Any:
+        """With draws, the ends of a 95% interval for each mass on its own."""
+        return self._shaped(self._bound("log_masses_lower"))
+
+    @cached_property
+    def log_mass_upper(self) -> Any:
+        return self._shaped(self._bound("log_masses_upper"))
+
+    @cached_property
+    def draws_inside(self) -> Any:
+        """None unless the masses come from draws, as is `effective_draws`."""
+        return self._shaped(self._lists.get("draws_inside"))
+
+    @cached_property
+    def effective_draws(self) -> Any:
+        return self._shaped(self._lists.get("effective_draws"))
+
+    def mask(self, threshold: float) -> Any:
+        """True where the mass's whole interval is at least `threshold`."""
+        if not 0 < threshold < 1:
+            raise ValueError(f"threshold is {threshold}; it must lie between 0 and 1")
+        passes = np.empty(len(self._lists["log_masses"]), np.bool_)
+        for start in range(0, len(passes), _VALUES_IN_A_BLOCK):
+            block = slice(start, start + _VALUES_IN_A_BLOCK)
+            passes[block] = self._bound("log_masses_lower", block) >= math.log(
+                threshold
+            )
+        return self._shaped(passes)
+
+    def __repr__(self) -> str:
+        balls = sum(map(math.prod, self._shapes.values()))
+        count = len(self._shapes)
+        facts = [f"{balls:,} balls" + (f" in {count:,} variables" if count > 1 else "")]
+        facts.append(f"radius={np.array2string(self.radius, threshold=4, edgeitems=1)}")
+        facts += ["undetermined"] if self.undetermined else []
+        facts += [warning.code for warning in self.warnings]
+        return f"CoordinateMasses({', '.join(facts)})"
+
+    def _bound(self, name: str, block: slice = slice(None)) -> Array:
+        if self.log_error is None:
+            stated: Array = self._lists[name][block]
+            return stated
+        return _bound(name, self._lists["log_masses"][block], self.log_error)
+
+    def _shaped(self, values: Any) -> Any:
+        if values is None:
+            return None
+        radii = len(self.radius)
+        arrays, start = {}, 0
+        for name, shape in self._shapes.items():
+            end = start + math.prod(shape) * radii
+            arrays[name] = values[start:end].reshape(
+                (*shape, radii) if radii > 1 else shape
+            )
+            start = end
+        return arrays[NAMELESS_TENSOR] if list(arrays) == [NAMELESS_TENSOR] else arrays
+
+
+def _bound(name: str, log_masses: Array, log_error: float) -> Array:
+    """A ball with no mass at all has no error."""
+    bound = np.maximum(-log_masses, 1)
+    bound[np.isinf(bound)] = 0
+    bound *= log_error if name == "log_masses_upper" else -log_error
+    bound += log_masses
+    return np.minimum(bound, 0, out=bound)
+
+
+class MassGatherer:
+    """Takes the answers of consecutive parts, which have so many balls in all."""
+
+    def __init__(
+        self,
+        settings: ComputeCoordinateMassesRequest,
+        variables: Sequence[Variable],
+        balls: int | None = None,
+    ) -> None:
+        self._settings = settings
+        self._variables = variables
+        self._size = None if balls is None else balls * len(settings.radii)
+        self._filled = 0
+        self._lists: dict[str, Any] = {}
+        self._log_errors: list[tuple[slice, float]] = []
+        self._undetermined = False
+        self._methods: dict[str, None] = {}
+        self._warnings = WarningSet()
+
+    def add(self, wire: bytes) -> None:
+        answer, doubles, _ = open_message(ComputeCoordinateMassesResponse, wire)
+        lists: dict[str, Any] = dict(doubles)
+        if answer.draws_inside:
+            lists["draws_inside"] = np.array(answer.draws_inside, np.int64)
+        place = slice(self._filled, self._filled + len(lists["log_masses"]))
+        self._filled = place.stop
+        for name, values in lists.items():
+            if name not in self._lists:
+                self._lists[name] = np.zeros(self._size or place.stop, values.dtype)
+            self._lists[name][place] = values
+        if answer.HasField("log_error"):
+            self._log_errors.append((place, answer.log_error))
+        self._undetermined |= answer.undetermined
+        self._methods |= dict.fromkeys(answer.method.split("; "))
+        self._warnings.add(answer.warnings)
+
+    def finish(self) -> CoordinateMasses:
+        lists, radii = self._lists, np.array(self._settings.radii)
+        if self._filled != len(lists["log_masses"]):
+            raise Error("INTERNAL", "the server left out some of the masses")
+        log_error = None
+        if "log_masses_lower" in lists:
+            for place, error in self._log_errors:
+                for name in ("log_masses_lower", "log_masses_upper"):
+                    lists[name][place] = _bound(name, lists["log_masses"][place], error)
+        else:
+            log_error = max(error for _, error in self._log_errors)
+        axis = axis_of(self._settings)
+        shapes = {
+            name: grouping_of(shape, axis).shape_of_answer
+            for name, shape in Layout(self._variables).shapes.items()
+        }
+        return CoordinateMasses(
+            radius=radii,
+            method="; ".join(self._methods),
+            warnings=service_warnings(self._warnings.by_code.values()),
+            log_error=log_error,
+            undetermined=self._undetermined,
+            _lists=lists,
+            _shapes=shapes or {NAMELESS_TENSOR: (self._filled // len(radii),)},
+        )
+
+
+def coordinate_masses(
+    request: ComputeCoordinateMassesRequest, response: ComputeCoordinateMassesResponse
+) -> CoordinateMasses:
+    variables = request.measure.variables
+    gatherer = MassGatherer(request, variables)
+    gatherer.add(response.SerializeToString())
+    # Without groups, the server does not read the names.
+    if (
+        not covers(variables, len(response.log_masses) // len(request.radii))
+        and axis_of(request) is None
+    ):
+        raise Error(
+            "INVALID_ARGUMENT", "measure.variables does not cover the coordinates"
+        )
+    return gatherer.finish()

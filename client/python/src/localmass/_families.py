@@ -1,0 +1,106 @@
+"""Builds measures of independent coordinates. The server checks their values.
+
+A parameter is a number, a tensor of any shape and type, or a dict of them by name.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from localmass._parameters import Parameter, Parameters
+from localmass._sources import Built, FamilySource
+from localmass._tensors import as_doubles, as_tensor
+from localmass.v1.measure_pb2 import Measure
+
+
+def _family(kind: str, **given: Parameter) -> Built:
+    if "loc" in given:
+        _refuse_a_covariance(given["loc"], given["scale"])
+    parameters = Parameters(given)
+    # Otherwise it stays `normal`, which every server knows.
+    if kind == "normal" and parameters.has_zero("scale"):
+        kind = "normal_or_atom"
+    shared = Measure()
+    family = getattr(shared, kind)
+    family.SetInParent()
+    columns = parameters.columns(dict.fromkeys(given, family))
+    if parameters.is_flat and not columns:
+        return shared
+    return parameters.built(FamilySource(shared, columns, parameters.dimension))
+
+
+def _refuse_a_covariance(loc: Parameter, scale: Parameter) -> None:
+    """A mean would broadcast against its covariance, and give d * d coordinates."""
+    if isinstance(loc, Mapping) or isinstance(scale, Mapping):
+        return
+    tensor = as_tensor("scale", scale)
+    side = len(tensor) if tensor.ndim == 2 else 0
+    if side < 2 or tensor.shape[1] != side or as_tensor("loc", loc).ndim > 1:
+        return
+    # One row settles it for nearly every large matrix of scales.
+    for count in (1, side):
+        rows = as_doubles(tensor[:count])
+        variances = as_doubles(tensor.diagonal())
+        is_below = rows**2 < np.outer(variances[:count], variances)
+        np.fill_diagonal(is_below, True)
+        if not (is_below.all() and np.allclose(rows, as_doubles(tensor.T[:count]))):
+            return
+    raise ValueError(
+        f"scale has shape {tensor.shape} and looks like a covariance; give that to "
+        "localmass.gaussian, or give loc the same shape if these are scales"
+    )
+
+
+def normal(loc: Parameter = 0, scale: Parameter = 1) -> Built:
+    """Independent normal coordinates; scale is the standard deviation, 0 an atom."""
+    return _family("normal", loc=loc, scale=scale)
+
+
+def laplace(loc: Parameter = 0, scale: Parameter = 1) -> Built:
+    """Independent Laplace coordinates."""
+    return _family("laplace", loc=loc, scale=scale)
+
+
+def cauchy(loc: Parameter = 0, scale: Parameter = 1) -> Built:
+    """Independent Cauchy coordinates."""
+    return _family("cauchy", loc=loc, scale=scale)
+
+
+def horseshoe(loc: Parameter = 0, scale: Parameter = 1) -> Built:
+    """Independent normal coordinates, each with a half-Cauchy factor on its scale."""
+    return _family("horseshoe", loc=loc, scale=scale)
+
+
+def log_normal(loc: Parameter = 0, scale: Parameter = 1) -> Built:
+    """Independent coordinates whose logarithms are normal(loc, scale)."""
+    return _family("log_normal", loc=loc, scale=scale)
+
+
+def student_t(dof: Parameter, loc: Parameter = 0, scale: Parameter = 1) -> Built:
+    """Independent Student-t coordinates."""
+    return _family("student_t", dof=dof, loc=loc, scale=scale)
+
+
+def uniform(lower: Parameter, upper: Parameter) -> Built:
+    """The uniform measure on a box."""
+    return _family("uniform", lower=lower, upper=upper)
+
+
+def gamma(shape: Parameter, rate: Parameter) -> Built:
+    """Independent gamma coordinates, with mean shape / rate."""
+    return _family("gamma", shape=shape, rate=rate)
+
+
+def beta(alpha: Parameter, beta: Parameter) -> Built:
+    """Independent beta coordinates."""
+    return _family("beta", alpha=alpha, beta=beta)
+
+
+def hard_concrete(logit: Parameter, scale: Parameter = 1) -> Built:
+    """Hard-concrete gates times scale; set the result's fields for another shape."""
+    return _family("hard_concrete", logit=logit, scale=scale)
+
+
+def atom(location: Parameter = 0) -> Built:
+    """All mass at one point."""
+    return _family("atom", location=location)
