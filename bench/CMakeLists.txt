@@ -18,11 +18,12 @@ localmass_benchmark(gaussian-grid SOURCES comp_quad_form.cc gaussian_grid.cc
 localmass_benchmark(audit-draws SOURCES audit/draws.cc DEPS localmass::core)
 localmass_benchmark(audit-weights SOURCES audit/weights.cc DEPS localmass::core)
 localmass_benchmark(calibration SOURCES calibration.cc DEPS core_cases)
+localmass_benchmark(coordinates-core SOURCES coordinates/core.cc DEPS localmass::core)
 localmass_benchmark(curves-core SOURCES curves/core.cc DEPS localmass::core)
 localmass_benchmark(free-energy-coverage SOURCES free_energy/coverage.cc
   DEPS core_cases Eigen3::Eigen)
 localmass_benchmark(model-laplace SOURCES model/laplace.cc DEPS localmass::core)
-localmass_benchmark(network-families SOURCES network/families.cc DEPS localmass::core)
+localmass_benchmark(network-families SOURCES network/families.cc DEPS core_cases)
 localmass_benchmark(network-pooled SOURCES network/pooled.cc DEPS localmass::core)
 localmass_benchmark(posterior-coverage SOURCES posterior/coverage.cc DEPS core_cases)
 localmass_benchmark(posterior-curve SOURCES posterior/curve.cc DEPS localmass::core)

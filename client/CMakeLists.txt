@@ -1,3 +1,4 @@
+add_subdirectory(parts)
 add_subdirectory(cpp)
 
 if(LOCALMASS_BUILD_PROGRAMS)

@@ -46,7 +46,7 @@ target_include_directories(localmass_core_exec PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 localmass_core_layer(naming
-  SOURCES alignment.cc axis.cc indexed_name.cc variable_check.cc
+  SOURCES alignment.cc axis.cc indexed_name.cc matching.cc variable_check.cc
   PUBLIC localmass::core_exec absl::flat_hash_map)
 
 # Header-only, so an installed package does not need them.
@@ -55,8 +55,8 @@ set(eigen $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 localmass_core_layer(numerics
   SOURCES array_kernels.cc chebyshev.cc contour_kernels.cc count_kernels.cc
-          decompositions.cc derivatives.cc
-          line_partition.cc log_beta.cc normal_draws.cc normal_kernels.cc
+          decompositions.cc derivatives.cc interval_kernels.cc
+          law_kernels.cc line_partition.cc log_beta.cc normal_draws.cc normal_kernels.cc
           openblas.cc pareto.cc
           principal_axes.cc quadrature.cc sobol.cc special_functions.cc
           truncated_normal.cc
@@ -67,7 +67,8 @@ file(GLOB kernels numerics/*_kernels.cc)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 localmass_core_layer(family
-  SOURCES line_measure.cc local_scale.cc normal_band.cc normal_pool.cc radial.cc
+  SOURCES law_pool.cc line_measure.cc local_scale.cc normal_band.cc normal_pool.cc
+          packed_laws.cc radial.cc
   PUBLIC localmass::core_numerics)
 include(family/laws.cmake)
 
@@ -78,14 +79,15 @@ localmass_core_layer(formula
   PRIVATE ${eigen} $<BUILD_INTERFACE:taocpp::pegtl>)
 
 localmass_core_layer(measure
-  SOURCES basic_measures.cc composite_measures.cc gaussian_measures.cc
+  SOURCES basic_measures.cc composite_measures.cc gaussian_forms.cc
+          gaussian_measures.cc low_rank_covariance.cc low_rank_measures.cc
           marginal.cc pooled.cc structure.cc
   PUBLIC localmass::core_family
   PRIVATE ${eigen})
 
 localmass_core_layer(prepare
   SOURCES distance.cc gaussian_form.cc gaussian_spectrum.cc
-          independent_coordinates.cc radial_scale.cc
+          independent_coordinates.cc low_rank_view.cc radial_scale.cc
   PUBLIC localmass::core_measure
   PRIVATE ${eigen})
 
@@ -122,6 +124,7 @@ localmass_core_layer(posterior
 localmass_core_layer(mass
   SOURCES distance_profile.cc distance_transform.cc gaussian_box.cc
           gaussian_contour.cc gaussian_series.cc known_mass.cc line_mass.cc
+          low_rank_mass.cc low_rank_table.cc
           mass_methods.cc product_mass.cc radial_mass.cc
           radii.cc sampled_mass.cc
   PUBLIC localmass::core_posterior
@@ -131,10 +134,10 @@ localmass_core_layer(index
   SOURCES curve_fit.cc curve_index.cc derived_index.cc numerical_index.cc
           regimes.cc scale_rules.cc
   PUBLIC localmass::core_mass
-  PRIVATE ${boost})
+  PRIVATE ${boost} ${eigen})
 
 localmass_core_layer(divergence
-  SOURCES bounds.cc box_divergence.cc density_tree.cc integrand.cc
+  SOURCES bounds.cc box_divergence.cc density_terms.cc density_tree.cc integrand.cc
           gaussian_divergence.cc gaussian_moments.cc gaussian_path.cc
           known_re_kl.cc limits.cc line_divergence.cc sampled_divergence.cc
   PUBLIC localmass::core_index
@@ -191,11 +194,16 @@ localmass_core_layer(front
   PUBLIC localmass::core_derived
   PRIVATE ${eigen})
 
+localmass_core_layer(coordinates
+  SOURCES by_law.cc by_marginal.cc coordinate_masses.cc
+  PUBLIC localmass::core_front localmass::core_naming
+  PRIVATE ${eigen})
+
 localmass_core_layer(audit
   SOURCES audit.cc audited_side.cc correlation.cc crossings.cc deficit.cc
           dependence.cc diagnosis.cc
           draws_side.cc exact_search.cc findings.cc histogram.cc
-          joint_findings.cc joint_regions.cc judge.cc known_side.cc matching.cc
+          joint_findings.cc joint_regions.cc judge.cc known_side.cc
           multiscale_scan.cc normal_scores.cc projections.cc ruling.cc survey.cc
   PUBLIC localmass::core_front localmass::core_naming
   PRIVATE ${boost} ${eigen} absl::str_format)
@@ -205,7 +213,7 @@ add_library(localmass_core INTERFACE)
 add_library(localmass::core ALIAS localmass_core)
 set_target_properties(localmass_core PROPERTIES EXPORT_NAME core)
 target_link_libraries(localmass_core INTERFACE
-  localmass::core_audit localmass::core_model)
+  localmass::core_audit localmass::core_coordinates localmass::core_model)
 set_property(GLOBAL APPEND PROPERTY LOCALMASS_LIBRARIES localmass_core)
 
 localmass_test(thread_pool LABELS core
@@ -232,14 +240,16 @@ endif()
 
 localmass_test(naming LABELS core
   SOURCES naming/naming_test.cc DEPS localmass::core_naming)
-localmass_test(family LABELS core SOURCES family/family_test.cc DEPS core_cases)
+localmass_test(family LABELS core
+  SOURCES family/family_test.cc family/normal_or_atom_test.cc
+  DEPS core_cases)
 localmass_test(index LABELS core SOURCES index/index_test.cc DEPS core_cases)
 localmass_test(draws LABELS core
   SOURCES draws/draws_test.cc draws/origin_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(mass LABELS core
   SOURCES mass/ball_mass_test.cc mass/product_test.cc mass/property_test.cc
-          mass/reference_test.cc
+          mass/reference_test.cc coordinates/coordinate_masses_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(divergence LABELS core
   SOURCES divergence/property_test.cc divergence/re_kl_test.cc

@@ -13,10 +13,12 @@
 #include "client/cpp/batch.h"
 #include "client/cpp/call_context.h"
 #include "client/cpp/channel.h"
+#include "client/cpp/connection_failure.h"
 #include "client/cpp/model_call.h"
 #include "client/cpp/model_replies.h"
 #include "client/cpp/model_request.h"
 #include "client/cpp/request_limits.h"
+#include "client/cpp/sender.h"
 #include "localmass/v1/service.grpc.pb.h"
 
 namespace localmass {
@@ -103,12 +105,20 @@ Part& FieldOfType(Whole& whole) {
 class Client::Connection {
  public:
   Connection(const std::shared_ptr<grpc::Channel>& channel,
-             size_t max_request_bytes, bool has_replicas)
+             size_t max_request_bytes, bool has_replicas,
+             std::optional<TlsOptions> tls = std::nullopt)
       : channel(channel),
         service(std::make_unique<Service>(channel)),
         health(std::make_unique<Health>(channel)),
         max_request_bytes(max_request_bytes),
-        has_replicas(has_replicas) {}
+        has_replicas(has_replicas),
+        tls(std::move(tls)) {}
+
+  // Nothing is known of the TLS of a channel that is used as it is.
+  absl::Status Explain(const absl::Status& failure) const {
+    return has_replicas ? internal::ExplainFailedHandshake(failure, tls)
+                        : failure;
+  }
 
   // Takes the stream in place of `method` if the request holds a log density.
   template <typename Request, typename Response>
@@ -119,7 +129,11 @@ class Client::Connection {
     if (!size.ok()) return size.status();
     const auto models = internal::RequestModels::Find(request, options.models);
     if (!models.ok()) return models.status();
-    if (models->empty()) return CallUnary(*service, method, request, options);
+    if (models->empty()) {
+      auto response = CallUnary(*service, method, request, options);
+      if (!response.ok()) return Explain(response.status());
+      return response;
+    }
 
     v1::RunWithModelRequest opening;
     if constexpr (std::is_same_v<Request, v1::RunBatchRequest>) {
@@ -129,7 +143,7 @@ class Client::Connection {
     }
     auto last = internal::CallWithModels(channel, has_replicas, opening,
                                          *models, options);
-    if (!last.ok()) return last.status();
+    if (!last.ok()) return Explain(last.status());
     if constexpr (std::is_same_v<Request, v1::RunBatchRequest>) {
       if (last->has_batch()) return std::move(*last->mutable_batch());
     } else {
@@ -144,14 +158,44 @@ class Client::Connection {
   const std::unique_ptr<Health> health;
   const size_t max_request_bytes;
   const bool has_replicas;  // False for a channel that is used as it is.
+  const std::optional<TlsOptions> tls;
 };
+
+absl::StatusOr<v1::AuditCoordinatesResponse> parts::Sender::Send(
+    const Client& client, const v1::AuditCoordinatesRequest& request,
+    const CallOptions& options) {
+  return client.connection_->Call(&Service::AuditCoordinates, request, options);
+}
+
+absl::StatusOr<v1::ComputeBallMassResponse> parts::Sender::Send(
+    const Client& client, const v1::ComputeBallMassRequest& request,
+    const CallOptions& options) {
+  return client.connection_->Call(&Service::ComputeBallMass, request, options);
+}
+
+absl::StatusOr<v1::ComputeCoordinateMassesResponse> parts::Sender::Send(
+    const Client& client, const v1::ComputeCoordinateMassesRequest& request,
+    const CallOptions& options) {
+  return client.connection_->Call(&Service::ComputeCoordinateMasses, request,
+                                  options);
+}
+
+int64_t parts::Sender::MaxRequestBytes(const Client& client,
+                                       const PartsOptions& options) {
+  if (options.max_request_bytes > 0) return options.max_request_bytes;
+  // A channel that is used as it is has no limit of its own, but its service
+  // has.
+  return client.connection_->has_replicas
+             ? static_cast<int64_t>(client.connection_->max_request_bytes)
+             : ClientOptions().max_request_bytes;
+}
 
 absl::StatusOr<Client> Client::Connect(const std::string& target,
                                        const ClientOptions& options) {
   const auto channel = internal::MakeChannel(target, options);
   if (!channel.ok()) return channel.status();
   return Client(std::make_shared<const Connection>(
-      *channel, options.max_request_bytes, /*has_replicas=*/true));
+      *channel, options.max_request_bytes, /*has_replicas=*/true, options.tls));
 }
 
 Client::Client(const std::shared_ptr<grpc::Channel>& channel)
@@ -164,7 +208,23 @@ Client::Client(std::shared_ptr<const Connection> connection)
 absl::StatusOr<v1::ComputeBallMassResponse> Client::ComputeBallMass(
     const v1::ComputeBallMassRequest& request,
     const CallOptions& options) const {
-  return connection_->Call(&Service::ComputeBallMass, request, options);
+  const v1::Measure& measure = request.measure();
+  const bool is_plain_pool = measure.has_pooled() && measure.dimension() == 0;
+  const auto source =
+      is_plain_pool ? parts::SourceOf(measure.pooled()) : nullptr;
+  if (source == nullptr || !parts::NeedsParts(*this, *source, request, {}))
+    return parts::Sender::Send(*this, request, options);
+  return parts::PooledMassInParts(*this, *source, request, {options});
+}
+
+absl::StatusOr<v1::ComputeCoordinateMassesResponse>
+Client::ComputeCoordinateMasses(
+    const v1::ComputeCoordinateMassesRequest& request,
+    const CallOptions& options) const {
+  const auto source = parts::SourceOf(request.measure());
+  if (source == nullptr || !parts::NeedsParts(*this, *source, request, {}))
+    return parts::Sender::Send(*this, request, options);
+  return parts::JoinedCoordinateMasses(*this, *source, request, {options});
 }
 
 absl::StatusOr<v1::EstimateMassIndexResponse> Client::EstimateMassIndex(
@@ -182,7 +242,14 @@ absl::StatusOr<v1::ComputeReKlBoundsResponse> Client::ComputeReKlBounds(
 absl::StatusOr<v1::AuditCoordinatesResponse> Client::AuditCoordinates(
     const v1::AuditCoordinatesRequest& request,
     const CallOptions& options) const {
-  return connection_->Call(&Service::AuditCoordinates, request, options);
+  const auto target = parts::SourceOf(request.target());
+  const auto approximation = parts::SourceOf(request.approximation());
+  if (target == nullptr || approximation == nullptr ||
+      !parts::NeedsParts(*this, *target, *approximation, request, {})) {
+    return parts::Sender::Send(*this, request, options);
+  }
+  return parts::AuditInParts(*this, *target, *approximation, request,
+                             {options});
 }
 
 absl::StatusOr<v1::AnalyzeModelResponse> Client::AnalyzeModel(
@@ -263,7 +330,7 @@ absl::StatusOr<v1::RunBatchResponse> Client::RunBatch(
 absl::Status Client::CheckHealth(const CallOptions& options) const {
   const auto response = CallUnary(*connection_->health, &Health::Check,
                                   Health::Request(), options);
-  if (!response.ok()) return response.status();
+  if (!response.ok()) return connection_->Explain(response.status());
   if (response->value() == Health::kServing) {
     return absl::OkStatus();
   }

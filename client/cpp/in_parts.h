@@ -19,6 +19,8 @@ struct PartsOptions {
   std::function<void(int64_t done, int64_t total)> progress;
   // If positive, it replaces the usual number of coordinates in a part.
   int64_t coordinates_in_part = 0;
+  // If positive, it replaces the client's limit, below which parts stay.
+  int64_t max_request_bytes = 0;
 };
 
 absl::StatusOr<v1::AuditCoordinatesResponse> AuditInParts(

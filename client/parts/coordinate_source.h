@@ -18,6 +18,42 @@ struct Run {
   int64_t count = 0;
 };
 
+inline int64_t CountOf(absl::Span<const Run> runs) {
+  int64_t count = 0;
+  for (const Run& run : runs) count += run.count;
+  return count;
+}
+
+// Lengthens the last run where this one follows on from it.
+inline void AddRun(const Run& run, std::vector<Run>& runs) {
+  if (!runs.empty() && runs.back().first + runs.back().count == run.first) {
+    runs.back().count += run.count;
+  } else {
+    runs.push_back(run);
+  }
+}
+
+// Adds the runs' values of a list that has `width` for each coordinate.
+inline void AppendRuns(const double* list, absl::Span<const Run> runs,
+                       int64_t width,
+                       google::protobuf::RepeatedField<double>& taken) {
+  taken.Reserve(taken.size() + static_cast<int>(CountOf(runs) * width));
+  for (const Run& run : runs)
+    taken.Add(list + run.first * width, list + (run.first + run.count) * width);
+}
+
+// Likewise, but a list with one value for all coordinates, or none, stays as it
+// is.
+inline void TakeList(const google::protobuf::RepeatedField<double>& list,
+                     absl::Span<const Run> runs,
+                     google::protobuf::RepeatedField<double>& taken) {
+  if (list.size() <= 1) {
+    taken = list;
+  } else {
+    AppendRuns(list.data(), runs, 1, taken);
+  }
+}
+
 // A measure that gives some of its coordinates at a time, so that the whole
 // need never be in one message, nor even in memory.
 class CoordinateSource {

@@ -8,13 +8,13 @@
 #include "core/audit/audited_side.h"
 #include "core/audit/dependence.h"
 #include "core/audit/findings.h"
-#include "core/audit/matching.h"
 #include "core/audit/plan.h"
 #include "core/audit/survey.h"
 #include "core/draws/series.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/front/far_center.h"
+#include "core/naming/matching.h"
 #include "core/numerics/pareto.h"
 #include "core/sample/sample.h"
 #include "core/user_model/withhold.h"
@@ -47,9 +47,17 @@ absl::Status CheckOptions(const AuditOptions& options,
         absl::StrCat("max_findings is ", options.max_findings,
                      "; it must lie between 0 and ", kMostFindings));
   }
-  if (options.every_coordinate && matching.coordinates > kMostFindings) {
+  const int64_t in_all_parts =
+      options.coordinates_in_all_parts.value_or(matching.coordinates);
+  if (in_all_parts < matching.coordinates) {
+    return BadValue("coordinates_in_all_parts",
+                    static_cast<double>(in_all_parts),
+                    absl::StrCat("be at least the ", matching.coordinates,
+                                 " of this part"));
+  }
+  if (options.every_coordinate && in_all_parts > kMostFindings) {
     return absl::InvalidArgumentError(
-        absl::StrCat("every_coordinate would list ", matching.coordinates,
+        absl::StrCat("every_coordinate would list ", in_all_parts,
                      " findings, past the limit of ", kMostFindings));
   }
   if (options.radius.empty() && !options.center.empty()) {
@@ -138,17 +146,11 @@ const char* MethodOf(const AuditPlan& plan) {
                "divergence";
 }
 
-void WarnOfLeftovers(const Matching& matching, Work& work) {
-  if (matching.target_only.empty() && matching.approximation_only.empty()) {
-    return;
-  }
-  work.Warn(
-      "UNMATCHED_VARIABLES",
-      absl::StrCat(
-          "Variables or elements that the other measure lacks were not "
-          "compared: ",
-          matching.target_only.size(), " of the target's and ",
-          matching.approximation_only.size(), " of the approximation's."));
+NamedCoordinates CoordinatesOf(const Measure& measure,
+                               const std::vector<Variable>& variables) {
+  return {variables, measure.dimension(),
+          !As<DrawsNode>(measure) && !As<ModelNode>(measure) &&
+              !As<DerivedNode>(measure)};
 }
 
 }  // namespace
@@ -158,8 +160,11 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
                                        const AuditOptions& options,
                                        const Context& context) {
   LOCALMASS_RETURN_IF_ERROR(CheckContext(context));
-  LOCALMASS_ASSIGN_OR_RETURN(Matching matching,
-                             MatchCoordinates(target, approximation, options));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      Matching matching,
+      MatchCoordinates(
+          CoordinatesOf(target, options.target_variables),
+          CoordinatesOf(approximation, options.approximation_variables)));
   LOCALMASS_RETURN_IF_ERROR(CheckOptions(options, matching));
   if (options.corrected_draws && !As<ModelNode>(target)) {
     return FieldError("corrected_draws",
@@ -206,7 +211,7 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
   audit.kept_down_to = survey.totals.kept_down_to;
   LOCALMASS_ASSIGN_OR_RETURN(audit.findings,
                              ListFindings(plan, survey.shortlist, work));
-  if (matching.coordinates > 1 && (plan.Searches() || options.joint)) {
+  if (plan.CoordinatesInAllParts() > 1 && (plan.Searches() || options.joint)) {
     LOCALMASS_ASSIGN_OR_RETURN(audit.dependence, ExamineDependence(plan, work));
   }
   audit.verdict = OverallVerdict(audit);
@@ -230,10 +235,8 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
     LOCALMASS_RETURN_IF_ERROR(
         WarnIfFarFromMass(target, options.center, least, work));
   }
-  WarnOfLeftovers(matching, work);
-  if (const std::optional<Warning> warning = matching.WarningOfGuesses()) {
-    work.Warn(warning->code, warning->message);
-  }
+  for (const auto& [code, message] : matching.Warnings())
+    work.Warn(code, message);
   audit.target_only = std::move(matching.target_only);
   audit.approximation_only = std::move(matching.approximation_only);
   audit.warnings = work.TakeWarnings();

@@ -4,7 +4,9 @@
 #include <map>
 
 #include "core/exec/status_macros.h"
+#include "core/measure/low_rank_covariance.h"
 #include "core/measure/structure.h"
+#include "core/numerics/log_math.h"
 #include "core/numerics/principal_axes.h"
 
 namespace localmass::core {
@@ -17,6 +19,27 @@ struct Selection {
   std::vector<int64_t> coordinates;
   std::vector<int64_t> places;
 };
+
+absl::Status FillLowRank(const LowRankNode& node, const Selection& selection,
+                         Eigen::MatrixXd& correlation, Work& work) {
+  SignedLowRank rows = node.covariance->entries.Rows(selection.coordinates);
+  const Eigen::Index count = rows.factor.rows();
+  LOCALMASS_RETURN_IF_ERROR(
+      work.Spend(CostOfProduct(count, rows.factor.cols(), count)));
+  for (Eigen::Index i = 0; i < count; ++i) {
+    const double scale = node.coordinate_scales[selection.coordinates[i]];
+    rows.factor.row(i) *= scale > 0 ? 1 / scale : 0;
+  }
+  // Negative columns may leave more rounding than the usual shrinkage covers.
+  const double shrinkage = std::clamp(
+      rows.negative() > 0
+          ? 4 * (rows.rounding + 8 * kEpsilon) * rows.factor.squaredNorm()
+          : 0,
+      kShrinkage, 1e-3);
+  correlation(selection.places, selection.places) =
+      (1 - shrinkage) * rows.Dense();
+  return absl::OkStatus();
+}
 
 absl::Status FillBlock(const Measure& measure, const Selection& selection,
                        Eigen::MatrixXd& correlation, Work& work) {
@@ -35,6 +58,8 @@ absl::Status FillBlock(const Measure& measure, const Selection& selection,
     }
     return absl::OkStatus();
   }
+  if (const auto* node = As<LowRankNode>(measure))
+    return FillLowRank(*node, selection, correlation, work);
   const GaussianNode& gaussian = *As<GaussianNode>(measure);
   Eigen::MatrixXd factor(selection.places.size(), gaussian.rank());
   for (int64_t i = 0; i < factor.rows(); ++i) {
@@ -57,7 +82,8 @@ absl::Status FillBlock(const Measure& measure, const Selection& selection,
 Coupling CouplingOf(const Measure& measure) {
   if (As<DrawsNode>(measure)) return Coupling::kDraws;
   if (IsCoordinatewise(measure)) return Coupling::kIndependent;
-  if (As<GaussianNode>(measure)) return Coupling::kGaussian;
+  if (As<GaussianNode>(measure) || As<LowRankNode>(measure))
+    return Coupling::kGaussian;
   const auto* product = As<ProductNode>(measure);
   if (product == nullptr) return Coupling::kOther;
   Coupling coupling = Coupling::kIndependent;

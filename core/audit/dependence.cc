@@ -79,6 +79,8 @@ class Examination {
   // Why the dependence cannot be examined, or nothing.
   std::string Obstacle() const {
     if (plan_.obstacle != nullptr) return plan_.obstacle;
+    if (plan_.options.coordinates_in_all_parts)
+      return "the audit was made in parts";
     const int64_t count = plan_.matching.coordinates;
     if (count > kMostJointCoordinates) {
       return absl::StrCat("there are more than ", kMostJointCoordinates,

@@ -171,6 +171,12 @@ absl::StatusOr<std::vector<Finding>> ListFindings(
   std::vector<Finding> findings;
   findings.reserve(best.size());
   for (Contender& contender : best) {
+    // In the order of Precedes.
+    if (plan.options.coordinates_in_all_parts) {
+      contender.finding.rank = {static_cast<double>(contender.judgement.tier),
+                                contender.log_divergence,
+                                contender.judgement.evidence};
+    }
     findings.push_back(std::move(contender.finding));
     for (const Warning& warning : contender.warnings) {
       work.Warn(warning.code, warning.message);

@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "core/audit/joint_regions.h"
-#include "core/audit/matching.h"
 #include "core/audit/normal_scores.h"
+#include "core/naming/matching.h"
 
 namespace localmass::core {
 

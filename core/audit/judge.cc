@@ -50,7 +50,7 @@ CoordinateJudge::CoordinateJudge(const AuditPlan& plan, Work& work)
     : plan_(plan),
       work_(work),
       risk_((kAuditRisk - kDependenceRisk) /
-            static_cast<double>(plan.matching.coordinates)),
+            static_cast<double>(plan.CoordinatesInAllParts())),
       whole_p_(MakeSide(plan.target, plan.options, work)),
       p_(whole_p_.get()),
       q_(MakeSide(plan.approximation, plan.options, work, plan.judges_rows)) {

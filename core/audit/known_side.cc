@@ -85,11 +85,14 @@ void KnownSide::MoveTo(int64_t coordinate) {
   placed_ = true;
   law_ = CoordinateLaw(measure_, coordinate);
   grid_.clear();
+  normal_.reset();
   if (const auto* node = As<FamilyNode>(measure_);
-      node && node->family == &kNormalFamily) {
+      node && (node->family == &kNormalFamily ||
+               (node->family == &kNormalOrAtomFamily && law_.atoms().empty()))) {
     const double scale = Broadcast(node->parameters[1])[coordinate];
     normal_ = {Broadcast(node->parameters[0])[coordinate], scale,
                -std::log(scale) - kLogSqrt2Pi};
+    density_mass_ = 1;
     return;
   }
   Spend(4 * static_cast<double>(law_.parts().size() + law_.atoms().size()));

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/audit/matching.h"
 #include "core/measure/node.h"
+#include "core/naming/matching.h"
 #include "localmass/core/audit.h"
 
 namespace localmass::core {
@@ -21,6 +21,9 @@ struct AuditPlan {
     return As<DrawsNode>(target) || As<DrawsNode>(approximation);
   }
   bool Searches() const { return options.radius.empty(); }
+  int64_t CoordinatesInAllParts() const {
+    return options.coordinates_in_all_parts.value_or(matching.coordinates);
+  }
 
   const Measure& target;
   const Measure& approximation;

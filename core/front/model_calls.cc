@@ -235,14 +235,20 @@ absl::StatusOr<BallMasses> ModelBallMass(const Measure& model,
                                          const Balls& balls, Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const StandIn stand_in,
                              FindStandIn(model, {.balls = balls}, work));
+  return StandInBallMass(stand_in, stand_in.draws.value_or(model), balls, work);
+}
+
+absl::StatusOr<BallMasses> StandInBallMass(const StandIn& stand_in,
+                                           const Measure& draws,
+                                           const Balls& balls, Work& work) {
   BallMasses found;
   if (stand_in.IsSliced()) {
     LOCALMASS_ASSIGN_OR_RETURN(
         found.masses, SlicedMasses(stand_in, Broadcast(balls.center)[0],
                                    stand_in.radii, work));
   } else {
-    LOCALMASS_ASSIGN_OR_RETURN(
-        found, ComputeBallMass(*stand_in.draws, balls, work.context()));
+    LOCALMASS_ASSIGN_OR_RETURN(found,
+                               ComputeBallMass(draws, balls, work.context()));
   }
   if (stand_in.is_undetermined) {
     std::ranges::for_each(found.masses, Withhold);

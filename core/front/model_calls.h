@@ -10,8 +10,16 @@
 
 namespace localmass::core {
 
+struct StandIn;
+
 absl::StatusOr<BallMasses> ModelBallMass(const Measure& model,
                                          const Balls& balls, Work& work);
+
+// The second half of that. `draws` are the stand-in's, or a marginal of them;
+// they are not read where slices answer.
+absl::StatusOr<BallMasses> StandInBallMass(const StandIn& stand_in,
+                                           const Measure& draws,
+                                           const Balls& balls, Work& work);
 
 absl::StatusOr<MassIndex> ModelMassIndex(const Measure& model,
                                          const Values& center, Work& work);

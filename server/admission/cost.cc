@@ -5,15 +5,18 @@
 #include <string>
 
 #include "core/audit/cost.h"
+#include "core/coordinates/cost.h"
 #include "core/divergence/cost.h"
 #include "core/exec/limits.h"
 #include "core/exec/status_macros.h"
 #include "core/model/cost.h"
+#include "core/naming/groups.h"
 #include "core/tempering/cost.h"
 #include "localmass/core/audit.h"
 #include "server/admission/extent.h"
 #include "server/admission/names_cost.h"
 #include "server/convert/loss.h"
+#include "server/convert/request.h"
 #include "server/field_path.h"
 
 namespace localmass::server {
@@ -44,10 +47,7 @@ absl::StatusOr<core::BallsSize> SizeOf(const v1::Balls& balls,
   LOCALMASS_RETURN_IF_ERROR(CheckCount(path.Field("automatic_radii"), "is",
                                        balls.automatic_radii(), "",
                                        limits.max_radii, "max-radii"));
-  return core::BallsSize{balls.norm() == v1::Balls::NORM_MAXIMUM
-                             ? core::Norm::kMaximum
-                             : core::Norm::kEuclidean,
-                         balls.center_size(),
+  return core::BallsSize{ToCore(balls.norm()), balls.center_size(),
                          static_cast<double>(std::max(
                              balls.radii_size(), balls.automatic_radii()))};
 }
@@ -88,6 +88,26 @@ Cost CostOfLoss(const v1::Loss& loss, int center_values) {
   return cost;
 }
 
+// It is never more than the coordinates, even for variables that are not valid.
+double CountBalls(const v1::ComputeCoordinateMassesRequest& request,
+                  double dimension) {
+  if (!request.has_group_axis() || request.measure().variables().empty())
+    return dimension;
+  double balls = 0;
+  for (const v1::Variable& variable : request.measure().variables()) {
+    double size = 1;
+    for (const int64_t length : variable.shape())
+      size *= static_cast<double>(length);
+    if (size > dimension ||
+        std::ranges::any_of(variable.shape(),
+                            [](int64_t length) { return length < 1; }))
+      return dimension;
+    balls += static_cast<double>(
+        core::Grouping::Of(variable.shape(), request.group_axis()).groups);
+  }
+  return std::min(balls, dimension);
+}
+
 }  // namespace
 
 absl::StatusOr<Cost> EstimateCost(const v1::ComputeBallMassRequest& request,
@@ -104,6 +124,31 @@ absl::StatusOr<Cost> EstimateCost(const v1::ComputeBallMassRequest& request,
                                       core::kBytesPerRadius * radii};
   cost.response_bytes +=
       (kMassBytesOnWire + (size.draws > 0 ? kDrawCountBytesOnWire : 0)) * radii;
+  return cost;
+}
+
+absl::StatusOr<Cost> EstimateCost(
+    const v1::ComputeCoordinateMassesRequest& request, const Limits& limits) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const MeasureSize size,
+      Survey(request.measure(), FieldPath("measure"), limits));
+  LOCALMASS_RETURN_IF_ERROR(CheckCount(FieldPath("radii"), "has",
+                                       request.radii_size(), " values",
+                                       limits.max_radii, "max-radii"));
+  const core::BallsSize balls = {ToCore(request.norm()), request.center_size(),
+                                 static_cast<double>(request.radii_size())};
+  Cost cost = Preparation(size, balls.center_values);
+  cost += CoordinateMassesDemand(size, balls, request.has_group_axis());
+  if (request.has_group_axis())
+    cost.working_bytes += LabelBytes(request.measure());
+  // A posterior may answer from draws. Then, and for groups, each mass has its
+  // two bounds.
+  const bool is_sampled = size.draws > 0 || size.likelihood_work > 0;
+  const double bytes_each = 8 +
+                            (is_sampled || request.has_group_axis() ? 16 : 0) +
+                            (is_sampled ? kDrawCountBytesOnWire : 0);
+  cost.response_bytes +=
+      bytes_each * balls.radii * CountBalls(request, size.dimension);
   return cost;
 }
 

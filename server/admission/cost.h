@@ -7,6 +7,7 @@
 #include "core/measure/size.h"
 #include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
+#include "localmass/v1/coordinate_masses.pb.h"
 #include "localmass/v1/mass_index.pb.h"
 #include "localmass/v1/model.pb.h"
 #include "localmass/v1/re_kl.pb.h"
@@ -26,6 +27,8 @@ struct Cost : core::Demand {
 // a count past its limit: coordinates, radii or a matrix's side.
 absl::StatusOr<Cost> EstimateCost(const v1::ComputeBallMassRequest& request,
                                   const Limits& limits);
+absl::StatusOr<Cost> EstimateCost(
+    const v1::ComputeCoordinateMassesRequest& request, const Limits& limits);
 absl::StatusOr<Cost> EstimateCost(const v1::EstimateMassIndexRequest& request,
                                   const Limits& limits);
 absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,

@@ -85,6 +85,7 @@ void ToProto(const core::Finding& from, v1::Finding& to) {
   to.set_coordinate(from.coordinate);
   to.set_name(from.name);
   to.set_label(from.label);
+  Copy(from.rank, to.mutable_rank());
   to.set_center(from.center);
   ToProto(from.ball, *to.mutable_ball());
   to.set_order(ToProto(from.order));

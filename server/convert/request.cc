@@ -18,12 +18,15 @@ core::Matrix ToCore(const v1::Matrix& matrix) {
           .values = ToCore(matrix.values())};
 }
 
+core::Norm ToCore(v1::Balls::Norm norm) {
+  return norm == v1::Balls::NORM_MAXIMUM ? core::Norm::kMaximum
+                                         : core::Norm::kEuclidean;
+}
+
 core::Balls ToCore(const v1::Balls& balls) {
   return {.center = ToCore(balls.center()),
           .radii = ToCore(balls.radii()),
-          .norm = balls.norm() == v1::Balls::NORM_MAXIMUM
-                      ? core::Norm::kMaximum
-                      : core::Norm::kEuclidean,
+          .norm = ToCore(balls.norm()),
           .automatic_radii = balls.automatic_radii()};
 }
 
@@ -49,7 +52,21 @@ core::AuditOptions AuditOptionsOf(const v1::AuditCoordinatesRequest& request) {
     options.tolerated_factor = request.tolerated_factor();
   }
   if (request.has_max_findings()) options.max_findings = request.max_findings();
+  if (request.has_coordinates_in_all_parts())
+    options.coordinates_in_all_parts = request.coordinates_in_all_parts();
   return options;
+}
+
+core::CoordinateBalls BallsOf(
+    const v1::ComputeCoordinateMassesRequest& request) {
+  core::CoordinateBalls balls = {.center = ToCore(request.center()),
+                                 .radii = ToCore(request.radii()),
+                                 .norm = ToCore(request.norm())};
+  if (request.has_group_axis()) {
+    balls.group_axis = request.group_axis();
+    balls.variables = VariablesOf(request.measure());
+  }
+  return balls;
 }
 
 absl::StatusOr<core::Context> WithAccuracy(core::Context context,

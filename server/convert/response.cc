@@ -133,6 +133,22 @@ void ToProto(const core::BallMasses& from, v1::ComputeBallMassResponse& to) {
   ToProto(from.warnings, *to.mutable_warnings());
 }
 
+void ToProto(const core::CoordinateMasses& from,
+             v1::ComputeCoordinateMassesResponse& to) {
+  const auto copy = [](const auto& list, auto* field) {
+    field->Add(list.begin(), list.end());
+  };
+  copy(from.log_masses, to.mutable_log_masses());
+  copy(from.lower, to.mutable_log_masses_lower());
+  copy(from.upper, to.mutable_log_masses_upper());
+  copy(from.draws_inside, to.mutable_draws_inside());
+  copy(from.effective_draws, to.mutable_effective_draws());
+  if (from.log_error) to.set_log_error(*from.log_error);
+  to.set_undetermined(from.undetermined);
+  to.set_method(from.method);
+  ToProto(from.warnings, *to.mutable_warnings());
+}
+
 void ToProto(const core::MassIndex& from, v1::EstimateMassIndexResponse& to) {
   to.set_regime(ToProto(from.regime));
   to.set_basis(ToProto(from.basis));

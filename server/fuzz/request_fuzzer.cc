@@ -117,7 +117,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using localmass::server::Serve;
   if (size == 0) return 0;
   const std::string request(data + 1, data + size);
-  switch (data[0] % 7) {
+  switch (data[0] % 8) {
     case 0:
       Serve<v1::ComputeBallMassRequest, v1::ComputeBallMassResponse>(request);
       break;
@@ -138,6 +138,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     case 6:
       localmass::server::ReadAsReply(request);
       Serve<v1::RunWithModelRequest, v1::RunWithModelResponse>(request);
+      break;
+    case 7:
+      Serve<v1::ComputeCoordinateMassesRequest,
+            v1::ComputeCoordinateMassesResponse>(request);
       break;
     default:
       Serve<v1::RunBatchRequest, v1::RunBatchResponse>(request);

@@ -35,6 +35,15 @@ absl::StatusOr<core::BallMasses> Compute(
   return core::ComputeBallMass(measure, ToCore(request.balls()), context);
 }
 
+absl::StatusOr<core::CoordinateMasses> Compute(
+    const v1::ComputeCoordinateMassesRequest& request,
+    const RequestContext& context) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure measure,
+      ToCore(request.measure(), FieldPath("measure"), context));
+  return core::ComputeCoordinateMasses(measure, BallsOf(request), context);
+}
+
 absl::StatusOr<core::MassIndex> Compute(
     const v1::EstimateMassIndexRequest& request,
     const RequestContext& context) {
@@ -130,6 +139,9 @@ const CallOperation* FindOperation(
   static const std::array kOperations = {
       MakeOperation<v1::ComputeBallMassRequest, v1::ComputeBallMassResponse>(
           v1::Result::kComputeBallMassFieldNumber),
+      MakeOperation<v1::ComputeCoordinateMassesRequest,
+                    v1::ComputeCoordinateMassesResponse>(
+          v1::Result::kComputeCoordinateMassesFieldNumber),
       MakeOperation<v1::EstimateMassIndexRequest,
                     v1::EstimateMassIndexResponse>(
           v1::Result::kEstimateMassIndexFieldNumber),

@@ -32,6 +32,9 @@ struct AuditOptions {
   bool joint = false;             // Whether dependence counts in the verdict.
   int plotted_findings = 0;       // How many get what a plot needs.
   bool corrected_draws = false;   // Asks for a log density's own draws.
+  // Makes this one part of an audit of so many coordinates, which share the
+  // risk.
+  std::optional<int64_t> coordinates_in_all_parts;
 };
 
 // What is shown of q / p in the regions that count. audit.proto defines these,
@@ -74,7 +77,8 @@ struct Finding {
   std::string mass_index_note;
   Histogram histogram;
   std::string
-      label;  // As the user's file names it; empty where that is `name`.
+      label;    // As the user's file names it; empty where that is `name`.
+  Values rank;  // Only in a part. The greater list is the stronger finding.
 };
 
 // Points of one measure in the plane of two coordinates.

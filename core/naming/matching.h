@@ -1,12 +1,12 @@
-#ifndef CORE_AUDIT_MATCHING_H_
-#define CORE_AUDIT_MATCHING_H_
+#ifndef CORE_NAMING_MATCHING_H_
+#define CORE_NAMING_MATCHING_H_
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/naming/alignment.h"
-#include "localmass/core/audit.h"
 
 namespace localmass::core {
 
@@ -18,16 +18,24 @@ struct Matching : Alignment {
   std::string NameOf(int64_t coordinate) const;
   // Likewise, and empty where it is the name.
   std::string LabelOf(int64_t coordinate) const;
+  // Of what was not compared, and of what was paired by a guess.
+  std::vector<Warning> Warnings() const;
 
   int64_t target_dimension = 0;  // After any stretching.
   int64_t coordinates = 0;       // How many are compared.
 };
 
-// The result refers to the variables in `options`.
-absl::StatusOr<Matching> MatchCoordinates(const Measure& target,
-                                          const Measure& approximation,
-                                          const AuditOptions& options);
+// What matching needs to know of a measure.
+struct NamedCoordinates {
+  const std::vector<Variable>& variables;
+  int64_t dimension = 0;
+  bool is_known = false;  // If so, one coordinate can stand for many.
+};
+
+// The result refers to the variables.
+absl::StatusOr<Matching> MatchCoordinates(
+    const NamedCoordinates& target, const NamedCoordinates& approximation);
 
 }  // namespace localmass::core
 
-#endif  // CORE_AUDIT_MATCHING_H_
+#endif  // CORE_NAMING_MATCHING_H_

@@ -1,4 +1,4 @@
-#include "core/audit/matching.h"
+#include "core/naming/matching.h"
 
 #include <algorithm>
 #include <map>
@@ -10,7 +10,6 @@
 #include "absl/strings/str_join.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
-#include "core/measure/node.h"
 #include "core/naming/indexed_name.h"
 
 namespace localmass::core {
@@ -74,24 +73,21 @@ absl::StatusOr<Layout> LayOut(const std::string& list,
   return layout;
 }
 
-absl::StatusOr<Matching> ByName(const AuditOptions& options,
-                                int64_t target_dimension) {
-  LOCALMASS_ASSIGN_OR_RETURN(
-      Alignment alignment,
-      Align(options.target_variables, options.approximation_variables));
+absl::StatusOr<Matching> ByName(const NamedCoordinates& target,
+                                const NamedCoordinates& approximation) {
+  LOCALMASS_ASSIGN_OR_RETURN(Alignment alignment,
+                             Align(target.variables, approximation.variables));
   if (alignment.variables.empty()) {
     const auto first_label = [](const std::vector<Variable>& variables) {
       return variables[0].labels.empty() ? variables[0].name
                                          : variables[0].labels[0];
     };
     return absl::InvalidArgumentError(absl::StrCat(
-        "approximation.variables (\"",
-        first_label(options.approximation_variables),
+        "approximation.variables (\"", first_label(approximation.variables),
         "\" first) has no name in common with target.variables (\"",
-        first_label(options.target_variables),
-        "\" first); it must have at least one"));
+        first_label(target.variables), "\" first); it must have at least one"));
   }
-  Matching matching{std::move(alignment), target_dimension};
+  Matching matching{std::move(alignment), target.dimension};
   for (const MatchedVariable& variable : matching.variables) {
     matching.coordinates += variable.size;
   }
@@ -108,10 +104,9 @@ const MatchedVariable& VariableAt(const Matching& matching,
                                   StartInTarget)[-1];
 }
 
-bool Fits(const Measure& measure, int64_t dimension) {
-  return measure.dimension() == dimension ||
-         (measure.dimension() == 1 && !As<DrawsNode>(measure) &&
-          !As<ModelNode>(measure) && !As<DerivedNode>(measure));
+bool Fits(const NamedCoordinates& measure, int64_t dimension) {
+  return measure.dimension == dimension ||
+         (measure.dimension == 1 && measure.is_known);
 }
 
 }  // namespace
@@ -129,31 +124,43 @@ std::string Matching::LabelOf(int64_t coordinate) const {
   return label == NameOf(coordinate) ? "" : label;
 }
 
-absl::StatusOr<Matching> MatchCoordinates(const Measure& target,
-                                          const Measure& approximation,
-                                          const AuditOptions& options) {
+std::vector<Warning> Matching::Warnings() const {
+  std::vector<Warning> warnings;
+  if (std::optional<Warning> guess = WarningOfGuesses())
+    warnings.push_back(*std::move(guess));
+  if (target_only.empty() && approximation_only.empty()) return warnings;
+  warnings.push_back(
+      {"UNMATCHED_VARIABLES",
+       absl::StrCat(
+           "Variables or elements that the other measure lacks were not "
+           "compared: ",
+           target_only.size(), " of the target's and ",
+           approximation_only.size(), " of the approximation's.")});
+  return warnings;
+}
+
+absl::StatusOr<Matching> MatchCoordinates(
+    const NamedCoordinates& target, const NamedCoordinates& approximation) {
   LOCALMASS_ASSIGN_OR_RETURN(
       const Layout p,
-      LayOut("target.variables", options.target_variables, target.dimension()));
+      LayOut("target.variables", target.variables, target.dimension));
   LOCALMASS_ASSIGN_OR_RETURN(
-      const Layout q,
-      LayOut("approximation.variables", options.approximation_variables,
-             approximation.dimension()));
+      const Layout q, LayOut("approximation.variables", approximation.variables,
+                             approximation.dimension));
   if (!p.empty() && !q.empty()) {
-    return ByName(options, target.dimension());
+    return ByName(target, approximation);
   }
 
-  const int64_t dimension =
-      std::max(target.dimension(), approximation.dimension());
+  const int64_t dimension = std::max(target.dimension, approximation.dimension);
   if (!Fits(target, dimension) || !Fits(approximation, dimension)) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "approximation has dimension ", approximation.dimension(),
-        "; it must have the target's, which is ", target.dimension(),
+        "approximation has dimension ", approximation.dimension,
+        "; it must have the target's, which is ", target.dimension,
         ", unless both name their variables or one has one-value parameters"));
   }
   Matching matching{{}, dimension, dimension};
-  const Measure& named = p.empty() ? approximation : target;
-  if (named.dimension() == dimension) {
+  const NamedCoordinates& named = p.empty() ? approximation : target;
+  if (named.dimension == dimension) {
     for (const auto& [name, run] : p.empty() ? q : p) {
       matching.variables.push_back(
           {run.variable, run.size, {run.first, run.first}});

@@ -1,0 +1,1 @@
+"""The mass of each weight of a network, in the core."""
