@@ -48,9 +48,10 @@ absl::Status SaveLaplace(const std::string& path,
 
 absl::StatusOr<io::TableModel> LoadProgram(const Options& options,
                                            StanModels& models,
-                                           std::ostream& notes) {
+                                           std::ostream& notes,
+                                           Progress& progress) {
   LOCALMASS_ASSIGN_OR_RETURN(Measures measures,
-                             LoadMeasures(options, models, notes));
+                             LoadMeasures(options, models, notes, progress));
   io::TableModel model = {internal::ModelRequest(std::move(measures.target)),
                           {{"Model", options.measure}}};
   model.request.set_laplace_only(options.laplace_only);
@@ -61,8 +62,11 @@ absl::StatusOr<io::TableModel> LoadProgram(const Options& options,
 
 absl::StatusOr<io::TableModel> LoadModel(const Options& options,
                                          StanModels& models,
-                                         std::ostream& notes) {
-  if (!options.measure.empty()) return LoadProgram(options, models, notes);
+                                         std::ostream& notes,
+                                         Progress& progress) {
+  if (!options.measure.empty())
+    return LoadProgram(options, models, notes, progress);
+  progress.Begin("Reading");
   for (const std::string& prior : options.model.priors) {
     if (!io::IsDrawsArgument(prior)) continue;
     return absl::InvalidArgumentError(

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/options.h"
+#include "client/cli/progress.h"
 #include "client/cli/stan_models.h"
 #include "client/io/model/model.h"
 
@@ -16,7 +17,8 @@ namespace localmass::cli {
 // to `models`.
 absl::StatusOr<io::TableModel> LoadModel(const Options& options,
                                          StanModels& models,
-                                         std::ostream& notes);
+                                         std::ostream& notes,
+                                         Progress& progress);
 
 // The service's refusal, with the user's flags in place of the request's
 // fields.

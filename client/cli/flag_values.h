@@ -3,6 +3,7 @@
 
 // Each reads the text after a flag, or says what is wrong with it.
 
+#include <cstdint>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -24,6 +25,13 @@ absl::StatusOr<Integer> ParseWholeNumber(const std::string& text) {
 
 absl::StatusOr<absl::Duration> ParseTimeout(const std::string& text);
 absl::StatusOr<double> ParseScale(const std::string& text);
+absl::StatusOr<double> ParseThreshold(const std::string& text);
+absl::StatusOr<int32_t> ParseAxis(const std::string& text);
+
+// Protobuf's own limit.
+inline constexpr int kLargestMessage = 2047 << 20;
+// In bytes, from what localmass-server's flags take: 64MiB, or 1GB.
+absl::StatusOr<int> ParseMessageSize(const std::string& text);
 
 // An empty variable in a script must not quietly mean the default.
 absl::StatusOr<std::string> NotEmpty(const std::string& text);
@@ -31,6 +39,7 @@ absl::StatusOr<std::string> NotEmpty(const std::string& text);
 // Names of files to write. A slip of the tab key must not overwrite the data.
 absl::StatusOr<std::string> HtmlFile(const std::string& text);
 absl::StatusOr<std::string> CsvFile(const std::string& text);
+absl::StatusOr<std::string> ArraysFile(const std::string& text);
 absl::StatusOr<std::string> MeasureFile(const std::string& text);
 
 }  // namespace localmass::cli

@@ -5,6 +5,18 @@
 #include <iostream>
 
 #include "client/cli/run.h"
+#include "client/io/replace_file.h"
+
+namespace {
+
+void TidyUpAndEnd(int signal) {
+  // NOLINTNEXTLINE(bugprone-signal-handler): it only calls unlink.
+  localmass::io::RemoveUnfinishedFile();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   // gRPC's own log would come before, and repeat, the one line of a failure.
@@ -17,6 +29,11 @@ int main(int argc, char** argv) {
   sigemptyset(&closed_pipe);
   sigaddset(&closed_pipe, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &closed_pipe, nullptr);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    // One that was ignored, as under nohup, stays so.
+    if (std::signal(signal, SIG_IGN) != SIG_IGN)
+      std::signal(signal, TidyUpAndEnd);
+  }
   const int exit_code = localmass::cli::Run(
       {argv + 1, argv + argc},
       {std::cin, std::cout, std::cerr, isatty(STDERR_FILENO) == 1});

@@ -5,6 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/options.h"
+#include "client/cli/progress.h"
+#include "client/cli/sources.h"
 #include "client/cli/stan_models.h"
 #include "localmass/v1/mass_index.pb.h"
 
@@ -13,12 +15,14 @@ namespace localmass::cli {
 struct Measures {
   v1::Measure target;         // Or the only one.
   v1::Measure approximation;  // Empty for a command that has none.
+  Sources sources;            // In place of both, where the question splits.
 };
 
 // What the command line's arguments stand for, under all of its flags. What a
 // reader has to say of a file goes to `notes`, and Stan programs to `models`.
 absl::StatusOr<Measures> LoadMeasures(const Options& options,
-                                      StanModels& models, std::ostream& notes);
+                                      StanModels& models, std::ostream& notes,
+                                      Progress& progress);
 absl::StatusOr<v1::MassCurve> LoadCurve(const Options& options,
                                         std::ostream& notes);
 

@@ -66,6 +66,8 @@ absl::StatusOr<FoundMode> FindMode(const Client& client, const Options& options,
       return FoundMode{measure.gaussian().mean()};
     case v1::Measure::kNormal:
       return FoundMode{measure.normal().loc()};
+    case v1::Measure::kNormalOrAtom:
+      return FoundMode{measure.normal_or_atom().loc()};
     case v1::Measure::kLaplace:
       return FoundMode{measure.laplace().loc()};
     case v1::Measure::kCauchy:
@@ -108,6 +110,8 @@ struct Parts {
 Parts PartsOf(Request& request) {
   if (auto* mass = std::get_if<v1::ComputeBallMassRequest>(&request))
     return {&mass->measure(), mass->mutable_balls()->mutable_center()};
+  if (auto* each = std::get_if<v1::ComputeCoordinateMassesRequest>(&request))
+    return {&each->measure(), each->mutable_center()};
   if (auto* index = std::get_if<v1::EstimateMassIndexRequest>(&request))
     return {&index->measure(), index->mutable_center()};
   if (auto* compare = std::get_if<v1::ComputeReKlBoundsRequest>(&request))

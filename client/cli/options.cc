@@ -2,22 +2,18 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <filesystem>
-#include <iterator>
-#include <map>
 #include <memory>
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/cli/flag_kinds.h"
 #include "client/cli/flag_values.h"
+#include "client/cli/option_rules.h"
 #include "client/cli/requests.h"
-#include "client/io/draws/rename.h"
 #include "client/io/numbers.h"
 #include "client/io/text.h"
-#include "client/stan/argument.h"
 
 namespace localmass::cli {
 namespace {
@@ -51,20 +47,6 @@ constexpr char kCoefficientHelp[] = R"(Examples:
   localmass learning-coefficient --loss '(a * b)^2' --at 0,0
   localmass learning-coefficient --loss '(y - x^2)^2 + (x + 1)^6' \
     --parameters x,y --at=-1,1 --report curve.html)";
-
-std::string Choices(const CLI::App& command) {
-  std::vector<std::string> words;
-  for (const char* name :
-       {"--dimension", "--drop-missing", "--pooled", "--reweight", "--at",
-        "--radius", "--norm", "--alpha", "--factor", "--resolution", "--joint",
-        "--start", "--scale"}) {
-    const CLI::Option* option = command.get_option_no_throw(name);
-    if (option == nullptr || option->empty()) continue;
-    words.emplace_back(name);
-    if (option->get_expected_min() > 0) words.push_back(option->results()[0]);
-  }
-  return absl::StrJoin(words, " ");
-}
 
 // Leaves out CLI11's "TEXT REQUIRED" and "Excludes:", which bury the options.
 class PlainHelp final : public CLI::Formatter {
@@ -105,7 +87,9 @@ class Parser {
     std::reverse(arguments.begin(), arguments.end());  // As CLI11 wants them.
     try {
       app_.parse(arguments);
-      Finish();
+      if (app_.get_subcommands().empty())
+        throw CLI::ValidationError(absl::StrCat("give a command: ", kCommands));
+      FinishOptions(*app_.get_subcommands()[0], raw_, options_);
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) return app_.exit(error, out, err);
       const bool has_extras =
@@ -119,55 +103,6 @@ class Parser {
   }
 
  private:
-  template <typename Field, typename Parse>
-  static CLI::Option* AddParsed(CLI::App& app, const std::string& name,
-                                const std::string& placeholder, Field& field,
-                                const Parse& parse, const std::string& help) {
-    const std::function<void(const std::string&)> store =
-        [name, &field, parse](const std::string& text) {
-          auto value = parse(text);
-          if (!value.ok())
-            throw CLI::ValidationError(name,
-                                       std::string(value.status().message()));
-          field = *std::move(value);
-        };
-    return app.add_option_function(name, store, help)->type_name(placeholder);
-  }
-
-  template <typename Field, typename Value>
-  static CLI::Option* AddChoice(CLI::App& app, const std::string& name,
-                                const std::string& placeholder, Field& field,
-                                const std::map<std::string, Value>& choices,
-                                const std::string& help) {
-    const auto choose = [choices, placeholder](
-                            const std::string& text) -> absl::StatusOr<Value> {
-      if (choices.contains(text)) return choices.at(text);
-      return absl::InvalidArgumentError(io::Quoted(text) + " is not one of " +
-                                        placeholder);
-    };
-    return AddParsed(app, name, placeholder, field, choose, help);
-  }
-
-  static CLI::Option* AddSwitch(CLI::App& app, const std::string& name,
-                                bool& field, const std::string& help) {
-    return app.add_flag_callback(
-        name, [&field] { field = true; }, help);
-  }
-
-  // May be repeated. An entry may hold commas, as w[0,3] does, so whoever reads
-  // the entries splits them.
-  static CLI::Option* AddList(CLI::App& app, const std::string& name,
-                              const std::string& placeholder,
-                              std::vector<std::string>& entries,
-                              const std::string& help) {
-    return app.add_option(name, entries, help)
-        ->type_name(placeholder)
-        ->allow_extra_args(false)
-        ->check([](const std::string& text) {
-          return std::string(NotEmpty(text).status().message());
-        });
-  }
-
   CLI::App& AddCommand(const std::string& name, Command command,
                        const std::string& help) {
     CLI::App& app = *app_.add_subcommand(name, help);
@@ -180,28 +115,32 @@ class Parser {
               "host:port, dns:///name:port or ipv4:a:1,b:2 (default: compute "
               "in this process)");
     AddChoice<std::optional<Format>, Format>(
-        app, "--format", "table|json|csv", format_,
+        app, "--format", "table|json|csv", raw_.format,
         {{"table", Format::kTable},
          {"json", Format::kJson},
          {"csv", Format::kCsv}},
         "Default: table, or json for call");
     AddParsed(app, "--timeout", "TIME", options_.timeout, ParseTimeout,
               "Give up after this long, as in 30s");
+    AddParsed(app, "--max-request-size", "SIZE", raw_.max_request_bytes,
+              ParseMessageSize,
+              "The largest request to send, as in 1GiB (default: 512MiB)");
     AddParsed(app, "--seed", "N", options_.seed, ParseWholeNumber<uint64_t, 0>,
               "For methods that sample");
     AddParsed(app, "--report", "FILE.html", options_.report_file, HtmlFile,
               "Also write the answer as a page with plots");
-    AddList(app, "--select", "NAME,...", selections_,
+    AddList(app, "--select", "NAME,...", raw_.selections,
             "Keep these variables or elements, as in tau,theta");
-    AddSwitch(app, "--tls", use_tls_, "Use TLS; any --tls- option implies it");
-    AddParsed(app, "--tls-ca", "FILE", tls_.ca_file, NotEmpty,
+    AddSwitch(app, "--tls", raw_.use_tls,
+              "Use TLS; any --tls- option implies it");
+    AddParsed(app, "--tls-ca", "FILE", raw_.tls.ca_file, NotEmpty,
               "The authorities to trust (default: the system's)");
-    AddParsed(app, "--tls-cert", "FILE", tls_.certificate_file, NotEmpty,
+    AddParsed(app, "--tls-cert", "FILE", raw_.tls.certificate_file, NotEmpty,
               "This client's certificate, for mutual TLS");
-    AddParsed(app, "--tls-key", "FILE", tls_.key_file, NotEmpty,
+    AddParsed(app, "--tls-key", "FILE", raw_.tls.key_file, NotEmpty,
               "Its private key");
     AddParsed(
-        app, "--tls-server-name", "NAME", tls_.server_name, NotEmpty,
+        app, "--tls-server-name", "NAME", raw_.tls.server_name, NotEmpty,
         "The name on the server's certificate (default: the target's host)");
   }
 
@@ -214,9 +153,9 @@ class Parser {
     AddParsed(app, "--dimension", "N", options_.dimension,
               ParseWholeNumber<int64_t, 1>,
               "Stretch one-value parameters to N coordinates");
-    AddList(app, "--rename", "OLD=NEW,...", renames_,
+    AddList(app, "--rename", "OLD=NEW,...", raw_.renames,
             "Call a variable or an element by the other measure's name for it");
-    AddList(app, "--derive", "'NAME = FORMULA'", definitions_,
+    AddList(app, "--derive", "'NAME = FORMULA'", raw_.definitions,
             "Ask about this quantity instead, as in 'd = b[0] - b[1]'; repeat "
             "it for several");
   }
@@ -264,6 +203,22 @@ class Parser {
                    "How much probability lies in balls around a point");
     app.add_option("MEASURE", options_.measure, "See below")->required();
     AddBallFlags(app);
+    CLI::Option* each =
+        AddSwitch(
+            app, "--each", options_.each,
+            "Give each parameter or weight a ball of its own; needs --radii")
+            ->excludes("--pooled");
+    AddParsed(
+        app, "--threshold", "MASS", options_.threshold, ParseThreshold,
+        "With --each, count the balls that hold at least this, as in 0.95")
+        ->needs(each);
+    AddParsed(app, "--groups", "AXIS", options_.group_axis, ParseAxis,
+              "With --each, make a ball of each row (0) or column (1)")
+        ->needs(each);
+    AddParsed(app, "--save", "FILE", options_.arrays_file, ArraysFile,
+              "With --each, write the log masses to .npz or .safetensors; with "
+              "--threshold, a mask that is true near the center")
+        ->needs(each);
   }
 
   void AddIndex() {
@@ -348,7 +303,7 @@ class Parser {
                    "A table with a header, and an observation in each row; or "
                    "a Stan program")
         ->required();
-    AddParsed(app, "--data", "FILE.json", stan_data_, NotEmpty,
+    AddParsed(app, "--data", "FILE.json", raw_.stan_data, NotEmpty,
               "A Stan program's data, as in 'model.stan#data.json'");
     AddStart(app);
     AddLikelihoodFlags(app);
@@ -470,150 +425,10 @@ class Parser {
     return message;
   }
 
-  // A program states its whole model, so the flags that make one do not apply.
-  void FinishFitOfProgram(const stan::StanFiles& files) {
-    for (const char* name :
-         {"--response", "--family", "--predictors", "--no-intercept",
-          "--noise-scale", "--formula", "--prior", "--categorical",
-          "--drop-missing", "--held-out", "--temper", "--save-posterior"}) {
-      if (app_.get_subcommands()[0]->count(name) == 0) continue;
-      throw CLI::ValidationError(
-          absl::StrCat(name, " applies to a table, not to a Stan program"));
-    }
-    if (!selections_.empty())
-      throw CLI::ValidationError(
-          "a Stan program is fitted whole, without --select");
-    if (!stan_data_.empty() && !files.data.empty())
-      throw CLI::ValidationError(
-          "give the data after the # or in --data, not both");
-    if (!stan_data_.empty())
-      options_.data_file = absl::StrCat(files.program, "#", stan_data_);
-    options_.measure = options_.data_file;
-  }
-
-  void FinishFit() {
-    if (const auto files = stan::ParseArgument(options_.data_file)) {
-      FinishFitOfProgram(*files);
-      return;
-    }
-    if (!stan_data_.empty())
-      throw CLI::ValidationError(
-          "--data needs a Stan program, as in fit model.stan");
-    io::TableModelOptions& model = options_.model;
-    if (!model.family && model.formula.empty())
-      throw CLI::ValidationError(
-          "fit needs --family gaussian, logistic or poisson, or a --formula");
-    if (model.family && model.response.empty())
-      throw CLI::ValidationError("--family needs --response");
-    if (model.noise_scale && model.family != io::RegressionFamily::kGaussian)
-      throw CLI::ValidationError("--noise-scale needs --family gaussian");
-    if (!selections_.empty()) {
-      if (!model.family || !model.predictors.empty()) {
-        throw CLI::ValidationError(
-            "in a fit, --select stands in place of a regression's "
-            "--predictors");
-      }
-      model.predictors = std::exchange(selections_, {});
-    }
-    const auto path = [](const std::string& file) {
-      return std::filesystem::path(file).lexically_normal();
-    };
-    if (!options_.laplace_file.empty() &&
-        path(options_.laplace_file) == path(options_.posterior_file)) {
-      throw CLI::ValidationError(
-          "--save-laplace and --save-posterior need a file each");
-    }
-  }
-
-  // The rules that span several flags.
-  void Finish() {
-    if (app_.get_subcommands().empty()) {
-      throw CLI::ValidationError(absl::StrCat("give a command: ", kCommands));
-    }
-    if (options_.command == Command::kIndex && options_.measure.empty() &&
-        options_.curve_file.empty()) {
-      throw CLI::ValidationError("index needs a MEASURE or --curve FILE");
-    }
-    if (options_.command == Command::kAudit && options_.approximation.empty() &&
-        !options_.draws.reweight) {
-      throw CLI::ValidationError("audit needs an APPROXIMATION or --reweight");
-    }
-    if (options_.command == Command::kAudit && options_.radii.empty() &&
-        (options_.at_mode || !options_.center.empty())) {
-      throw CLI::ValidationError(
-          "an audit --at a point needs a --radius; without either, it searches "
-          "every scale and place");
-    }
-    if (options_.command == Command::kFit) FinishFit();
-    if (!options_.start.empty() && !stan::ParseArgument(options_.measure) &&
-        !stan::ParseArgument(options_.approximation)) {
-      throw CLI::ValidationError(
-          "--start needs a Stan program, as in 'model.stan#data.json'");
-    }
-    if (!options_.draws_file.empty() &&
-        !stan::ParseArgument(options_.measure)) {
-      throw CLI::ValidationError(
-          "--save-draws needs a Stan program for the TARGET");
-    }
-    options_.choices = Choices(*app_.get_subcommands()[0]);
-    if (!selections_.empty()) {
-      if (options_.measure.empty())
-        throw CLI::ValidationError("--select needs a MEASURE");
-      options_.draws.select = absl::StrJoin(selections_, ",");
-      absl::StrAppend(&options_.choices, options_.choices.empty() ? "" : " ",
-                      "--select ", options_.draws.select);
-    }
-    for (const std::string& list : renames_) {
-      const auto renames = io::ParseRenames(list);
-      if (!renames.ok()) {
-        throw CLI::ValidationError("--rename",
-                                   std::string(renames.status().message()));
-      }
-      absl::c_copy(*renames, std::back_inserter(options_.draws.renames));
-      absl::StrAppend(&options_.choices, options_.choices.empty() ? "" : " ",
-                      "--rename ", list);
-    }
-    for (const std::string& definition : definitions_) {
-      if (const absl::Status status = options_.derivation.Add(definition);
-          !status.ok())
-        throw CLI::ValidationError("--derive", std::string(status.message()));
-      absl::StrAppend(&options_.choices, options_.choices.empty() ? "" : " ",
-                      "--derive '", definition, "'");
-    }
-    if (options_.command == Command::kRead &&
-        (!options_.report_file.empty() ||
-         format_.value_or(Format::kJson) != Format::kJson)) {
-      throw CLI::ValidationError("read prints only json, or --binary");
-    }
-    if (!options_.report_file.empty() &&
-        (options_.command == Command::kHealth || options_.rpc == "RunBatch")) {
-      throw CLI::ValidationError("there is no --report of health or a batch");
-    }
-    const bool is_call = options_.command == Command::kCall;
-    options_.format =
-        format_.value_or(is_call ? Format::kJson : Format::kTable);
-    if (options_.rpc == "RunBatch" && options_.format != Format::kJson) {
-      throw CLI::ValidationError("a batch is printed only as json");
-    }
-    if (use_tls_ || !(tls_.ca_file + tls_.certificate_file + tls_.key_file +
-                      tls_.server_name)
-                         .empty()) {
-      if (options_.server.empty())
-        throw CLI::ValidationError("TLS needs --server");
-      options_.client.tls = tls_;
-    }
-  }
-
   CLI::App app_{"Small-ball mass, Mass Index and local RE-KL bounds.",
                 "localmass"};
   Options options_;
-  std::optional<Format> format_;
-  std::vector<std::string> selections_;
-  std::vector<std::string> renames_;
-  std::vector<std::string> definitions_;
-  std::string stan_data_;
-  bool use_tls_ = false;
-  TlsOptions tls_;
+  RawFlags raw_;
 };
 
 }  // namespace

@@ -55,6 +55,11 @@ struct Options {
   std::optional<double> tolerance;
   std::optional<uint64_t> seed;
 
+  bool each = false;
+  std::optional<double> threshold;
+  std::optional<int32_t> group_axis;
+  std::string arrays_file;
+
   std::optional<double> tolerated_factor;
   std::optional<double> resolution;
   bool joint = false;
@@ -80,8 +85,8 @@ struct Options {
   std::string rpc;
   std::string request_file = "-";
 
-  std::string server;  // Empty: run the service in this process.
-  ClientOptions client;
+  std::string server;    // Empty: run the service in this process.
+  ClientOptions client;  // Its limit on requests also holds in this process.
   absl::Duration timeout = absl::InfiniteDuration();
   Format format = Format::kTable;
   std::string report_file;

@@ -29,8 +29,21 @@ v1::Balls MakeBalls(const Options& options) {
 v1::ComputeBallMassRequest MassRequest(const Options& options,
                                        Measures measures) {
   v1::ComputeBallMassRequest request;
-  *request.mutable_measure() = std::move(measures.target);
+  if (!measures.sources.target)
+    *request.mutable_measure() = std::move(measures.target);
   *request.mutable_balls() = MakeBalls(options);
+  return request;
+}
+
+v1::ComputeCoordinateMassesRequest EachRequest(const Options& options,
+                                               Measures measures) {
+  v1::ComputeCoordinateMassesRequest request;
+  if (!measures.sources.target)
+    *request.mutable_measure() = std::move(measures.target);
+  request.mutable_center()->Add(options.center.begin(), options.center.end());
+  request.mutable_radii()->Add(options.radii.begin(), options.radii.end());
+  if (options.group_axis) request.set_group_axis(*options.group_axis);
+  if (options.maximum_norm) request.set_norm(v1::Balls::NORM_MAXIMUM);
   return request;
 }
 
@@ -55,8 +68,10 @@ v1::ComputeReKlBoundsRequest CompareRequest(const Options& options,
 v1::AuditCoordinatesRequest AuditRequest(const Options& options,
                                          Measures measures) {
   v1::AuditCoordinatesRequest request;
-  *request.mutable_target() = std::move(measures.target);
-  *request.mutable_approximation() = std::move(measures.approximation);
+  if (!measures.sources.target) {
+    *request.mutable_target() = std::move(measures.target);
+    *request.mutable_approximation() = std::move(measures.approximation);
+  }
   request.mutable_center()->Add(options.center.begin(), options.center.end());
   request.mutable_radius()->Add(options.radii.begin(), options.radii.end());
   if (options.alpha) request.set_alpha(*options.alpha);
@@ -112,6 +127,8 @@ struct Rpc {
 
 constexpr Rpc kRpcs[] = {
     {"ComputeBallMass", ReadRequest<v1::ComputeBallMassRequest>},
+    {"ComputeCoordinateMasses",
+     ReadRequest<v1::ComputeCoordinateMassesRequest>},
     {"EstimateMassIndex", ReadRequest<v1::EstimateMassIndexRequest>},
     {"ComputeReKlBounds", ReadRequest<v1::ComputeReKlBoundsRequest>},
     {"AuditCoordinates", ReadRequest<v1::AuditCoordinatesRequest>},
@@ -129,7 +146,8 @@ absl::Status FillCall(const Options& options, std::istream& in,
 }
 
 absl::Status Fill(const Options& options, std::istream& in, StanModels& models,
-                  std::ostream& notes, Request& request) {
+                  std::ostream& notes, Progress& progress, Question& question) {
+  Request& request = question.request;
   if (options.command == Command::kHealth) return absl::OkStatus();
   if (options.command == Command::kCall) return FillCall(options, in, request);
   if (options.command == Command::kLearningCoefficient) {
@@ -137,7 +155,8 @@ absl::Status Fill(const Options& options, std::istream& in, StanModels& models,
     return absl::OkStatus();
   }
   if (options.command == Command::kFit) {
-    absl::StatusOr<io::TableModel> model = LoadModel(options, models, notes);
+    absl::StatusOr<io::TableModel> model =
+        LoadModel(options, models, notes, progress);
     if (!model.ok()) return model.status();
     request = *std::move(model);
     return absl::OkStatus();
@@ -149,9 +168,13 @@ absl::Status Fill(const Options& options, std::istream& in, StanModels& models,
         *std::move(curve);
     return absl::OkStatus();
   }
-  absl::StatusOr<Measures> measures = LoadMeasures(options, models, notes);
+  absl::StatusOr<Measures> measures =
+      LoadMeasures(options, models, notes, progress);
   if (!measures.ok()) return measures.status();
-  if (options.command == Command::kMass) {
+  question.sources = measures->sources;
+  if (options.each) {
+    request = EachRequest(options, *std::move(measures));
+  } else if (options.command == Command::kMass) {
     request = MassRequest(options, *std::move(measures));
   } else if (options.command == Command::kIndex) {
     request = IndexRequest(options, *std::move(measures));
@@ -176,6 +199,8 @@ struct SetAccuracy {
     for (v1::Call& call : *batch.mutable_calls()) {
       if (call.has_compute_ball_mass())
         (*this)(*call.mutable_compute_ball_mass());
+      if (call.has_compute_coordinate_masses())
+        (*this)(*call.mutable_compute_coordinate_masses());
       if (call.has_estimate_mass_index())
         (*this)(*call.mutable_estimate_mass_index());
       if (call.has_compute_re_kl_bounds())
@@ -197,11 +222,13 @@ std::vector<std::string> RpcNames() {
   return names;
 }
 
-absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in,
-                                    StanModels& models, std::ostream& notes) {
-  Request request;
-  absl::Status status = Fill(options, in, models, notes, request);
+absl::StatusOr<Question> MakeQuestion(const Options& options, std::istream& in,
+                                      StanModels& models, std::ostream& notes,
+                                      Progress& progress) {
+  Question question;
+  absl::Status status = Fill(options, in, models, notes, progress, question);
   if (!status.ok()) return status;
+  Request& request = question.request;
   std::visit(SetAccuracy{options}, request);
   if (auto* audit = std::get_if<v1::AuditCoordinatesRequest>(&request);
       audit && !options.report_file.empty() && audit->plotted_findings() == 0) {
@@ -211,7 +238,7 @@ absl::StatusOr<Request> MakeRequest(const Options& options, std::istream& in,
       index && index->has_loss() && !options.report_file.empty()) {
     index->mutable_loss()->set_always_sample(true);
   }
-  return request;
+  return question;
 }
 
 }  // namespace localmass::cli

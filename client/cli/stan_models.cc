@@ -1,21 +1,18 @@
 #include "client/cli/stan_models.h"
 
-#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "client/cli/progress.h"
 #include "client/report/number_text.h"
 
 namespace localmass::cli {
 
 absl::StatusOr<StanModels::Added> StanModels::Add(const stan::StanFiles& files,
                                                   bool needs_constants) {
-  std::optional<Progress> progress;
-  auto model = stan::StanModel::Open(files, seed_, [&] {
-    if (terminal_ != nullptr)
-      progress.emplace(*terminal_, "Compiling the Stan program");
-  });
+  progress_.End();
+  auto model = stan::StanModel::Open(
+      files, seed_, [&] { progress_.Begin("Compiling the Stan program"); });
+  progress_.End();
   if (!model.ok()) return model.status();
   if (!needs_constants) (*model)->DropConstants();
   Added added = {(*model)->measure(), (*model)->parameter_variables()};

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <ostream>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/cli/progress.h"
 #include "client/stan/model.h"
 
 namespace localmass::cli {
@@ -15,9 +15,9 @@ namespace localmass::cli {
 // The Stan programs on one command line, which it evaluates for the service.
 class StanModels {
  public:
-  // `terminal` shows that a program is being compiled. It may be null.
-  StanModels(uint64_t seed, std::ostream* terminal)
-      : seed_(static_cast<uint32_t>(seed)), terminal_(terminal) {}
+  // `progress` shows that a program is being compiled.
+  StanModels(uint64_t seed, Progress& progress)
+      : seed_(static_cast<uint32_t>(seed)), progress_(progress) {}
 
   struct Added {
     v1::Measure measure;
@@ -36,7 +36,7 @@ class StanModels {
 
  private:
   uint32_t seed_;
-  std::ostream* terminal_;
+  Progress& progress_;
   std::vector<std::unique_ptr<stan::StanModel>> models_;
 };
 

@@ -4,11 +4,11 @@ find_path(LIBCSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(LIBCSV_LIBRARY csv REQUIRED)
 
 localmass_library(io
-  SOURCES cell.cc csv_rows.cc curve.cc formula_names.cc json.cc
-    measure_argument.cc message_file.cc numbers.cc replace_file.cc table.cc
-    table_column.cc table_layout.cc text.cc
+  SOURCES cell.cc cells_in_place.cc csv_rows.cc curve.cc file_bytes.cc
+    formula_names.cc json.cc measure_argument.cc message_file.cc numbers.cc
+    replace_file.cc table.cc table_column.cc table_layout.cc text.cc
   PUBLIC localmass::client absl::function_ref absl::span absl::strings
-  PRIVATE nlohmann_json::nlohmann_json ${LIBCSV_LIBRARY})
+  PRIVATE absl::cleanup nlohmann_json::nlohmann_json ${LIBCSV_LIBRARY})
 target_include_directories(localmass_io SYSTEM PRIVATE ${LIBCSV_INCLUDE_DIR})
 
 localmass_test(io
@@ -24,5 +24,6 @@ foreach(parser IN ITEMS curve json measure radii)
     CORPUS fuzz/${parser}_seeds)
 endforeach()
 
+add_subdirectory(arrays_out)
 add_subdirectory(draws)
 add_subdirectory(model)
