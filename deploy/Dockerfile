@@ -15,7 +15,7 @@ FROM ${BASE_IMAGE}
 RUN apt-get update \
  && apt-get install -y --no-install-recommends libgrpc++1.51 libprotobuf32 \
       libhwy1 libisl23 libopenblas0-pthread libspdlog1.10 \
-      libprometheus-cpp-pull1.0 \
+      libprometheus-cpp-core1.0 \
  && apt-get clean && rm -rf /var/lib/apt/lists/*
 COPY --from=build /out/ /usr/local/bin/
 COPY LICENSE /usr/share/doc/localmass/

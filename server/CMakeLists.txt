@@ -27,10 +27,11 @@ localmass_library(server_handlers
 
 localmass_library(server_runtime
   SOURCES
-    runtime/call.cc runtime/host.cc runtime/model_stream.cc runtime/served_call.cc
-    runtime/server.cc runtime/transport.cc
+    runtime/address.cc runtime/call.cc runtime/host.cc runtime/listener.cc
+    runtime/model_stream.cc runtime/served_call.cc runtime/server.cc
+    runtime/transport.cc
   PUBLIC localmass::server_admission
-  PRIVATE localmass::server_handlers)
+  PRIVATE localmass::server_handlers absl::cleanup)
 
 localmass_library(embedded
   SOURCES embedded/embedded.cc

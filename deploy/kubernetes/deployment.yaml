@@ -48,8 +48,9 @@ spec:
             grpc: {port: 50052}
             periodSeconds: 5
             timeoutSeconds: 3
+          # A replica with no room for connections is not ready, but is alive.
           livenessProbe:
-            grpc: {port: 50052}
+            grpc: {port: 50052, service: liveness}
             periodSeconds: 10
             timeoutSeconds: 5
           securityContext:

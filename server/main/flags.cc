@@ -17,7 +17,7 @@ namespace {
 
 constexpr int kUsageError = 2;
 
-// gRPC takes a missing port for 443, and wraps one that is too large.
+// The resolver would wrap a port that is too large.
 bool IsHostAndPort(absl::string_view text) {
   const size_t colon = text.rfind(':');
   if (colon == 0 || colon == absl::string_view::npos) return false;
@@ -164,6 +164,15 @@ void AddLimits(FlagSet& set, ServerOptions& server) {
                "Longest time for a call on a model, with the caller's share");
   set.Count("max-streams", server.max_streams, kMostStreams,
             "Most calls on callers' models at once");
+  set.Count("max-connections", server.listener.max_connections, INT_MAX,
+            "Most connections; fewer if the limit on open files is too low");
+  set.Duration("max-handshake-time", server.listener.max_handshake_time,
+               absl::Milliseconds(100),
+               "Longest wait for a connection's first byte, and then for the "
+               "rest of its handshake");
+  set.Duration("max-connection-idle", server.max_connection_idle,
+               absl::Milliseconds(100),
+               "When a connection without a call is closed");
   set.Count("max-queued-calls", server.max_queued_calls, INT_MAX,
             "Most small calls that may wait, and most large ones");
 }

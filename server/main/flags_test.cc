@@ -32,7 +32,8 @@ TEST(Flags, SetEveryLimit) {
        "--max-memory=4GiB", "--max-coordinates=5", "--max-matrix-side=6",
        "--max-radii=7", "--max-depth=8", "--max-evaluations=9",
        "--max-call-time=1m30s", "--max-queued-calls=11", "--max-reply-time=12s",
-       "--max-stream-time=13m", "--max-streams=14"}));
+       "--max-stream-time=13m", "--max-streams=14", "--max-connections=15",
+       "--max-handshake-time=16s", "--max-connection-idle=17m"}));
   const Limits& limits = flags.server.limits;
   EXPECT_EQ(limits.max_request_bytes, 2 * kMiB);
   EXPECT_EQ(limits.max_response_bytes, 3'000'000);
@@ -47,6 +48,9 @@ TEST(Flags, SetEveryLimit) {
   EXPECT_EQ(limits.max_reply_time, absl::Seconds(12));
   EXPECT_EQ(limits.max_stream_time, absl::Minutes(13));
   EXPECT_EQ(flags.server.max_streams, 14);
+  EXPECT_EQ(flags.server.listener.max_connections, 15);
+  EXPECT_EQ(flags.server.listener.max_handshake_time, absl::Seconds(16));
+  EXPECT_EQ(flags.server.max_connection_idle, absl::Minutes(17));
 }
 
 TEST(Flags, ComeFromTheEnvironmentUnlessGiven) {

@@ -1,12 +1,13 @@
-// localmass-server: the service on a port, until SIGTERM or SIGINT.
+// localmass-server: the service on a port, until a signal stops it.
 #include <pthread.h>
 
-#include <chrono>
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
 #include <iostream>
 #include <memory>
+#include <utility>
 #include <variant>
 
 #include "absl/strings/str_format.h"
@@ -14,14 +15,15 @@
 #include "core/exec/status_macros.h"
 #include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
-#include "grpcpp/health_check_service_interface.h"
 #include "server/main/flags.h"
+#include "server/main/health_port.h"
 #include "server/main/heap.h"
 #include "server/main/log.h"
 #include "server/main/metrics.h"
+#include "server/main/metrics_port.h"
 #include "server/main/tls.h"
+#include "server/runtime/host.h"
 #include "server/runtime/server.h"
-#include "server/runtime/transport.h"
 
 namespace localmass::server {
 namespace {
@@ -36,29 +38,36 @@ sigset_t BlockStopSignals() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  // nohup ignores SIGHUP, but a signal that is blocked would still arrive.
+  struct sigaction on_hangup = {};
+  sigaction(SIGHUP, nullptr, &on_hangup);
+  if (on_hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
 
-// A port with nothing but health, for probes that cannot use TLS.
-absl::StatusOr<StartedServer> StartHealthPort(const std::string& address) {
-  grpc::ServerBuilder builder;
-  // Anyone may reach this port, so it gets the least buffer space.
-  return StartTransport(builder,
-                        {.address = address, .limits = {.max_memory_bytes = 0}},
-                        nullptr);
-}
+// Shares out the file descriptors, so that no port's clients can take those of
+// another port, or those that the certificates and gRPC itself need.
+struct ConnectionBounds {
+  explicit ConnectionBounds(int64_t descriptors)
+      : side_port(std::clamp<int64_t>(descriptors / 16, 4, 64)),
+        main_port(
+            std::max<int64_t>(descriptors - 2 * side_port - kOwnFiles, 1)) {}
+
+  static constexpr int64_t kOwnFiles = 40;
+  int64_t side_port;  // Each of health and metrics.
+  int64_t main_port;
+};
 
 // Everything that listens, in the order in which it must start.
 class Listeners {
  public:
-  explicit Listeners(const Flags& flags) : flags_(flags) {}
-
-  ~Listeners() {
-    if (health_.server) {
-      health_.server->Shutdown(std::chrono::system_clock::now());
-    }
-  }
+  Listeners(Flags flags, ConnectionBounds bounds)
+      : flags_(WithinBounds(std::move(flags), bounds)),
+        side_port_{
+            .max_connections = bounds.side_port,
+            .max_handshake_time = flags_.server.listener.max_handshake_time,
+            .closes_oldest = true} {}
 
   absl::Status Start() {
     // Reflection can describe only the schemas that are linked in.
@@ -75,16 +84,22 @@ class Listeners {
       LogCall(call);
       if (!flags_.metrics_address.empty()) metrics_.Record(call);
     };
+    options.listener.on_accepting = [this](const absl::Status& status) {
+      OnAccepting(status);
+    };
     LOCALMASS_ASSIGN_OR_RETURN(server_, Server::Start(options, credentials));
     if (!flags_.health_address.empty()) {
-      LOCALMASS_ASSIGN_OR_RETURN(health_,
-                                 StartHealthPort(flags_.health_address));
+      options.address = flags_.health_address;
+      options.listener = side_port_;
+      LOCALMASS_RETURN_IF_ERROR(health_.Start(options));
     }
     if (!flags_.metrics_address.empty()) {
-      LOCALMASS_ASSIGN_OR_RETURN(metrics_endpoint_,
-                                 metrics_.Serve(flags_.metrics_address, [this] {
-                                   return server_->load();
-                                 }));
+      LOCALMASS_ASSIGN_OR_RETURN(
+          metrics_port_,
+          MetricsPort::Start(flags_.metrics_address, side_port_, [this] {
+            return metrics_.Scrape(server_->load(),
+                                   server_->CountConnections());
+          }));
     }
     Announce();
     return absl::OkStatus();
@@ -101,7 +116,7 @@ class Listeners {
   bool Drain(const sigset_t& stop_signals) {
     LogEvent(LogLevel::kInfo, "draining", "health now reports NOT_SERVING");
     server_->ReportNotServing();
-    if (health_.server) health_.server->GetHealthCheckService()->Shutdown();
+    health_.ReportNotServingForGood();
     // A second signal cuts the delay short.
     const timespec delay = absl::ToTimespec(flags_.drain_delay);
     sigtimedwait(&stop_signals, nullptr, &delay);
@@ -109,29 +124,52 @@ class Listeners {
   }
 
  private:
+  static Flags WithinBounds(Flags flags, ConnectionBounds bounds) {
+    int64_t& connections = flags.server.listener.max_connections;
+    connections = std::min(connections, bounds.main_port);
+    return flags;
+  }
+
+  // The main port's own health does not change: whoever can ask there is
+  // connected already, and would only stop calling a server that can answer.
+  void OnAccepting(const absl::Status& status) {
+    health_.SetAccepting(status.ok());
+    if (status.ok()) {
+      LogEvent(LogLevel::kInfo, "accepting",
+               "new connections are served again");
+    } else {
+      LogEvent(LogLevel::kWarning, "not_accepting", status.message());
+    }
+  }
+
   void Announce() const {
     std::cout << "listening on " << server_->address() << "\n";
-    if (health_.server) std::cout << "health on " << health_.address << "\n";
-    if (metrics_endpoint_) {
-      std::cout << "metrics on " << metrics_endpoint_->address() << "\n";
+    if (!flags_.health_address.empty()) {
+      std::cout << "health on " << health_.address() << "\n";
+    }
+    if (metrics_port_) {
+      std::cout << "metrics on " << metrics_port_->address() << "\n";
     }
     std::cout.flush();
     LogEvent(LogLevel::kInfo, "started",
-             absl::StrFormat(
-                 "version %s on %s, with %d threads and %d MiB for calls",
-                 LOCALMASS_VERSION, server_->address(), flags_.server.threads,
-                 flags_.server.limits.max_memory_bytes / kMiB));
+             absl::StrFormat("version %s on %s, with %d threads, %d MiB for "
+                             "calls and room for %d connections",
+                             LOCALMASS_VERSION, server_->address(),
+                             flags_.server.threads,
+                             flags_.server.limits.max_memory_bytes / kMiB,
+                             flags_.server.listener.max_connections));
   }
 
-  const Flags& flags_;
+  const Flags flags_;
+  const ListenerOptions side_port_;
   Metrics metrics_{flags_.server};
+  HealthPort health_;
   std::unique_ptr<Server> server_;
-  StartedServer health_;
-  std::unique_ptr<Metrics::Endpoint> metrics_endpoint_;
+  std::unique_ptr<MetricsPort> metrics_port_;
 };
 
 absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
-  Listeners listeners(flags);
+  Listeners listeners(flags, ConnectionBounds(RaiseDescriptorLimit()));
   LOCALMASS_RETURN_IF_ERROR(listeners.Start());
   listeners.Await(stop_signals);
   if (!listeners.Drain(stop_signals)) {

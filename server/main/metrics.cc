@@ -1,15 +1,12 @@
 #include "server/main/metrics.h"
 
-#include <exception>
 #include <utility>
-#include <vector>
 
 #include "prometheus/counter.h"
-#include "prometheus/exposer.h"
 #include "prometheus/gauge.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
-#include "server/runtime/address.h"
+#include "prometheus/text_serializer.h"
 
 namespace localmass::server {
 namespace {
@@ -22,26 +19,9 @@ const prometheus::Histogram::BucketBoundaries& Buckets() {
   return *kBuckets;
 }
 
-class HttpEndpoint final : public Metrics::Endpoint {
- public:
-  HttpEndpoint(const std::string& address,
-               const std::shared_ptr<prometheus::Collectable>& metrics)
-      : address_(address), exposer_(address) {
-    exposer_.RegisterCollectable(metrics);
-  }
-
-  std::string address() const override {
-    return WithBoundPort(address_, exposer_.GetListeningPorts().front());
-  }
-
- private:
-  std::string address_;
-  prometheus::Exposer exposer_;
-};
-
 }  // namespace
 
-struct Metrics::Families : prometheus::Collectable {
+struct Metrics::Families {
   prometheus::Gauge& AddGauge(const std::string& name,
                               const std::string& help) {
     return prometheus::BuildGauge()
@@ -51,15 +31,6 @@ struct Metrics::Families : prometheus::Collectable {
         .Add({});
   }
 
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    const Load now = load();
-    in_flight.Set(static_cast<double>(now.calls_in_flight));
-    queued.Set(static_cast<double>(now.calls_queued));
-    reserved.Set(static_cast<double>(now.reserved_bytes));
-    return registry.Collect();
-  }
-
-  std::function<Load()> load;
   prometheus::Registry registry;
   prometheus::Family<prometheus::Counter>& calls =
       prometheus::BuildCounter()
@@ -88,14 +59,28 @@ struct Metrics::Families : prometheus::Collectable {
   prometheus::Gauge& reserved =
       AddGauge("localmass_memory_reserved_bytes",
                "Memory set aside for calls in flight.");
+  prometheus::Gauge& connections =
+      AddGauge("localmass_connections", "Connections open on the main port.");
+  prometheus::Gauge& accepting =
+      AddGauge("localmass_accepting_connections",
+               "1 if a new connection would be served, and otherwise 0.");
+  prometheus::Family<prometheus::Counter>& dropped =
+      prometheus::BuildCounter()
+          .Name("localmass_connections_dropped_total")
+          .Help("Connections closed before they were read.")
+          .Register(registry);
 };
 
 Metrics::Metrics(const ServerOptions& options)
-    : families_(std::make_shared<Families>()) {
+    : families_(std::make_unique<Families>()) {
   families_->AddGauge("localmass_memory_limit_bytes", "The max-memory limit.")
       .Set(static_cast<double>(options.limits.max_memory_bytes));
   families_->AddGauge("localmass_threads", "Threads that compute large calls.")
       .Set(options.threads);
+  families_
+      ->AddGauge("localmass_connections_limit",
+                 "Most connections on the main port.")
+      .Set(static_cast<double>(options.listener.max_connections));
 }
 
 Metrics::~Metrics() = default;
@@ -116,14 +101,21 @@ void Metrics::Record(const CallRecord& call) {
       .Observe(absl::ToDoubleSeconds(call.compute_time));
 }
 
-absl::StatusOr<std::unique_ptr<Metrics::Endpoint>> Metrics::Serve(
-    const std::string& address, std::function<Load()> load) {
-  families_->load = std::move(load);
-  try {
-    return std::make_unique<HttpEndpoint>(address, families_);
-  } catch (const std::exception&) {
-    return CannotListen(address);
+std::string Metrics::Scrape(const Load& load,
+                            const ConnectionCounts& connections) {
+  families_->in_flight.Set(static_cast<double>(load.calls_in_flight));
+  families_->queued.Set(static_cast<double>(load.calls_queued));
+  families_->reserved.Set(static_cast<double>(load.reserved_bytes));
+  families_->connections.Set(static_cast<double>(connections.open));
+  families_->accepting.Set(connections.accepting ? 1 : 0);
+  for (const auto& [reason, total] :
+       {std::pair("refused", connections.refused),
+        std::pair("displaced", connections.displaced),
+        std::pair("silent", connections.timed_out)}) {
+    prometheus::Counter& counter = families_->dropped.Add({{"reason", reason}});
+    counter.Increment(static_cast<double>(total) - counter.Value());
   }
+  return prometheus::TextSerializer().Serialize(families_->registry.Collect());
 }
 
 }  // namespace localmass::server

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "nlohmann/json.hpp"
 #include "server/testing/calls.h"
@@ -16,11 +15,6 @@ namespace {
 
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-bool Shows(const ServerProcess& server, const std::string& line) {
-  return Eventually(
-      [&] { return absl::StrContains(server.Scrape(), "\n" + line + "\n"); });
-}
 
 TEST(Program, LogsOneJsonLineForEachCallAndNothingFromTheRequest) {
   ServerProcess server;
@@ -67,6 +61,36 @@ TEST(Program, DescribesBothServicesByReflection) {
               HasSubstr("HealthCheckRequest"));
 }
 
+TEST(Program, DescribesHealthAloneOnTheHealthPort) {
+  const ServerProcess server({.flags = {"--health-listen=127.0.0.1:0"}});
+  const Channel channel = Connect(server.address("health"));
+  constexpr int kFile = 3;
+  constexpr int kSymbol = 4;
+  constexpr int kList = 7;
+  for (const std::string version : {"v1alpha", "v1"}) {
+    const std::string method = "/grpc.reflection." + version +
+                               ".ServerReflection/ServerReflectionInfo";
+    const auto ask = [&](int field, const std::string& name) {
+      return Send(channel, method, WireField(field, name)).value();
+    };
+    EXPECT_EQ(
+        ask(kList, "*"),
+        WireField(2, WireField(kList, "*")) +
+            WireField(6, WireField(1, WireField(1, "grpc.health.v1.Health"))));
+    EXPECT_THAT(ask(kSymbol, "grpc.health.v1.Health.Check"),
+                HasSubstr("HealthCheckRequest"));
+    EXPECT_THAT(ask(kFile, "grpc/health/v1/health.proto"),
+                HasSubstr("HealthCheckRequest"));
+    for (const std::string& answer :
+         {ask(kSymbol, "localmass.v1.LocalMassService"),
+          ask(kSymbol, "localmass.v1.Measure"),
+          ask(kFile, "localmass/v1/service.proto")}) {
+      EXPECT_THAT(answer, testing::EndsWith("this port serves health alone"));
+    }
+    EXPECT_THAT(Send(channel, method, "\xff"), IsRefused("not a reflection"));
+  }
+}
+
 TEST(Program, CountsCallsForPrometheus) {
   const ServerProcess server({.flags = {"--metrics-listen=127.0.0.1:0"},
                               .environment = {"LOCALMASS_THREADS=3"}});
@@ -83,14 +107,14 @@ TEST(Program, CountsCallsForPrometheus) {
        R"(localmass_compute_seconds_count{method="ComputeBallMass"} 2)",
        "localmass_calls_in_flight 1", "localmass_calls_queued 0",
        "localmass_threads 3"}) {
-    ASSERT_TRUE(Shows(server, line)) << line << "\n" << server.Scrape();
+    ASSERT_TRUE(server.Shows(line)) << line << "\n" << server.Scrape();
   }
 }
 
 TEST(Program, HasAThreadForEachCpuThatItMayUse) {
   const ServerProcess server(
       {.flags = {"--metrics-listen=127.0.0.1:0"}, .on_one_cpu = true});
-  EXPECT_TRUE(Shows(server, "localmass_threads 1"));
+  EXPECT_TRUE(server.Shows("localmass_threads 1"));
 }
 
 TEST(Program, OnSigtermReportsNotServingYetAnswersDuringTheDelay) {
@@ -109,23 +133,37 @@ TEST(Program, OnSigtermReportsNotServingYetAnswersDuringTheDelay) {
   EXPECT_EQ(server.Wait(), 0);
 }
 
-TEST(Program, OnSigtermFinishesTheCallsInFlight) {
+class StopSignal : public testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(Program, StopSignal, testing::Values(SIGTERM, SIGHUP));
+
+TEST_P(StopSignal, FinishesTheCallsInFlight) {
   ServerProcess server({.flags = {"--threads=1", "--drain-timeout=1h",
                                   "--metrics-listen=127.0.0.1:0"}});
   const Channel channel = Connect(server.address());
   // The first call holds the second in the queue until the drain has begun.
   PendingCall first(channel, kBallMass, EndlessRequest().SerializeAsString());
-  ASSERT_TRUE(Shows(server, "localmass_calls_in_flight 1"));
+  ASSERT_TRUE(server.Shows("localmass_calls_in_flight 1"));
   PendingCall second(channel, kBallMass,
                      NormalRequest(50'000, 1).SerializeAsString());
-  ASSERT_TRUE(Shows(server, "localmass_calls_in_flight 2"));
+  ASSERT_TRUE(server.Shows("localmass_calls_in_flight 2"));
 
-  server.Signal(SIGTERM);
+  server.Signal(GetParam());
   EXPECT_TRUE(Eventually(
       [&] { return absl::IsUnavailable(AskSmallQuestion(channel)); }));
   first.Cancel();
   EXPECT_THAT(second.Wait(), IsOk());
   EXPECT_EQ(server.Wait(), 0);
+}
+
+TEST(Program, UnderNohupIgnoresSighup) {
+  ServerProcess server({.flags = {"--drain-delay=1h"}, .under_nohup = true});
+  const Channel channel = Connect(server.address());
+  server.Signal(SIGHUP);
+  EXPECT_EQ(Health(channel), "SERVING");
+  // Had the first signal counted, this one would end the delay.
+  server.Signal(SIGTERM);
+  EXPECT_TRUE(Eventually([&] { return Health(channel) == "NOT_SERVING"; }));
+  EXPECT_THAT(AskSmallQuestion(channel), IsOk());
 }
 
 TEST(Program, RefusesToStartOnAPortInUse) {

@@ -2,26 +2,21 @@
 #define LOCALMASS_SERVER_RUNTIME_ADDRESS_H_
 
 #include <string>
+#include <vector>
 
-#include "absl/status/status.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/string_view.h"
+#include "absl/status/statusor.h"
+#include "server/runtime/descriptor.h"
 
 namespace localmass::server {
 
-// Puts the port that the system picked in the place of port 0.
-inline std::string WithBoundPort(absl::string_view address, int port) {
-  if (!absl::EndsWith(address, ":0")) return std::string(address);
-  return absl::StrCat(address.substr(0, address.size() - 1), port);
-}
+struct BoundAddress {
+  std::vector<FileDescriptor> sockets;  // They listen, and do not block.
+  std::string address;  // As given, but with the port that was bound.
+};
 
-inline absl::Status CannotListen(absl::string_view address) {
-  return absl::UnavailableError(
-      absl::StrCat("cannot listen on ", address,
-                   ": the port is in use or not permitted, or the host is not "
-                   "this machine"));
-}
+// Listens on each of the host's addresses that this machine has. Both 0.0.0.0
+// and [::] mean every interface, in IPv4 and in IPv6.
+absl::StatusOr<BoundAddress> ListenOn(const std::string& host_and_port);
 
 }  // namespace localmass::server
 

@@ -118,4 +118,12 @@ int64_t UsableMemoryBytes() {
                   ReadCgroupLimits(ReadFile).memory_bytes.value_or(bytes));
 }
 
+int64_t RaiseDescriptorLimit() {
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised = {limit.rlim_max, limit.rlim_max};
+  if (setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
+  return static_cast<int64_t>(limit.rlim_cur);
+}
+
 }  // namespace localmass::server

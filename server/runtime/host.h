@@ -16,6 +16,9 @@ int UsableCpus();
 // The least of physical memory, the control group's limit and the rlimits.
 int64_t UsableMemoryBytes();
 
+// Raises the soft limit on file descriptors to the hard one, and returns it.
+int64_t RaiseDescriptorLimit();
+
 struct CgroupLimits {
   std::optional<double> cpus;
   std::optional<int64_t> memory_bytes;

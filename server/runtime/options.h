@@ -26,11 +26,33 @@ struct CallRecord {
   int64_t memory_bytes = 0;  // The most that was set aside for it.
 };
 
+struct ConnectionCounts {
+  int64_t open = 0;
+  bool accepting = true;  // Whether a new connection would be served.
+  // These three count those that the listener has closed since it started.
+  int64_t refused = 0;    // At once, for want of room.
+  int64_t displaced = 0;  // To make room for a newer one.
+  int64_t timed_out = 0;  // Before their first byte.
+};
+
 // How busy the server is now.
 struct Load {
   int64_t calls_in_flight = 0;
   int64_t calls_queued = 0;
   int64_t reserved_bytes = 0;
+};
+
+struct ListenerOptions {
+  int64_t max_connections = 10'000;
+  // For a connection's first byte, and again for the rest of its handshake.
+  // gRPC's clients give up after as long.
+  absl::Duration max_handshake_time = absl::Seconds(20);
+  // For a port whose exchanges are all brief: it is never full, because old
+  // connections are closed whatever they are doing.
+  bool closes_oldest = false;
+  // Told why, when new connections can no longer be served, and OK when they
+  // can be again. It must not block.
+  std::function<void(const absl::Status&)> on_accepting;
 };
 
 inline constexpr int kMostThreads = 1024;
@@ -44,6 +66,8 @@ struct ServerOptions {
   Limits limits = {.max_memory_bytes = UsableMemoryBytes() / 2};
   // Clients look for new replicas only when they reconnect.
   absl::Duration max_connection_age = absl::Minutes(5);
+  absl::Duration max_connection_idle = absl::Minutes(1);  // Without a call.
+  ListenerOptions listener;
   // Called once for each call, on any of the server's threads: it must not
   // block.
   std::function<void(const CallRecord&)> on_call_end;

@@ -33,7 +33,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
       StartedServer started,
       StartTransport(builder, options, std::move(credentials)));
   self->server_ = std::move(started.server);
-  self->address_ = std::move(started.address);
+  self->listener_ = std::move(started.listener);
+  if (self->listener_) self->address_ = self->listener_->address();
   for (const auto& queue : self->queues_) {
     AcceptCalls(*self->environment_, *queue);
     self->network_threads_.emplace_back(ServeCalls, std::ref(*queue));
@@ -43,6 +44,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
 
 Server::~Server() {
   environment_->phase = Phase::kStopping;
+  listener_.reset();
   if (server_ != nullptr) {
     // A health watch never ends by itself, so there has to be a deadline.
     server_->Shutdown(std::chrono::system_clock::now() +
@@ -68,6 +70,10 @@ Load Server::load() const {
           .calls_queued = environment_->scheduler.queued() +
                           environment_->permits.waiting(),
           .reserved_bytes = environment_->memory.reserved_bytes()};
+}
+
+ConnectionCounts Server::CountConnections() {
+  return listener_ ? listener_->CountConnections() : ConnectionCounts();
 }
 
 void Server::ReportNotServing() {

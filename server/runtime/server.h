@@ -19,6 +19,7 @@ class ServerCredentials;
 
 namespace localmass::server {
 
+class Listener;
 struct CallEnvironment;
 
 // LocalMassService and the health service, on one gRPC server.
@@ -36,6 +37,7 @@ class Server {
   const std::string& address() const { return address_; }
   std::shared_ptr<grpc::Channel> InProcessChannel();
   Load load() const;
+  ConnectionCounts CountConnections();
 
   // Health says NOT_SERVING from now on, though calls are still answered.
   void ReportNotServing();
@@ -51,6 +53,7 @@ class Server {
   std::unique_ptr<CallEnvironment> environment_;
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<Listener> listener_;
   std::vector<std::thread> network_threads_;
   std::string address_;
 };

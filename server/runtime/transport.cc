@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/exec/status_macros.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/resource_quota.h"
 #include "localmass/v1/service.grpc.pb.h"
@@ -13,6 +14,8 @@
 namespace localmass::server {
 namespace {
 
+using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
+
 // gRPC reads INT_MAX as no limit.
 int Milliseconds(absl::Duration duration) {
   return static_cast<int>(
@@ -20,9 +23,6 @@ int Milliseconds(absl::Duration duration) {
 }
 
 void Configure(grpc::ServerBuilder& builder, const ServerOptions& options) {
-  // Otherwise a second server would share the port without a word.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-
   // We check a request's size ourselves, to name the limit. The quota bounds
   // what gRPC buffers until then.
   builder.SetMaxReceiveMessageSize(-1);
@@ -40,6 +40,11 @@ void Configure(grpc::ServerBuilder& builder, const ServerOptions& options) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
+
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS,
+                             Milliseconds(options.listener.max_handshake_time));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS,
+                             Milliseconds(options.max_connection_idle));
 
   // The grace outlasts any call that began on the ageing connection.
   const Limits& limits = options.limits;
@@ -68,19 +73,32 @@ absl::StatusOr<StartedServer> StartTransport(
     grpc::ServerBuilder& builder, const ServerOptions& options,
     std::shared_ptr<grpc::ServerCredentials> credentials) {
   Configure(builder, options);
-  const std::string& address = options.address;
-  int port = 0;
-  if (!address.empty()) {
-    builder.AddListeningPort(address,
-                             credentials ? std::move(credentials)
-                                         : grpc::InsecureServerCredentials(),
-                             &port);
+  BoundAddress bound;
+  std::shared_ptr<Acceptor> acceptor;
+  if (!options.address.empty()) {
+    LOCALMASS_ASSIGN_OR_RETURN(bound, ListenOn(options.address));
+    acceptor = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        credentials ? std::move(credentials)
+                    : grpc::InsecureServerCredentials());
   }
-  std::unique_ptr<grpc::Server> server = BuildWithHealth(builder);
-  if (server == nullptr) return CannotListen(address);
-  server->GetHealthCheckService()->SetServingStatus(
+  StartedServer started = {.server = BuildWithHealth(builder)};
+  if (started.server == nullptr) {
+    return absl::UnavailableError("gRPC could not start its server");
+  }
+  started.server->GetHealthCheckService()->SetServingStatus(
       v1::LocalMassService::service_full_name(), true);
-  return StartedServer{std::move(server), WithBoundPort(address, port)};
+  if (acceptor == nullptr) return started;
+  LOCALMASS_ASSIGN_OR_RETURN(
+      started.listener,
+      Listener::Start(std::move(bound), options.listener,
+                      [acceptor](FileDescriptor socket, int listening) {
+                        Acceptor::NewConnectionParameters connection;
+                        connection.listener_fd = listening;
+                        connection.fd = socket.Release();
+                        acceptor->HandleNewConnection(&connection);
+                      }));
+  return started;
 }
 
 }  // namespace localmass::server

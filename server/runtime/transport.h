@@ -3,19 +3,20 @@
 #define LOCALMASS_SERVER_RUNTIME_TRANSPORT_H_
 
 #include <memory>
-#include <string>
 
 #include "absl/status/statusor.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "server/runtime/listener.h"
 #include "server/runtime/options.h"
 
 namespace localmass::server {
 
 struct StartedServer {
   std::unique_ptr<grpc::Server> server;
-  std::string address;  // With the port that was bound.
+  // Null without an address. It must go before the server shuts down.
+  std::unique_ptr<Listener> listener;
 };
 
 // Adds the health service and starts the server, on `options.address` if there

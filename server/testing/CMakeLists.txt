@@ -8,7 +8,7 @@ target_link_libraries(server_testing
 localmass_use_header_set(server_testing schema)
 
 if(LOCALMASS_BUILD_PROGRAMS)
-  add_library(server_process STATIC server_process.cc)
+  add_library(server_process STATIC raw_connection.cc server_process.cc)
   target_link_libraries(server_process PUBLIC server_testing)
   target_compile_definitions(server_process PRIVATE
     LOCALMASS_SERVER_PROGRAM="$<TARGET_FILE:localmass-server>")

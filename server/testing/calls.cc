@@ -3,6 +3,7 @@
 #include <cmath>
 #include <future>
 
+#include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "core/exec/status_macros.h"
 #include "grpc/health/v1/health.pb.h"
@@ -21,7 +22,7 @@ Channel Connect(const std::string& address, const Connection& connection) {
   arguments.SetMaxReceiveMessageSize(-1);
   if (connection.gzip) arguments.SetCompressionAlgorithm(GRPC_COMPRESS_GZIP);
   return grpc::CreateCustomChannel(
-      "ipv4:" + address,
+      (absl::StartsWith(address, "[") ? "ipv6:" : "ipv4:") + address,
       connection.authority.empty()
           ? grpc::InsecureChannelCredentials()
           : grpc::SslCredentials(

@@ -1,15 +1,12 @@
 #include "server/testing/server_process.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
@@ -19,6 +16,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/testing/calls.h"
+#include "server/testing/raw_connection.h"
 
 namespace localmass::server {
 namespace {
@@ -88,6 +86,8 @@ ServerProcess::ServerProcess(const Launch& launch) {
     const auto bytes = static_cast<rlim_t>(launch.address_space_limit);
     const rlimit limit = {bytes, bytes};
     if (bytes > 0) setrlimit(RLIMIT_AS, &limit);
+    if (launch.open_files) setrlimit(RLIMIT_NOFILE, &*launch.open_files);
+    std::signal(SIGHUP, launch.under_nohup ? SIG_IGN : SIG_DFL);
     if (launch.on_one_cpu) StayOnThisCpu();
     execve(argv[0], argv.data(), envp.data());
     _exit(127);
@@ -106,25 +106,16 @@ std::string ServerProcess::address(const std::string& kind) const {
 }
 
 std::string ServerProcess::Scrape() const {
-  const sockaddr_in peer = {
-      .sin_family = AF_INET,
-      .sin_port = htons(std::stoi(After(":", address("metrics")))),
-      .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  const std::string request = "GET /metrics HTTP/1.0\r\n\r\n";
-  const int socket = ::socket(AF_INET, SOCK_STREAM, 0);
-  std::string reply;
-  if (connect(socket, reinterpret_cast<const sockaddr*>(&peer), sizeof(peer)) ==
-          0 &&
-      write(socket, request.data(), request.size()) > 0) {
-    std::array<char, 4096> buffer;
-    for (ssize_t size = 0;
-         (size = read(socket, buffer.data(), buffer.size())) > 0;) {
-      reply.append(buffer.data(), size);
-    }
-  }
-  close(socket);
+  const std::string reply =
+      RawConnection(address("metrics"), "GET /metrics HTTP/1.0\r\n\r\n")
+          .ReadAll();
   const size_t blank_line = reply.find("\r\n\r\n");
   return blank_line == std::string::npos ? "" : reply.substr(blank_line + 4);
+}
+
+bool ServerProcess::Shows(const std::string& line) const {
+  return Eventually(
+      [&] { return absl::StrContains(Scrape(), "\n" + line + "\n"); });
 }
 
 int64_t ServerProcess::MemoryBytes(const std::string& name) const {

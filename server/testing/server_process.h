@@ -1,6 +1,7 @@
 #ifndef LOCALMASS_SERVER_TESTING_SERVER_PROCESS_H_
 #define LOCALMASS_SERVER_TESTING_SERVER_PROCESS_H_
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <cstdint>
@@ -34,6 +35,8 @@ struct Launch {
   std::vector<std::string> environment;  // NAME=value
   int64_t address_space_limit = 0;       // In bytes; 0 for none.
   bool on_one_cpu = false;
+  std::optional<rlimit> open_files;
+  bool under_nohup = false;
 };
 
 // The real localmass-server, on a free loopback port. It is killed with this
@@ -49,6 +52,8 @@ class ServerProcess {
   std::string log() const { return ReadFile(folder_ / "stderr"); }
   // The body of /metrics.
   std::string Scrape() const;
+  // Whether /metrics comes to hold this line.
+  bool Shows(const std::string& line) const;
   // A line of /proc/PID/status, such as VmRSS.
   int64_t MemoryBytes(const std::string& name) const;
 
