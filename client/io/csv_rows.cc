@@ -3,15 +3,22 @@
 #include <csv.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::io {
 namespace {
+
+constexpr size_t kLongestLine = 256 << 20;
+// Shorter lines are copied, since their index would be hardly smaller.
+constexpr size_t kShortestLineInPlace = 128;
 
 bool IsComment(absl::string_view text) {
   return text == "#" || absl::StartsWith(text, "# ");
@@ -30,32 +37,47 @@ bool NamesTheSeparator(absl::string_view line) {
   return line.size() <= 5 && absl::StartsWith(line, "sep=");
 }
 
-// Yields lines with their ends, which may be LF, CRLF or CR.
+// Yields lines with their ends, which may be LF, CRLF or CR. It gives up on a
+// line soon after kLongestLine.
 class Lines {
  public:
   explicit Lines(absl::string_view text) : text_(text) {}
 
+  size_t position() const { return start_; }
   bool done() const { return start_ == text_.size(); }
   absl::string_view Peek() const { return Lines(*this).Next(); }
   absl::string_view Next() {
-    if (done()) return {};
-    if (start_ == past_feed_) {
-      past_feed_ = std::min(text_.find('\n', start_), text_.size() - 1) + 1;
-    }
-    absl::string_view line = text_.substr(start_, past_feed_ - start_);
-    const size_t carriage = line.find('\r');
-    if (carriage != line.npos && line.substr(carriage) != "\r\n") {
-      line = line.substr(0, carriage + 1);
-    }
+    const absl::string_view rest = text_.substr(start_);
+    const absl::string_view line = rest.substr(0, LengthOfLine(rest));
     start_ += line.size();
     return line;
   }
 
  private:
+  // A piece at a time, because a file may have only one of the two marks.
+  static size_t LengthOfLine(absl::string_view text) {
+    constexpr size_t kPiece = 2048;
+    size_t at = 0;
+    for (; at < text.size() && at <= kLongestLine; at += kPiece) {
+      const absl::string_view piece = text.substr(at, kPiece);
+      const size_t feed = piece.find('\n');
+      const size_t end = std::min(feed, piece.substr(0, feed).find('\r'));
+      if (end == piece.npos) continue;
+      return at + end + (text.substr(at + end, 2) == "\r\n" ? 2 : 1);
+    }
+    return at;
+  }
+
   absl::string_view text_;
   size_t start_ = 0;
-  size_t past_feed_ = 0;
 };
+
+// Whether single spaces alone separate its cells.
+bool IsEvenlySpaced(absl::string_view line) {
+  return absl::c_none_of(absl::string_view("[\t\v\f"),
+                         [&](char c) { return absl::StrContains(line, c); }) &&
+         memmem(line.data(), line.size(), "  ", 2) == nullptr;
+}
 
 }  // namespace
 
@@ -63,7 +85,8 @@ class Lines {
 // and only as far as the last quote, because it is slow.
 class CsvRows::Builder {
  public:
-  Builder(char separator, CsvRows& rows) : rows_(rows), separator_(separator) {
+  Builder(char separator, bool in_place, CsvRows& rows)
+      : rows_(rows), separator_(separator), in_place_(in_place) {
     csv_init(&parser_, 0);
     csv_set_delim(&parser_, separator);
   }
@@ -74,6 +97,10 @@ class CsvRows::Builder {
   absl::Status Add(Lines& lines) {
     const absl::string_view line = lines.Next();
     ++line_;
+    if (line.size() > kLongestLine) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("line ", line_, " is longer than the limit of 256 MiB"));
+    }
     if (!in_row_) {
       first_line_ = line_;
       const absl::string_view words =
@@ -157,6 +184,13 @@ class CsvRows::Builder {
 
   // The rest of a row, with no quote in it.
   void AddPlain(absl::string_view line) {
+    // With spaces, what follows a quote is a copy of the file's line.
+    if (in_place_ && line.size() >= kShortestLineInPlace &&
+        !(separator_ == kSpaces && in_row_)) {
+      if (separator_ != kSpaces) return LeaveInPlace(line);
+      const absl::string_view words = Trimmed(line);
+      if (IsEvenlySpaced(words)) return LeaveInPlace(words);
+    }
     if (separator_ == kSpaces) return AddSpaced(line);
     if (absl::EndsWith(line, "\n") || absl::EndsWith(line, "\r")) {
       line.remove_suffix(1);
@@ -167,6 +201,12 @@ class CsvRows::Builder {
       rows_.cell_starts_.push_back(start + at + 1);
     }
     rows_.AddCell(line);
+    EndRow();
+  }
+
+  void LeaveInPlace(absl::string_view line) {
+    rows_.tails_.resize(rows_.size());
+    rows_.tails_.push_back(rows_.in_place_.Add(line));
     EndRow();
   }
 
@@ -197,6 +237,7 @@ class CsvRows::Builder {
       rows_.lines_.push_back(line_);
       return;
     }
+    if (rows_.tails_.size() > row) rows_.tails_.pop_back();
     rows_.row_starts_.pop_back();
     rows_.cell_starts_.resize(rows_.row_starts_.back() + 1);
     rows_.bytes_.resize(rows_.cell_starts_.back());
@@ -215,6 +256,7 @@ class CsvRows::Builder {
 
   CsvRows& rows_;
   char separator_;
+  bool in_place_;
   csv_parser parser_;
   size_t line_ = 0;
   size_t first_line_ = 0;  // Of the row being read.
@@ -223,13 +265,9 @@ class CsvRows::Builder {
 
 absl::StatusOr<CsvRows> CsvRows::Split(absl::string_view text, char separator,
                                        size_t max_rows) {
-  // Places in the text are kept in 32 bits.
-  if (text.size() > size_t{2} << 30) {
-    return absl::InvalidArgumentError("a table may take at most 2 GiB");
-  }
   CsvRows rows;
   if (max_rows == SIZE_MAX) rows.bytes_.reserve(text.size() + 1);
-  Builder builder(separator, rows);
+  Builder builder(separator, /*in_place=*/false, rows);
   for (Lines lines(text); !lines.done() && rows.size() < max_rows;) {
     absl::Status status = builder.Add(lines);
     if (!status.ok()) return status;
@@ -237,6 +275,35 @@ absl::StatusOr<CsvRows> CsvRows::Split(absl::string_view text, char separator,
   absl::Status status = builder.Finish();
   if (!status.ok()) return status;
   return rows;
+}
+
+absl::StatusOr<CsvRows> CsvRows::SplitInPlace(const FileBytes& file,
+                                              char separator,
+                                              const ReadProgress& progress) {
+  constexpr size_t kBytesInStep = 64 << 20;
+  CsvRows rows;
+  rows.in_place_ = CellsInPlace(file, separator);
+  rows.bytes_.reserve(std::min(file.size() + 1, kBytesInStep));
+  Builder builder(separator, /*in_place=*/true, rows);
+  size_t released = 0;
+  for (Lines lines(file.view()); !lines.done();) {
+    LOCALMASS_RETURN_IF_ERROR(builder.Add(lines));
+    if (lines.position() - released < kBytesInStep) continue;
+    file.Release(released, lines.position());
+    released = lines.position();
+    if (progress) progress(static_cast<int64_t>(released), std::ssize(file));
+  }
+  LOCALMASS_RETURN_IF_ERROR(builder.Finish());
+  return rows;
+}
+
+void CsvRows::GetCells(size_t row,
+                       std::vector<absl::string_view>& cells) const {
+  cells.clear();
+  for (size_t i = 0; i < CopiedCells(row); ++i) cells.push_back(Cell(row, i));
+  if (CellsLeftInPlace(row) == 0) return;
+  in_place_.AppendCells(tails_[row], cells);
+  for (absl::string_view& cell : cells) cell = Trimmed(cell);
 }
 
 void CsvRows::AddCell(absl::string_view text) {

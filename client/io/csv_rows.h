@@ -7,6 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "client/io/cells_in_place.h"
+#include "client/io/file_bytes.h"
+#include "client/io/progress.h"
 
 namespace localmass::io {
 
@@ -26,6 +29,10 @@ class CsvRows {
 
   static absl::StatusOr<CsvRows> Split(absl::string_view text, char separator,
                                        size_t max_rows = SIZE_MAX);
+  // The same rows, but long ones stay in the file.
+  static absl::StatusOr<CsvRows> SplitInPlace(const FileBytes& file,
+                                              char separator,
+                                              const ReadProgress& progress);
 
   // For rows that are put together rather than split.
   void AddCell(absl::string_view text);
@@ -35,20 +42,23 @@ class CsvRows {
   // Where the row ends in the file, from 1.
   size_t Line(size_t row) const { return lines_[row]; }
   size_t CellCount(size_t row) const {
-    return row_starts_[row + 1] - row_starts_[row];
+    return CopiedCells(row) + CellsLeftInPlace(row);
   }
   // The count without the empty cells that spreadsheets pad a row with.
   size_t Width(size_t row) const;
   // Empty past the row's end.
   absl::string_view Cell(size_t row, size_t column) const {
-    if (column >= CellCount(row)) return {};
-    const size_t cell = row_starts_[row] + column;
-    const char* first = bytes_.data() + cell_starts_[cell];
-    const char* last = bytes_.data() + cell_starts_[cell + 1] - 1;
-    while (first < last && IsSpace(*first)) ++first;
-    while (first < last && IsSpace(last[-1])) --last;
-    return {first, static_cast<size_t>(last - first)};
+    const size_t copied = CopiedCells(row);
+    if (column < copied) {
+      const size_t cell = row_starts_[row] + column;
+      return Trimmed({bytes_.data() + cell_starts_[cell],
+                      cell_starts_[cell + 1] - cell_starts_[cell] - 1});
+    }
+    if (column - copied >= CellsLeftInPlace(row)) return {};
+    return Trimmed(in_place_.Cell(tails_[row], column - copied));
   }
+  // All of a row's cells, which is quicker than one at a time.
+  void GetCells(size_t row, std::vector<absl::string_view>& cells) const;
 
   const std::vector<Comment>& comments() const { return comments_; }
   // For each empty row, how many rows come before it.
@@ -58,12 +68,27 @@ class CsvRows {
   class Builder;
 
   static bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+  static absl::string_view Trimmed(absl::string_view cell) {
+    while (!cell.empty() && IsSpace(cell.front())) cell.remove_prefix(1);
+    while (!cell.empty() && IsSpace(cell.back())) cell.remove_suffix(1);
+    return cell;
+  }
+
+  size_t CopiedCells(size_t row) const {
+    return row_starts_[row + 1] - row_starts_[row];
+  }
+  size_t CellsLeftInPlace(size_t row) const {
+    return row < tails_.size() ? tails_[row].cells : 0;
+  }
 
   // One buffer, since a string a cell would take most of the time to read. A
   // byte that means nothing follows each cell.
   std::string bytes_;
-  std::vector<uint32_t> cell_starts_ = {0};
-  std::vector<uint32_t> row_starts_ = {0};
+  std::vector<size_t> cell_starts_ = {0};
+  std::vector<size_t> row_starts_ = {0};
+  // The rest of each row, after the cells that were copied.
+  CellsInPlace in_place_;
+  std::vector<CellsInPlace::Line> tails_;
   std::vector<uint32_t> lines_;
   std::vector<uint32_t> gaps_;
   std::vector<Comment> comments_;

@@ -14,9 +14,12 @@
 #include "client/io/cell.h"
 #include "client/io/table_layout.h"
 #include "client/io/text.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::io {
 namespace {
+
+constexpr absl::string_view kByteOrderMark = "\uFEFF";
 
 // Reads cells as numbers, and keeps track of their decimal marks.
 class NumberReader {
@@ -56,14 +59,30 @@ class NumberReader {
 }  // namespace
 
 absl::StatusOr<Table> Table::Parse(absl::string_view text) {
-  absl::ConsumePrefix(&text, "\uFEFF");
+  absl::ConsumePrefix(&text, kByteOrderMark);
+  return FromText(
+      text, [&](char separator) { return CsvRows::Split(text, separator); });
+}
+
+absl::StatusOr<Table> Table::ParseInPlace(FileBytes file,
+                                          const ReadProgress& progress) {
+  if (absl::StartsWith(file.view(), kByteOrderMark))
+    file = file.Part(kByteOrderMark.size());
+  return FromText(file.view(), [&](char separator) {
+    return CsvRows::SplitInPlace(file, separator, progress);
+  });
+}
+
+absl::StatusOr<Table> Table::FromText(
+    absl::string_view text,
+    absl::FunctionRef<absl::StatusOr<CsvRows>(char separator)> split) {
   // UTF-16 and binary files have one within a few bytes.
   if (absl::StrContains(text.substr(0, 1024), '\0')) {
     return absl::InvalidArgumentError("it is not UTF-8 text; save it as UTF-8");
   }
   const absl::StatusOr<TableLayout> layout = FindLayout(text);
   if (!layout.ok()) return layout.status();
-  absl::StatusOr<CsvRows> cells = CsvRows::Split(text, layout->separator);
+  absl::StatusOr<CsvRows> cells = split(layout->separator);
   if (!cells.ok()) return cells.status();
 
   Table table;
@@ -91,7 +110,8 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text) {
     }
   }
   for (size_t row = 0; row < table.rows(); ++row) {
-    if (table.cells_.Width(table.first_row_ + row) > table.names_.size()) {
+    if (table.CellCount(row) > table.names_.size() &&
+        table.cells_.Width(table.first_row_ + row) > table.names_.size()) {
       return table.WrongWidth(row);
     }
   }
@@ -219,19 +239,35 @@ std::string Table::Place(size_t row, size_t column) const {
 absl::StatusOr<std::vector<double>> Table::Numbers(
     absl::Span<const size_t> rows, absl::Span<const size_t> columns,
     Missing missing) const {
-  std::vector<double> values;
-  values.reserve(rows.size() * columns.size());
+  std::vector<double> all;
+  LOCALMASS_RETURN_IF_ERROR(NumbersInBands(rows, columns, missing, rows.size(),
+                                           [&](std::vector<double> values) {
+                                             all = std::move(values);
+                                             return absl::OkStatus();
+                                           }));
+  return all;
+}
+
+absl::Status Table::NumbersInBands(
+    absl::Span<const size_t> rows, absl::Span<const size_t> columns,
+    Missing missing, size_t rows_in_band,
+    absl::FunctionRef<absl::Status(std::vector<double>)> take) const {
+  // To find one cell in the file takes as long as to pass this many.
+  constexpr size_t kCellsForASearch = 10;
+  const bool splits_rows = columns.size() * kCellsForASearch > names_.size();
+  std::vector<absl::string_view> cells;
   NumberReader reader;
   std::optional<std::pair<size_t, size_t>> first_comma;
-  for (const size_t row : rows) {
+  const auto read_row = [&](size_t row, double* values) -> absl::Status {
     if (IsShort(row)) {
-      if (missing == Missing::kRefuse) return WrongWidth(row);
-      values.resize(values.size() + columns.size(), NAN);
-      continue;
+      std::fill_n(values, columns.size(), NAN);
+      return missing == Missing::kRefuse ? WrongWidth(row) : absl::OkStatus();
     }
+    if (splits_rows) cells_.GetCells(first_row_ + row, cells);
     for (const size_t column : columns) {
-      const absl::string_view cell = Cell(row, column);
-      double& value = values.emplace_back();
+      const absl::string_view cell =
+          splits_rows ? cells[column] : Cell(row, column);
+      double& value = *values++;
       if (reader.Read(cell, value)) {
         if (reader.any_comma() && !first_comma) first_comma = {row, column};
       } else if (!IsMissing(cell)) {
@@ -243,8 +279,18 @@ absl::StatusOr<std::vector<double>> Table::Numbers(
         value = NAN;
       }
     }
+    return absl::OkStatus();
+  };
+  for (size_t first = 0; first < rows.size(); first += rows_in_band) {
+    const absl::Span<const size_t> band = rows.subspan(first, rows_in_band);
+    std::vector<double> values(band.size() * columns.size());
+    for (size_t i = 0; i < band.size(); ++i) {
+      LOCALMASS_RETURN_IF_ERROR(
+          read_row(band[i], values.data() + i * columns.size()));
+    }
+    LOCALMASS_RETURN_IF_ERROR(take(std::move(values)));
   }
-  if (!first_comma || reader.commas_mark_decimals()) return values;
+  if (!first_comma || reader.commas_mark_decimals()) return absl::OkStatus();
   const auto [row, column] = *first_comma;
   return absl::InvalidArgumentError(absl::StrCat(
       Place(row, column), ": the comma in ", Quoted(Cell(row, column)),

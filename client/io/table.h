@@ -21,6 +21,9 @@ class Table {
   enum class Missing { kRefuse, kNan };
 
   static absl::StatusOr<Table> Parse(absl::string_view text);
+  // The same table, but long rows stay in the file.
+  static absl::StatusOr<Table> ParseInPlace(FileBytes file,
+                                            const ReadProgress& progress);
 
   // A cell of this table. Without a column it is an empty one, on the row's
   // line.
@@ -62,10 +65,19 @@ class Table {
   absl::StatusOr<std::vector<double>> Numbers(absl::Span<const size_t> rows,
                                               absl::Span<const size_t> columns,
                                               Missing missing) const;
+  // The same, given to `take` so many rows at a time.
+  absl::Status NumbersInBands(
+      absl::Span<const size_t> rows, absl::Span<const size_t> columns,
+      Missing missing, size_t rows_in_band,
+      absl::FunctionRef<absl::Status(std::vector<double>)> take) const;
   // All of one column.
   absl::StatusOr<std::vector<double>> Numbers(size_t column) const;
 
  private:
+  static absl::StatusOr<Table> FromText(
+      absl::string_view text,
+      absl::FunctionRef<absl::StatusOr<CsvRows>(char separator)> split);
+
   void ReadNames();
   bool HasUnheadedRowNames() const;
   absl::Status WrongWidth(size_t row) const;

@@ -19,6 +19,9 @@ constexpr Definition kDefinitions[] = {
     {"inv_logit", "x", "exp(log_inv_logit(x))"},
     {"log_inv_logit", "x", "-log1p_exp(-x)"},
     {"log1m_inv_logit", "x", "-log1p_exp(x)"},
+    // PyTorch's names for inv_logit and log1p_exp.
+    {"sigmoid", "x", "inv_logit(x)"},
+    {"softplus", "x", "log1p_exp(x)"},
     {"tgamma", "x", "exp(lgamma(x))"},
     {"lchoose", "n k", "-lbeta(n - k + 1, k + 1) - log1p(n)"},
     {"log_mix", "theta x y", "log_sum_exp(log(theta) + x, log1m(theta) + y)"},

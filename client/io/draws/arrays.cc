@@ -1,11 +1,9 @@
 #include "client/io/draws/arrays.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "client/io/text.h"
 #include "core/exec/status_macros.h"
 #include "core/naming/indexed_name.h"
 
@@ -21,66 +19,93 @@ std::string CoordinateName(absl::Span<const Pick> picks, int64_t coordinate) {
   return "its weight";
 }
 
+// The picks' values in some draws, one draw after another.
+absl::StatusOr<std::vector<double>> ReadBandOfDraws(
+    absl::Span<const Pick> picks, const Box& draws, ReadArray read) {
+  const int64_t rows = Product(ExtentsOf(draws));
+  const int64_t dimension = Dimension(picks);
+  std::vector<double> band;
+  int64_t column = 0;
+  for (const Pick& pick : picks) {
+    Box box = draws;
+    box.insert(box.end(), pick.box.begin(), pick.box.end());
+    LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> values,
+                               read(pick.source, box));
+    if (picks.size() == 1 && pick.listed.empty()) return values;
+    band.resize(rows * dimension);
+    const int64_t width = std::ssize(values) / rows;
+    for (int64_t row = 0; row < rows; ++row) {
+      const double* from = &values[row * width];
+      double* to = &band[row * dimension + column];
+      if (pick.listed.empty()) std::copy_n(from, width, to);
+      for (const int64_t offset : pick.listed) *to++ = from[offset];
+    }
+    column += Product(pick.variable.shape);
+  }
+  return band;
+}
+
+// The stored draws, chain after chain. Empty if they are stored so.
+std::vector<int64_t> OrderByChain(const DrawAxes& axes) {
+  std::vector<int64_t> order = axes.stacked_draws;
+  for (int64_t chain = 0; axes.draws_first && chain < axes.chains; ++chain) {
+    for (int64_t draw = 0; draw < axes.draws; ++draw)
+      order.push_back(draw * axes.chains + chain);
+  }
+  return order;
+}
+
 }  // namespace
 
 absl::StatusOr<SelectedDraws> GatherDraws(absl::Span<const Variable> variables,
                                           absl::Span<const Pick> picks,
                                           const std::optional<Weights>& weights,
                                           const DrawAxes& axes,
-                                          bool drop_missing, ReadArray read) {
-  const int64_t chains = axes.chains;
-  const int64_t draws = axes.draws;
-  SelectedDraws sample;
-  sample.dimension = Dimension(picks);
-  const int64_t rows = Product({chains, draws});
+                                          const DrawsOptions& options,
+                                          ReadArray read) {
+  const int64_t outer = axes.draws_first ? axes.draws : axes.chains;
+  const int64_t inner = axes.draws_first ? axes.chains : axes.draws;
+  const int64_t rows = Product({outer, inner});
   if (rows == 0) return absl::InvalidArgumentError("it holds no draws");
-  absl::Status status =
-      CheckSize("the draws", Product({rows, sample.dimension}));
-  if (!status.ok()) return status;
-
-  // For each array, its picks and the coordinates at which they start.
-  std::map<size_t, std::vector<std::pair<const Pick*, int64_t>>> uses;
-  int64_t start = 0;
+  SelectedDraws sample{.values = DrawStore(Dimension(picks))};
+  int64_t widest = sample.values.columns();
   for (const Pick& pick : picks) {
-    const Variable& source = variables[pick.source];
-    status = CheckSize("the array " + Quoted(source.name),
-                       Product({rows, Product(source.shape)}));
-    if (!status.ok()) return status;
-    uses[pick.source].emplace_back(&pick, start);
-    start += Product(pick.variable.shape);
     sample.variables.push_back(pick.variable);
+    widest = std::max(widest, Product(ExtentsOf(pick.box)));
   }
-  for (const auto& [source, its_picks] : uses) {
-    const absl::StatusOr<std::vector<double>> array = read(source);
-    if (!array.ok()) return array.status();
-    // Not before: a header may claim values that the file does not hold.
-    sample.values.resize(rows * sample.dimension);
-    const int64_t stride = Product(variables[source].shape);
-    for (const auto& [pick, first] : its_picks) {
-      const int64_t size = Product(pick->variable.shape);
-      for (int64_t row = 0; row < rows; ++row) {
-        std::copy_n(&(*array)[row * stride + pick->offset], size,
-                    &sample.values[row * sample.dimension + first]);
-      }
-    }
-  }
-  sample.chain_lengths = axes.stacked_lengths;
-  if (sample.chain_lengths.empty()) sample.chain_lengths.assign(chains, draws);
-
   const auto place = [&](int64_t row, int64_t coordinate) {
     const std::string name = CoordinateName(picks, coordinate);
+    int64_t chain = row / inner;
+    int64_t draw = row % inner;
+    if (axes.draws_first) std::swap(chain, draw);
     return absl::StrCat(
-        chains > 1 ? absl::StrCat("chain ", row / draws, ", ") : "", "draw ",
-        row % draws, name.empty() ? "" : ", ", name);
+        axes.chains > 1 ? absl::StrCat("chain ", chain, ", ") : "", "draw ",
+        draw, name.empty() ? "" : ", ", name);
   };
+
+  DrawCollector collector(options.drop_missing, place, sample);
+  const int64_t in_band = DrawStore::RowsInBand(widest);
+  for (int64_t row = 0; row < rows; row = sample.values.rows()) {
+    const Box draws = {{row / inner, std::clamp<int64_t>(in_band / inner, 1,
+                                                         outer - row / inner)},
+                       {row % inner, std::min(in_band, inner - row % inner)}};
+    LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> band,
+                               ReadBandOfDraws(picks, draws, read));
+    LOCALMASS_RETURN_IF_ERROR(collector.Add(std::move(band)));
+    if (options.progress) options.progress(sample.values.rows(), rows);
+  }
   if (weights) {
+    Box box = WholeBox({outer, inner});
+    box.resize(box.size() + variables[weights->source].shape.size());
     LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> values,
-                               read(weights->source));
+                               read(weights->source, box));
     LOCALMASS_RETURN_IF_ERROR(
         SetWeights(*weights, std::move(values), place, sample));
   }
-  status = SettleMissing(drop_missing, place, sample);
-  if (!status.ok()) return status;
+  sample.chain_lengths = axes.stacked_lengths;
+  if (sample.chain_lengths.empty())
+    sample.chain_lengths.assign(axes.chains, axes.draws);
+  LOCALMASS_RETURN_IF_ERROR(collector.Finish(OrderByChain(axes)));
   return sample;
 }
 

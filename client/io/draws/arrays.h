@@ -15,26 +15,30 @@
 // Draws from files that keep an array for each variable.
 namespace localmass::io {
 
-// All values of the variable at this position, in row-major order by chain,
-// draw and element.
-using ReadArray =
-    absl::FunctionRef<absl::StatusOr<std::vector<double>>(size_t source)>;
+// Reads a box of the variable at this position, in row-major order. The box's
+// first two axes are those of the draws.
+using ReadArray = absl::FunctionRef<absl::StatusOr<std::vector<double>>(
+    size_t source, const Box& box)>;
 
 // How each of a file's arrays starts.
 struct DrawAxes {
   int64_t chains = 1;
   int64_t draws = 0;
-  // If given, the draws of the one chain are in fact chains of these lengths.
+  bool draws_first = false;
+  // If given, the draws of the one chain are in fact these chains of these
+  // draws.
   std::vector<int64_t> stacked_lengths;
+  std::vector<int64_t> stacked_draws;
 };
 
-// Reads only what `picks` and `weights` need of `variables`, once the sizes
-// prove bearable.
+// Reads only what `picks` and `weights` need of `variables`, a band of draws at
+// a time. The caller must have made sure that the file can hold them.
 absl::StatusOr<SelectedDraws> GatherDraws(absl::Span<const Variable> variables,
                                           absl::Span<const Pick> picks,
                                           const std::optional<Weights>& weights,
                                           const DrawAxes& axes,
-                                          bool drop_missing, ReadArray read);
+                                          const DrawsOptions& options,
+                                          ReadArray read);
 
 // Reorders a row-major array of this shape, so that its axis order[i] becomes
 // axis i.

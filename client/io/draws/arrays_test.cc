@@ -80,6 +80,16 @@ TEST(Npy, ReordersFortranArrays) {
             "(2, 3) | 1 5 9 3 7 11; 2 6 10 4 8 12 | chains 2");
 }
 
+TEST(Npy, SlicesEitherOrderOfStorage) {
+  const auto slice = [](const char* fortran_order) {
+    return Text(
+        ParseNpyDraws(Npy("<f8", "(2, 2, 3)", Bytes(UpTo(12)), fortran_order),
+                      "", {.select = "[1,::2],[0,1]"}));
+  };
+  EXPECT_EQ(slice("False"), "[1,::2](2) [0,1] | 4 6 2; 10 12 8 | chains 2");
+  EXPECT_EQ(slice("True"), "[1,::2](2) [0,1] | 3 11 5; 4 12 6 | chains 2");
+}
+
 TEST(Npy, NamesWhatItCannotRead) {
   const std::string two = Bytes(UpTo(2));
   for (const auto& [file, words] : std::map<std::string, std::string>{
@@ -152,12 +162,26 @@ TEST_F(Npz, RefusesDamageAndForgedSizes) {
               IsRefusedFor("not a whole archive"));
   file[30000] ^= 1;
   EXPECT_THAT(ParseNpzDraws(file, "", {}), IsRefusedFor("CRC"));
-  EXPECT_THAT(
-      ParseNpzDraws(Archive({{"mu", Npy("<f8", "(9999999999,)", "")}}), "", {}),
-      IsRefusedFor("limit"));
-  EXPECT_THAT(
-      ParseNpzDraws(Archive({{"mu", Npy("<f8", "(99999999,)", "")}}), "", {}),
-      IsRefusedFor("cut short"));
+  for (const int compression : {ZIP_CM_STORE, ZIP_CM_DEFLATE}) {
+    EXPECT_THAT(ParseNpzDraws(Archive({{"mu", Npy("<f8", "(9999999999,)", "")}},
+                                      compression),
+                              "", {}),
+                IsRefusedFor("cut short"));
+  }
+}
+
+TEST_F(Npz, ServesAsACheckpoint) {
+  for (const int compression : {ZIP_CM_STORE, ZIP_CM_DEFLATE}) {
+    Archive({{"w.mean", Npy("<f8", "(2, 3)", Bytes(UpTo(6)))},
+             {"w.sd", Npy("<f8", "(2, 3)", Bytes(UpTo(6)), "True")}},
+            compression);
+    const v1::LocationScale normal =
+        MeasureOf(ReadDraws(Path("a.npz#loc=*.mean,scale=*.sd"),
+                            {.select = "w[:,1:]"}))
+            .normal();
+    EXPECT_THAT(normal.loc(), testing::ElementsAre(2, 3, 5, 6));
+    EXPECT_THAT(normal.scale(), testing::ElementsAre(3, 5, 4, 6));
+  }
 }
 
 class Arviz : public FolderTest {
@@ -253,7 +277,9 @@ TEST_F(Arviz, RefusesWhatIsTooLargeOrNotNumbers) {
   Add(root(), "big", {{"draw", 2}, {"a", 1 << 20}, {"b", 1 << 20}}, {});
   Add(root(), "label", {{"draw", 2}}, {}, NC_STRING);
   EXPECT_THAT(Read(), IsRefusedFor("limit"));
-  EXPECT_THAT(Read("", {.select = "big[0,0]"}), IsRefusedFor("limit"));
+  EXPECT_THAT(Read("", {.select = "big[0,0]"}), IsRefusedFor("is missing"));
+  EXPECT_TRUE(absl::IsResourceExhausted(
+      Read("", {.select = "big[0,:]", .max_numbers = 1000}).status()));
   EXPECT_THAT(Read("", {.select = "label"}), IsRefusedFor("real numbers"));
   EXPECT_EQ(Text(Read("", {.select = "x"})), "x | 1; 2 | chains 2");
 
@@ -300,6 +326,24 @@ TEST_F(Arviz, LabelsElementsSoThatEachLabelSelectsItsOwn) {
   const auto by_position = Read("", {.select = "b[1]"});
   EXPECT_EQ(Text(by_position), "b[1] | 2 | chains 1");
   EXPECT_THAT(Notes(by_position), HasSubstr("is the element b['2']"));
+}
+
+TEST_F(Arviz, SlicesByLabelAndFollowsAnEarlierFilesSlice) {
+  const auto add =
+      [&](const char* group_name, std::vector<const char*> schools,
+          const std::vector<std::pair<const char*, size_t>>& axes) {
+        const int group = Group(group_name);
+        nc_put_var_string(group,
+                          Add(group, "school", {{"school", 2}}, {}, NC_STRING),
+                          schools.data());
+        Add(group, "w", axes, UpTo(6));
+      };
+  add("posterior", {"A", "B"}, {{"draw", 1}, {"school", 2}, {"k", 3}});
+  add("prior", {"B", "A"}, {{"k", 3}, {"school", 2}, {"draw", 1}});
+  NameHistory history;
+  const DrawsOptions options{.select = "w[B,::2]", .history = &history};
+  EXPECT_EQ(Text(Read("", options)), "w[B,::2](2) | 4 6 | chains 1");
+  EXPECT_EQ(Text(Read("prior", options)), "w[B,::2](2) | 1 5 | chains 1");
 }
 
 TEST_F(Arviz, UnstacksWhatExtractStacked) {

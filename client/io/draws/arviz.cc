@@ -7,8 +7,8 @@
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -105,17 +105,44 @@ std::optional<double> Attribute(int group, int id, const char* name) {
   return value;
 }
 
+// A header may claim values that were never written. Deflate packs at most 1032
+// bytes into one.
+absl::Status CheckFileCouldHold(int64_t file_bytes, int64_t draws,
+                                int64_t numbers_in_draw) {
+  constexpr int64_t kAlwaysPlausible = 1 << 24;
+  constexpr int64_t kMostInAByte = 1032;
+  if (numbers_in_draw <= kAlwaysPlausible + file_bytes &&
+      Product({draws, numbers_in_draw}) <=
+          kAlwaysPlausible + Product({kMostInAByte, file_bytes})) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "it claims ", draws, " draws of ", numbers_in_draw,
+      " numbers, past the limit for a file of ", file_bytes, " bytes"));
+}
+
 // Unpacked, and with NaN for what was never written, as xarray would give them.
+// The box and the result have their axes in the array's Order().
 absl::StatusOr<std::vector<double>> ReadValues(int group,
-                                               const StoredArray& array) {
+                                               const StoredArray& array,
+                                               const Box& box) {
   if (array.type == NC_CHAR || array.type >= NC_STRING) {
     return absl::InvalidArgumentError(
         array.name + " does not hold real numbers; --select other variables");
   }
-  absl::Status size = CheckSize(array.name, Product(array.shape));
-  if (!size.ok()) return size;
-  std::vector<double> values(Product(array.shape));
-  const int code = nc_get_var_double(group, array.id, values.data());
+  const std::vector<size_t> order = array.Order();
+  std::vector<size_t> starts(box.size());
+  std::vector<size_t> counts(box.size());
+  std::vector<ptrdiff_t> steps(box.size());
+  for (size_t i = 0; i < box.size(); ++i) {
+    starts[order[i]] = box[i].first;
+    counts[order[i]] = box[i].count;
+    steps[order[i]] = box[i].step;
+  }
+  std::vector<double> values(Product(ExtentsOf(box)));
+  const int code =
+      nc_get_vars_double(group, array.id, starts.data(), counts.data(),
+                         steps.data(), values.data());
   if (code != NC_NOERR) return At(array.name, Failure(code));
   const double fill =
       Attribute(group, array.id, "_FillValue").value_or(NC_FILL_DOUBLE);
@@ -126,7 +153,34 @@ absl::StatusOr<std::vector<double>> ReadValues(int group,
   for (double& value : values) {
     value = value == fill || value == missing ? NAN : value * scale + offset;
   }
-  return Transpose(std::move(values), array.shape, array.Order());
+  return Transpose(std::move(values),
+                   std::vector<int64_t>(counts.begin(), counts.end()), order);
+}
+
+// Of an array with a value for each draw.
+absl::StatusOr<std::vector<double>> ReadWhole(int group,
+                                              const StoredArray& array) {
+  constexpr int64_t kMostDraws = 100'000'000;
+  if (Product(array.shape) > kMostDraws)
+    return absl::InvalidArgumentError(array.name + " is too long");
+  Box box;
+  for (const size_t axis : array.Order()) box.push_back({0, array.shape[axis]});
+  return ReadValues(group, array, box);
+}
+
+// A compressed chunk spans many bands of draws, and should not be unpacked for
+// each. The arrays share the room by what is read of them.
+void MakeRoomForChunks(int group, const StoredArray& array, double share) {
+  constexpr double kBytesForChunks = 192 << 20;
+  constexpr size_t kSlots = 10'007;
+  const auto wanted = static_cast<size_t>(share * kBytesForChunks);
+  size_t bytes = 0;
+  float preemption = 0;
+  if (nc_get_var_chunk_cache(group, array.id, &bytes, nullptr, &preemption) ==
+          NC_NOERR &&
+      bytes < wanted) {
+    nc_set_var_chunk_cache(group, array.id, wanted, kSlots, preemption);
+  }
 }
 
 absl::StatusOr<int> FindGroup(int file, const std::string& wanted) {
@@ -175,7 +229,7 @@ absl::StatusOr<std::vector<StoredArray>> ListDraws(int group) {
 
 // The rows of a stacked sample, chain after chain and each in its own order.
 struct Unstacking {
-  std::vector<size_t> rows;
+  std::vector<int64_t> rows;
   std::vector<int64_t> chain_lengths;
 };
 
@@ -190,7 +244,7 @@ std::optional<Unstacking> FindUnstacking(int group, const StoredArray& array) {
         label->shape[0] != array.Extent("sample")) {
       return std::nullopt;
     }
-    absl::StatusOr<std::vector<double>> values = ReadValues(group, *label);
+    absl::StatusOr<std::vector<double>> values = ReadWhole(group, *label);
     if (!values.ok() ||
         absl::c_any_of(*values, [](double each) { return std::isnan(each); })) {
       return std::nullopt;
@@ -199,10 +253,10 @@ std::optional<Unstacking> FindUnstacking(int group, const StoredArray& array) {
   }
   const std::vector<double>& chains = labels[0];
   const std::vector<double>& draws = labels[1];
-  Unstacking unstacking{std::vector<size_t>(chains.size())};
-  std::vector<size_t>& rows = unstacking.rows;
+  Unstacking unstacking{std::vector<int64_t>(chains.size())};
+  std::vector<int64_t>& rows = unstacking.rows;
   absl::c_iota(rows, 0);
-  absl::c_stable_sort(rows, [&](size_t a, size_t b) {
+  absl::c_stable_sort(rows, [&](int64_t a, int64_t b) {
     return std::pair(chains[a], draws[a]) < std::pair(chains[b], draws[b]);
   });
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -214,19 +268,7 @@ std::optional<Unstacking> FindUnstacking(int group, const StoredArray& array) {
   return unstacking;
 }
 
-std::vector<double> InOrder(absl::Span<const double> values,
-                            absl::Span<const size_t> rows) {
-  const size_t width = values.size() / rows.size();
-  std::vector<double> ordered;
-  ordered.reserve(values.size());
-  for (const size_t row : rows) {
-    const absl::Span<const double> draw = values.subspan(row * width, width);
-    ordered.insert(ordered.end(), draw.begin(), draw.end());
-  }
-  return ordered;
-}
-
-absl::StatusOr<SelectedDraws> ReadGroup(int group,
+absl::StatusOr<SelectedDraws> ReadGroup(int group, int64_t file_bytes,
                                         const DrawsOptions& options) {
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<StoredArray> arrays,
                              ListDraws(group));
@@ -241,12 +283,17 @@ absl::StatusOr<SelectedDraws> ReadGroup(int group,
       FindWeights(NameSource::kAModels, options, offer, notes));
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Pick> picks,
                              Select(offer, options, notes));
-  std::set<size_t> sources;
-  for (const Pick& pick : picks) sources.insert(pick.source);
-  if (weights) sources.insert(weights->source);
+  std::map<size_t, int64_t> sources;  // With what is read of each draw.
+  int64_t numbers_read = 0;
+  for (const Pick& pick : picks) {
+    const int64_t size = Product(ExtentsOf(pick.box));
+    sources[pick.source] = Product({sources[pick.source] + size});
+    numbers_read = Product({numbers_read + size});
+  }
+  if (weights) sources.emplace(weights->source, 1);
   const StoredArray& first = arrays[picks.front().source];
-  const DrawAxes axes = first.Leading();
-  for (const size_t source : sources) {
+  DrawAxes axes = first.Leading();
+  for (const auto& [source, numbers] : sources) {
     const StoredArray& array = arrays[source];
     if (array.Leading().chains != axes.chains ||
         array.Leading().draws != axes.draws) {
@@ -255,21 +302,27 @@ absl::StatusOr<SelectedDraws> ReadGroup(int group,
           " differ in their chains or draws; --select one of them"));
     }
     LOCALMASS_RETURN_IF_ERROR(labels.Check(offer.variables[source], notes));
+    MakeRoomForChunks(
+        group, array,
+        static_cast<double>(numbers) / static_cast<double>(numbers_read));
   }
-  const std::optional<Unstacking> unstacking = FindUnstacking(group, first);
-  const auto read = [&](size_t source) -> absl::StatusOr<std::vector<double>> {
-    absl::StatusOr<std::vector<double>> values =
-        ReadValues(group, arrays[source]);
-    if (!values.ok() || !unstacking) return values;
-    return InOrder(*values, unstacking->rows);
+  const int64_t rows = Product({axes.chains, axes.draws});
+  LOCALMASS_RETURN_IF_ERROR(CheckFileCouldHold(file_bytes, rows, numbers_read));
+  LOCALMASS_RETURN_IF_ERROR(
+      CheckLimit(Product({rows, Dimension(picks)}), options.max_numbers));
+  if (std::optional<Unstacking> unstacking = FindUnstacking(group, first)) {
+    axes.stacked_lengths = std::move(unstacking->chain_lengths);
+    axes.stacked_draws = std::move(unstacking->rows);
+  }
+  const auto read = [&](size_t source, const Box& box) {
+    const StoredArray& array = arrays[source];
+    return ReadValues(
+        group, array,
+        Box(box.begin() + (array.Axis("chain") ? 0 : 1), box.end()));
   };
   LOCALMASS_ASSIGN_OR_RETURN(
       SelectedDraws sample,
-      GatherDraws(offer.variables, picks, weights,
-                  unstacking
-                      ? DrawAxes{1, axes.draws, unstacking->chain_lengths}
-                      : axes,
-                  options.drop_missing, read));
+      GatherDraws(offer.variables, picks, weights, axes, options, read));
   sample.notes.insert(sample.notes.begin(), notes.begin(), notes.end());
   return sample;
 }
@@ -281,7 +334,7 @@ void NoteDivergences(int file, std::vector<std::string>& notes) {
   if (!group.ok() || nc_inq_varid(*group, "diverging", &id) != NC_NOERR) return;
   const absl::StatusOr<StoredArray> array = Describe(*group, id);
   if (!array.ok()) return;
-  const auto flags = ReadValues(*group, *array);
+  const auto flags = ReadWhole(*group, *array);
   if (!flags.ok()) return;
   const int64_t divergent = absl::c_count(*flags, 1.0);
   if (divergent > 0) {
@@ -299,6 +352,9 @@ absl::StatusOr<SelectedDraws> ReadArvizDraws(const std::string& path,
   std::error_code error;
   const std::filesystem::path local = std::filesystem::canonical(path, error);
   if (error) return absl::InvalidArgumentError(error.message());
+  const auto bytes =
+      static_cast<int64_t>(std::filesystem::file_size(local, error));
+  if (error) return absl::InvalidArgumentError(error.message());
   int file = 0;
   const int code = nc_open(local.c_str(), NC_NOWRITE, &file);
   if (code != NC_NOERR) return Failure(code);
@@ -314,7 +370,7 @@ absl::StatusOr<SelectedDraws> ReadArvizDraws(const std::string& path,
 
   const absl::StatusOr<int> id = FindGroup(file, group);
   if (!id.ok()) return id.status();
-  absl::StatusOr<SelectedDraws> sample = ReadGroup(*id, options);
+  absl::StatusOr<SelectedDraws> sample = ReadGroup(*id, bytes, options);
   if (sample.ok() && (group.empty() || group == "posterior")) {
     NoteDivergences(file, sample->notes);
   }

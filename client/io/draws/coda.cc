@@ -137,8 +137,13 @@ absl::StatusOr<SelectedDraws> ParseCodaDraws(absl::string_view index,
                        " do not rise, so the CODA index is another run's"));
     }
   }
-  LOCALMASS_RETURN_IF_ERROR(CheckSize(
-      "the chain", Product({std::ssize(row_of_iteration), std::ssize(names)})));
+  // Monitors that share few iterations would make a vast table of gaps.
+  constexpr int64_t kMostGaps = 100'000'000;
+  if (Product({std::ssize(row_of_iteration), std::ssize(*entries)}) >
+      std::ssize(iterations) + kMostGaps) {
+    return absl::InvalidArgumentError(
+        "its monitors share too few iterations to be read as draws");
+  }
   const std::vector<std::pair<double, size_t>> draws(row_of_iteration.begin(),
                                                      row_of_iteration.end());
   std::vector<size_t> taken(entries->size());

@@ -4,17 +4,17 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "client/io/draws/options.h"
 #include "client/io/draws/sample.h"
+#include "client/io/file_bytes.h"
 
 namespace localmass::io {
 
 // A table of draws, from Stan or from anywhere else. It may be long, or several
 // files joined. `getdist_columns` names its columns if it has no header.
 absl::StatusOr<SelectedDraws> ParseCsvDraws(
-    absl::string_view text, const DrawsOptions& options,
+    const FileBytes& file, const DrawsOptions& options,
     absl::Span<const std::string> getdist_columns = {});
 
 }  // namespace localmass::io

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "client/io/draws/testing.h"
+#include "client/io/table.h"
 
 namespace localmass::io {
 namespace {
@@ -231,6 +232,67 @@ TEST(Select, TakesVariablesAndElementsInItsOwnOrder) {
        }) {
     EXPECT_THAT(Read(text, {.select = select}), IsRefusedFor(words)) << select;
   }
+}
+
+TEST(Select, TakesSlicesAsNumPyDoes) {
+  const std::string text = "w.1.1,w.2.1,w.1.2,w.2.2,w.1.3,w.2.3\n1,4,2,5,3,6\n";
+  for (const auto& [select, picked] : Cases{
+           {"w[1,:]", "w[1,:](3) | 4 5 6"},
+           {"w[:, -1],w[0,0]", "w[:,-1](2) w[0,0] | 3 6 1"},
+           {"w[1:9]", "w[1:9](1, 3) | 4 5 6"},
+           {"w[:,::2],w[:,1:-1]",
+            "w[:,::2](2, 2) w[:,1:-1](2, 1) | 1 3 4 6 2 5"},
+       }) {
+    EXPECT_EQ(Text(Read(text, {.select = select})), picked + " | chains 1");
+  }
+  EXPECT_EQ(Notes(Read(text, {.select = "w[1,:]"})),
+            "w[1,:] runs from w.2.1 to w.2.3, since positions count from 0.");
+  for (const auto& [select, words] : Cases{
+           {"w[2,:]", "no \"2\" on axis 0"},
+           {"w[:,3:]", "takes nothing"},
+           {"w[::-1]", "positive step"},
+           {"w[:,:,:]", "no such slice"},
+           {"w[1,:],w[:,2]", "elements of w[:,2] twice"},
+           {"w.1.3,w[:,::2]", "takes w.1.3 twice"},
+       }) {
+    EXPECT_THAT(Read(text, {.select = select}), IsRefusedFor(words)) << select;
+  }
+}
+
+// Such rows stay in the file, and their cells are found by an index.
+TEST(Table, FindsEachCellOfALongRow) {
+  constexpr int kColumns = 150;
+  for (const auto& [separator, end] : Cases{{",", "\n"},
+                                            {", ", "\r\n"},
+                                            {"\t", "\r"},
+                                            {" ", " \n"},
+                                            {"  ", "\n"}}) {
+    for (const char* row_name : {"r", "\"r\""}) {
+      std::string header = "label";
+      std::string row = row_name;
+      std::vector<double> values;
+      for (int i = 0; i < kColumns; ++i) {
+        absl::StrAppend(&header, separator, "x.", i + 1);
+        absl::StrAppend(&row, separator, values.emplace_back(i * i + 0.5));
+      }
+      const std::string text = absl::StrCat(header, end, row, end);
+      EXPECT_EQ(Read(text).value().values.ReadAll().value(), values);
+      const Table table = Table::ParseInPlace(text, nullptr).value();
+      for (int i = 0; i < kColumns; ++i)
+        ASSERT_EQ(table.Cell(0, i + 1), absl::StrCat(values[i]));
+    }
+  }
+}
+
+TEST(Table, IsRefusedByItsFirstRowsIfTheyPassTheLimit) {
+  const std::string row = absl::StrCat("0.", std::string(2000, '5'), ",1.5\n");
+  std::string text = "a,b\n";
+  for (int i = 0; i < 1000; ++i) text += row;
+  EXPECT_TRUE(Read(text, {.select = "b", .max_numbers = 1000}).ok());
+  text += "\"never closed";
+  EXPECT_THAT(Read(text), IsRefusedFor("never closed"));
+  EXPECT_TRUE(
+      absl::IsResourceExhausted(Read(text, {.max_numbers = 1000}).status()));
 }
 
 TEST(Select, TakesAColumnsExactTextBeforeAPosition) {

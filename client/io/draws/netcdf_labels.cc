@@ -143,7 +143,9 @@ std::optional<Keys> ReadStrings(int group, int id, size_t count) {
 std::optional<Keys> ReadCharacters(int group, int id, size_t count,
                                    size_t width) {
   constexpr size_t kWidestLabel = 1024;
-  if (width > kWidestLabel || count * width > kMaxValues) return std::nullopt;
+  constexpr size_t kMostCharacters = 100'000'000;
+  if (width > kWidestLabel || count * width > kMostCharacters)
+    return std::nullopt;
   std::string text(count * width, '\0');
   if (nc_get_var_text(group, id, text.data()) != NC_NOERR) return std::nullopt;
   Keys keys;

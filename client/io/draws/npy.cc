@@ -1,5 +1,6 @@
 #include "client/io/draws/npy.h"
 
+#include <algorithm>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "client/io/draws/arrays.h"
+#include "client/io/draws/box_reader.h"
 #include "client/io/draws/number_type.h"
 #include "client/io/draws/variable.h"
 #include "client/io/text.h"
@@ -103,18 +105,23 @@ absl::Status CheckNpy(const NpyHeader& header, uint64_t file_bytes) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<double>> DecodeNpy(const NpyHeader& header,
-                                              absl::string_view file) {
-  absl::Status status = CheckNpy(header, file.size());
-  if (!status.ok()) return status;
-  std::vector<double> values(Product(header.shape));
-  NumpyType(header.type)->decode(file.substr(header.bytes), values.data());
-  if (!header.column_major) return values;
+std::vector<double> DecodeNpy(const NpyHeader& header, const FileBytes& file,
+                              Box box) {
+  std::vector<int64_t> shape = header.shape;
+  std::vector<size_t> order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
   // That is row-major order with the axes reversed.
-  const std::vector<int64_t> stored(header.shape.rbegin(), header.shape.rend());
-  std::vector<size_t> order(stored.size());
-  std::iota(order.rbegin(), order.rend(), 0);
-  return Transpose(std::move(values), stored, order);
+  if (header.column_major) {
+    std::reverse(shape.begin(), shape.end());
+    std::reverse(order.begin(), order.end());
+    std::reverse(box.begin(), box.end());
+  }
+  const std::vector<int64_t> extents = ExtentsOf(box);
+  std::vector<double> values(Product(extents));
+  const FileBytes data = file.Part(header.bytes);
+  BoxReader(data, *NumpyType(header.type), StridesOf(shape), box)
+      .Read(0, absl::MakeSpan(values));
+  return Transpose(std::move(values), extents, order);
 }
 
 }  // namespace localmass::io

@@ -7,6 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "client/io/draws/box.h"
+#include "client/io/file_bytes.h"
 
 // NumPy's format for one array.
 namespace localmass::io {
@@ -28,9 +30,9 @@ absl::StatusOr<NpyHeader> ParseNpyHeader(absl::string_view start);
 // header calls for.
 absl::Status CheckNpy(const NpyHeader& header, uint64_t file_bytes);
 
-// The whole file's values, in row-major order.
-absl::StatusOr<std::vector<double>> DecodeNpy(const NpyHeader& header,
-                                              absl::string_view file);
+// A box of the values, in row-major order. The file has passed CheckNpy.
+std::vector<double> DecodeNpy(const NpyHeader& header, const FileBytes& file,
+                              Box box);
 
 }  // namespace localmass::io
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 namespace localmass::io {
 namespace {
@@ -16,11 +17,13 @@ struct Half {
     const int exponent = (bits >> 10) & 0x1F;
     const int fraction = bits & 0x3FF;
     double size = fraction == 0 ? INFINITY : NAN;
-    if (exponent < 0x1F) {
-      size = std::ldexp(exponent == 0 ? fraction : fraction + 0x400,
-                        std::max(exponent, 1) - 25);
+    if (exponent == 0) {
+      size = fraction * 0x1p-24;
+    } else if (exponent < 0x1F) {
+      // The same fields in a float, whose exponent has a bias of 127, not 15.
+      size = std::bit_cast<float>(((bits & 0x7FFF) << 13) + ((127 - 15) << 23));
     }
-    return (bits >> 15) != 0 ? -size : size;
+    return std::copysign(size, static_cast<int16_t>(bits));
   }
   uint16_t bits;
 };
@@ -45,8 +48,10 @@ void Decode(absl::string_view data, double* values) {
 
 template <typename Stored>
 NumberType TypeOf(bool big_endian = false) {
-  return {sizeof(Stored), big_endian ? Decode<Stored, std::endian::big>
-                                     : Decode<Stored, std::endian::little>};
+  return {sizeof(Stored),
+          big_endian ? Decode<Stored, std::endian::big>
+                     : Decode<Stored, std::endian::little>,
+          std::is_integral_v<Stored>};
 }
 
 }  // namespace
@@ -74,6 +79,11 @@ std::optional<NumberType> TensorType(absl::string_view name) {
   if (name == "F32") return TypeOf<float>();
   if (name == "F16") return TypeOf<Half>();
   if (name == "BF16") return TypeOf<BrainFloat>();
+  if (name == "I64") return TypeOf<int64_t>();
+  if (name == "I32") return TypeOf<int32_t>();
+  if (name == "I16") return TypeOf<int16_t>();
+  if (name == "I8") return TypeOf<int8_t>();
+  if (name == "U8" || name == "BOOL") return TypeOf<uint8_t>();
   return std::nullopt;
 }
 

@@ -12,12 +12,13 @@ struct NumberType {
   size_t bytes = 0;
   // Converts whole numbers' worth of `data` into as many doubles.
   void (*decode)(absl::string_view data, double* values) = nullptr;
+  bool is_integer = false;
 };
 
 // By NumPy's name, such as "<f8". None for what is not a real number.
 std::optional<NumberType> NumpyType(absl::string_view name);
 
-// By safetensors' name, such as "BF16". None but for floating point.
+// By safetensors' name, such as "BF16". None for floats of 8 bits or fewer.
 std::optional<NumberType> TensorType(absl::string_view name);
 
 }  // namespace localmass::io

@@ -1,19 +1,17 @@
 #include "client/io/draws/numpy.h"
 
-#include <zip.h>
-
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "client/io/draws/arrays.h"
 #include "client/io/draws/npy.h"
+#include "client/io/draws/npz.h"
 #include "client/io/draws/select.h"
 #include "client/io/text.h"
 #include "core/exec/status_macros.h"
@@ -87,11 +85,18 @@ void NoteAnUnlikelyOrder(const std::vector<int64_t>& shape, Order order,
   }
 }
 
-// `arrays` have their whole shapes, with the chains and draws.
-absl::StatusOr<SelectedDraws> ReadArrays(const std::vector<Variable>& arrays,
-                                         absl::string_view axes,
-                                         const DrawsOptions& options,
-                                         ReadArray read) {
+// Gives an array's file, of which so many numbers are wanted.
+using OpenArray = absl::FunctionRef<absl::StatusOr<FileBytes>(
+    size_t member, int64_t wanted, const ReadProgress& progress)>;
+
+// Opening the arrays takes `share_of_opening` of the time.
+absl::StatusOr<SelectedDraws> ReadArrays(
+    absl::Span<const NpzArchive::Member> members, absl::string_view axes,
+    const DrawsOptions& options, double share_of_opening, OpenArray open) {
+  // With their whole shapes, which have the chains and draws.
+  std::vector<Variable> arrays;
+  for (const NpzArchive::Member& member : members)
+    arrays.push_back({member.name, member.header.shape});
   LOCALMASS_ASSIGN_OR_RETURN(const Order order, ParseOrder(axes));
   const int64_t leading =
       order == Order::kChainsDraws || order == Order::kDrawsChains ? 2 : 1;
@@ -126,118 +131,67 @@ absl::StatusOr<SelectedDraws> ReadArrays(const std::vector<Variable>& arrays,
 
   DrawAxes draw_axes{leading == 2 ? first.shape[0] : 1,
                      first.shape[leading - 1]};
-  if (order == Order::kDrawsChains)
-    std::swap(draw_axes.chains, draw_axes.draws);
-  const auto read_chains_first =
-      [&](size_t source) -> absl::StatusOr<std::vector<double>> {
-    absl::StatusOr<std::vector<double>> values = read(source);
-    if (!values.ok() || order != Order::kDrawsChains) return values;
-    return Transpose(*std::move(values),
-                     {draw_axes.draws, draw_axes.chains,
-                      Product(offer.variables[source].shape)},
-                     {1, 0, 2});
+  draw_axes.draws_first = order == Order::kDrawsChains;
+  if (draw_axes.draws_first) std::swap(draw_axes.chains, draw_axes.draws);
+  const int64_t rows = Product({draw_axes.chains, draw_axes.draws});
+  LOCALMASS_RETURN_IF_ERROR(
+      CheckLimit(Product({rows, Dimension(picks)}), options.max_numbers));
+
+  std::map<size_t, int64_t> wanted;  // Of each draw of an array.
+  for (const Pick& pick : picks)
+    wanted[pick.source] += Product(pick.variable.shape);
+  if (weights) wanted[weights->source] = 1;
+  std::map<size_t, FileBytes> files;
+  const double step = share_of_opening / static_cast<double>(wanted.size());
+  for (const auto& [source, numbers] : wanted) {
+    const double done = step * static_cast<double>(files.size());
+    LOCALMASS_ASSIGN_OR_RETURN(
+        files[source], open(source, Product({rows, numbers}),
+                            StageOf(options.progress, done, done + step)));
+  }
+  const auto read = [&](size_t source,
+                        const Box& box) -> absl::StatusOr<std::vector<double>> {
+    return DecodeNpy(members[source].header, files[source],
+                     Box(box.begin() + (2 - leading), box.end()));
   };
-  LOCALMASS_ASSIGN_OR_RETURN(
-      SelectedDraws sample,
-      GatherDraws(offer.variables, picks, weights, draw_axes,
-                  options.drop_missing, read_chains_first));
+  DrawsOptions for_values = options;
+  for_values.progress = StageOf(options.progress, share_of_opening, 1);
+  LOCALMASS_ASSIGN_OR_RETURN(SelectedDraws sample,
+                             GatherDraws(offer.variables, picks, weights,
+                                         draw_axes, for_values, read));
   sample.notes.insert(sample.notes.begin(), notes.begin(), notes.end());
   return sample;
 }
 
-using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
-
-absl::StatusOr<Archive> OpenArchive(absl::string_view file) {
-  zip_error_t error;
-  zip_error_init(&error);
-  zip_source_t* source =
-      zip_source_buffer_create(file.data(), file.size(), 0, &error);
-  Archive archive(zip_open_from_source(source, ZIP_RDONLY, &error),
-                  zip_discard);
-  const std::string cause = zip_error_strerror(&error);
-  zip_error_fini(&error);
-  if (archive != nullptr) return archive;
-  zip_source_free(source);
-  return absl::InvalidArgumentError(
-      "it is not a whole archive from numpy.savez: " + cause);
-}
-
-// At most `limit` bytes. Grows as they come, since sizes can be forged.
-absl::StatusOr<std::string> ReadMember(zip_t* archive, size_t member,
-                                       size_t limit) {
-  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
-      zip_fopen_index(archive, member, 0), zip_fclose);
-  if (file == nullptr) return absl::InvalidArgumentError(zip_strerror(archive));
-  std::string bytes;
-  while (bytes.size() < limit) {
-    const size_t size = bytes.size();
-    bytes.resize(size + std::min<size_t>(limit - size, 1 << 20));
-    const zip_int64_t count =
-        zip_fread(file.get(), &bytes[size], bytes.size() - size);
-    if (count < 0) {
-      return absl::InvalidArgumentError(zip_file_strerror(file.get()));
-    }
-    bytes.resize(size + count);
-    if (count == 0) break;
-  }
-  return bytes;
-}
-
-absl::StatusOr<std::vector<double>> DecodeMember(zip_t* archive, size_t member,
-                                                 const NpyHeader& header) {
-  zip_stat_t stat;
-  if (zip_stat_index(archive, member, 0, &stat) != 0) {
-    return absl::InvalidArgumentError(zip_strerror(archive));
-  }
-  absl::Status status = CheckNpy(header, stat.size);
-  if (!status.ok()) return status;
-  // libzip checks the CRC only on a read past the end.
-  const auto bytes = ReadMember(archive, member, stat.size + 1);
-  if (!bytes.ok()) return bytes.status();
-  return DecodeNpy(header, *bytes);
-}
-
 }  // namespace
 
-absl::StatusOr<SelectedDraws> ParseNpyDraws(absl::string_view file,
+absl::StatusOr<SelectedDraws> ParseNpyDraws(const FileBytes& file,
                                             absl::string_view axes,
                                             const DrawsOptions& options) {
-  const absl::StatusOr<NpyHeader> header = ParseNpyHeader(file);
-  if (!header.ok()) return header.status();
-  absl::Status status = CheckNpy(*header, file.size());
-  if (!status.ok()) return status;
-  return ReadArrays({{"", header->shape}}, axes, options,
-                    [&](size_t) { return DecodeNpy(*header, file); });
+  LOCALMASS_ASSIGN_OR_RETURN(const NpyHeader header,
+                             ParseNpyHeader(file.view()));
+  LOCALMASS_RETURN_IF_ERROR(CheckNpy(header, file.size()));
+  return ReadArrays({{"", header}}, axes, options, /*share_of_opening=*/0,
+                    [&](size_t, int64_t, const ReadProgress&) {
+                      return absl::StatusOr<FileBytes>(file);
+                    });
 }
 
-absl::StatusOr<SelectedDraws> ParseNpzDraws(absl::string_view file,
+absl::StatusOr<SelectedDraws> ParseNpzDraws(const FileBytes& file,
                                             absl::string_view axes,
                                             const DrawsOptions& options) {
-  const absl::StatusOr<Archive> opened = OpenArchive(file);
-  if (!opened.ok()) return opened.status();
-  zip_t* archive = opened->get();
-  std::vector<Variable> arrays;
-  std::vector<NpyHeader> headers;
-  std::set<absl::string_view> names;
-  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
-    const absl::string_view name = absl::StripSuffix(
-        absl::NullSafeStringView(zip_get_name(archive, i, 0)), ".npy");
-    if (name.empty() || !names.insert(name).second) {
-      return absl::InvalidArgumentError(
-          "an array's name is empty or repeated: " + Quoted(name));
-    }
-    const auto start = ReadMember(archive, i, NpyHeader::kMaxBytes);
-    if (!start.ok()) return At(Quoted(name), start.status());
-    absl::StatusOr<NpyHeader> header = ParseNpyHeader(*start);
-    if (!header.ok()) return At(Quoted(name), header.status());
-    arrays.push_back({std::string(name), header->shape});
-    headers.push_back(*std::move(header));
-  }
-  return ReadArrays(arrays, axes, options, [&](size_t member) {
-    auto values = DecodeMember(archive, member, headers[member]);
-    if (!values.ok()) values = At(Quoted(arrays[member].name), values.status());
-    return values;
-  });
+  LOCALMASS_ASSIGN_OR_RETURN(const std::shared_ptr<NpzArchive> archive,
+                             NpzArchive::Open(file));
+  const auto open = [&](size_t member, int64_t wanted,
+                        const ReadProgress& progress) {
+    absl::StatusOr<FileBytes> bytes =
+        archive->Extract(member, wanted, progress);
+    if (!bytes.ok())
+      bytes = At(Quoted(archive->members()[member].name), bytes.status());
+    return bytes;
+  };
+  return ReadArrays(archive->members(), axes, options,
+                    /*share_of_opening=*/0.5, open);
 }
 
 }  // namespace localmass::io

@@ -5,6 +5,7 @@
 #include "absl/strings/string_view.h"
 #include "client/io/draws/options.h"
 #include "client/io/draws/sample.h"
+#include "client/io/file_bytes.h"
 
 // Draws in NumPy's files. `axes` says what an array starts with: "draws",
 // "chains" and then draws, "draws,chains", or nothing where the shape leaves no
@@ -12,12 +13,12 @@
 namespace localmass::io {
 
 // One array, whose coordinates have no names.
-absl::StatusOr<SelectedDraws> ParseNpyDraws(absl::string_view file,
+absl::StatusOr<SelectedDraws> ParseNpyDraws(const FileBytes& file,
                                             absl::string_view axes,
                                             const DrawsOptions& options);
 
 // An archive with an array for each variable.
-absl::StatusOr<SelectedDraws> ParseNpzDraws(absl::string_view file,
+absl::StatusOr<SelectedDraws> ParseNpzDraws(const FileBytes& file,
                                             absl::string_view axes,
                                             const DrawsOptions& options);
 

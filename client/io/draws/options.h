@@ -2,14 +2,16 @@
 #define LOCALMASS_CLIENT_IO_DRAWS_OPTIONS_H_
 
 #include <cstdint>
-#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "client/io/draws/box.h"
 #include "client/io/draws/variable.h"
+#include "client/io/progress.h"
 
 namespace localmass::io {
 
@@ -31,8 +33,8 @@ struct WeightsOption {
 // file then gives the same elements, however it orders or spells them.
 struct NameHistory {
   struct Choice {
-    Variable source;
-    int64_t offset = 0;
+    std::shared_ptr<const Variable> source;
+    Box box;
     Variable picked;
   };
 
@@ -50,8 +52,9 @@ struct NameHistory {
 };
 
 struct DrawsOptions {
-  // Comma-separated variables ("theta", "layer1.*") or elements ("w[0,3]",
-  // "w.1.4", "theta[Choate]"), kept in this order. Empty: every variable.
+  // Comma-separated variables ("theta", "layer1.*"), slices ("w[3,:]") or
+  // elements ("w[0,3]", "w.1.4", "theta[Choate]"), kept in this order. Empty:
+  // every variable.
   std::string select;
   // Leaves out the rows that lack a selected value, and says so in a note.
   bool drop_missing = false;
@@ -70,7 +73,7 @@ struct DrawsOptions {
   std::optional<int64_t> max_numbers;
   // Hears, on the calling thread, how much of the files has been read. Only the
   // ratio has a meaning. It is not called for a network, which is read later.
-  std::function<void(int64_t done, int64_t total)> progress;
+  ReadProgress progress;
 };
 
 }  // namespace localmass::io

@@ -1,7 +1,7 @@
 #include "client/io/draws/read.h"
 
 #include <cmath>
-#include <map>
+#include <numeric>
 
 #include "client/io/draws/testing.h"
 #include "client/testing/matchers.h"
@@ -12,14 +12,8 @@ namespace {
 using ::localmass::client_testing::FromText;
 using ::localmass::client_testing::IsProto;
 using ::localmass::client_testing::IsRefused;
-using ::testing::DoubleEq;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-v1::Measure MeasureOf(const absl::StatusOr<FileMeasure>& read) {
-  EXPECT_EQ(read.status(), absl::OkStatus());
-  return read.ok() ? read->measure : v1::Measure();
-}
 
 TEST(IsDrawsArgument, GoesByTheExtension) {
   for (const char* argument : {"a.csv", "A.TSV", "run #2/a.nc#prior", "c_*.npy",
@@ -148,131 +142,94 @@ TEST_F(Files, AreNamedInErrors) {
   EXPECT_THAT(ReadDraws(Write("x.csv", "caf\xE9\n1\n")), IsRefused("UTF-8"));
   EXPECT_THAT(ReadDraws(Write("x.csv", std::string("\xFF\xFEx\0", 4))),
               IsRefused("UTF-8"));
-  Write("x.csv", std::string(2000, 'x'));
-  std::filesystem::resize_file(Path("x.csv"), uint64_t{3} << 30);
-  EXPECT_THAT(ReadDraws(Path("x.csv")), IsRefused("2 GiB"));
 }
 
-class Network : public FolderTest {
- protected:
-  struct Stored {
-    std::string type;
-    std::string shape;
-    std::string data;
+TEST_F(Files, GiveAnyRunsOfColumnsWithAllThatIsKnownOfTheRows) {
+  const auto file =
+      OpenDraws(Write("a.csv",
+                      "# method = laplace\nlog_p__,log_q__,a,b,c\n3,1,5,6,7\n"
+                      "1,1,NA,0,0\n4,1,8,9,10\n"),
+                {.drop_missing = true, .reweight = true});
+  ASSERT_EQ(file.status(), absl::OkStatus());
+  EXPECT_EQ(file->source->numbers_per_coordinate(), 2);
+  EXPECT_THAT(file->source->Take({{2, 1}, {0, 2}}).value(), IsProto(R"(
+      draws {
+        values {rows: 2 columns: 3 values: [7, 5, 6, 10, 8, 9]}
+        log_weights: [2, 3] chain_lengths: 2
+        kind: KIND_INDEPENDENT significant_digits: 6
+      })"));
+  EXPECT_THAT(file->source->Take({{2, 2}}), IsRefused("only 3 coordinates"));
+}
+
+TEST_F(Files, CountTogetherTowardsTheLimitAndTheProgress) {
+  Write("c1.csv", "a,b\n1,2\n3,4\n");
+  Write("c2.csv", "a,b\n1,2\n");
+  std::vector<double> shares;
+  const auto hear = [&](int64_t done, int64_t total) {
+    shares.push_back(static_cast<double>(done) / static_cast<double>(total));
   };
+  EXPECT_TRUE(
+      OpenDraws(Path("c?.csv"), {.max_numbers = 6, .progress = hear}).ok());
+  EXPECT_THAT(shares, ElementsAre(0.5, 1));
+  EXPECT_TRUE(absl::IsResourceExhausted(
+      OpenDraws(Path("c?.csv"), {.max_numbers = 5}).status()));
+  EXPECT_TRUE(
+      OpenDraws(Path("c?.csv"), {.select = "b", .max_numbers = 3}).ok());
+}
 
-  std::string Save(const std::map<std::string, Stored>& tensors,
-                   const std::string& file = "net.safetensors") const {
-    std::string header = R"({"__metadata__": {"format": "pt"})";
-    std::string data;
-    for (const auto& [name, tensor] : tensors) {
-      absl::StrAppend(&header, ",\"", name, R"(": {"dtype": ")", tensor.type,
-                      R"(", "shape": )", tensor.shape, R"(, "data_offsets": [)",
-                      data.size(), ",", data.size() + tensor.data.size(), "]}");
-      data += tensor.data;
-    }
-    return Write(file, Safetensors(header + "}  ", data));
+TEST_F(Files, OfASecondMeasureGiveTheSameSliceHoweverTheyOrderIt) {
+  NameHistory history;
+  const DrawsOptions options{.select = "t[1:]", .history = &history};
+  const auto read = [&](const std::string& name, const std::string& text) {
+    return ReadDraws(Write(name, text), options);
+  };
+  const v1::Measure first = MeasureOf(read("p.csv", "t.1,t.2,t.3\n1,2,3\n"));
+  EXPECT_THAT(first.variables(0),
+              IsProto("name: 't[1:]' shape: 2 labels: ['t.2', 't.3']"));
+  EXPECT_THAT(MeasureOf(read("q.csv", "t[2],t[0],t[3],t[1]\n3,1,4,2\n"))
+                  .draws()
+                  .values()
+                  .values(),
+              ElementsAre(2, 3));
+  EXPECT_THAT(read("r.csv", "t.1,t.2\n1,2\n"),
+              IsRefused("lacks the element t.3"));
+}
+
+TEST_F(Files, FromPyTorchAreRefusedWithTheirConversion) {
+  for (const char* name : {"m.pt", "m.pth#loc=a,scale=b", "m.ckpt", "m.bin"}) {
+    EXPECT_THAT(ReadDraws(name), IsRefused("}, \"m.safetensors\")"));
   }
-};
+}
 
-TEST_F(Network, PairsTensorsOfAnyPrecision) {
-  const std::string path = Save({
-      {"fc.mu_bias", {"F16", "[2]", Bytes<uint16_t>({0x0001, 0xFBFF})}},
-      {"fc.sd_bias", {"BF16", "[2]", Bytes<uint16_t>({0x3FC0, 0x3E80})}},
-      {"fc.mu_weight", {"F32", "[1, 2]", Bytes<float>({-1, 2})}},
-      {"fc.sd_weight", {"F64", "[1, 2]", Bytes<double>({3, 4})}},
-      {"steps", {"I64", "[]", Bytes<int64_t>({9})}},
-  });
-  const std::string argument = path + "#loc=*.mu_*,scale=*.sd_*";
-  const auto read = ReadDraws(argument);
-  EXPECT_THAT(MeasureOf(read), IsProto(R"(
-      normal {
-        loc: [5.9604644775390625e-8, -65504, -1, 2]
-        scale: [1.5, 0.25, 3, 4]
+// With room in memory for none of the bands, for one, or for all.
+TEST(DrawStore, GivesTheSameColumnsWhereverItKeepsThem) {
+  for (const int64_t room : {0, 60, 1000}) {
+    const auto filled = [room](double first) {
+      DrawStore store(5, room);
+      for (const size_t rows : {11, 2, 9}) {
+        std::vector<double> band(5 * rows);
+        std::iota(band.begin(), band.end(),
+                  first + 5.0 * static_cast<double>(store.rows()));
+        EXPECT_TRUE(store.AddBand(std::move(band)).ok());
       }
-      variables {name: "fc.bias" shape: 2}
-      variables {name: "fc.weight" shape: [1, 2]})"));
-  EXPECT_THAT(read->notes, ElementsAre(HasSubstr("nor scale: steps.")));
-  EXPECT_THAT(MeasureOf(ReadDraws(argument, {.select = "fc.weight[0,1]"})),
-              IsProto("normal {loc: 2 scale: 4} "
-                      "variables {name: 'fc.weight[0,1]'}"));
-}
-
-TEST_F(Network, PairsTensorsAcrossShards) {
-  const Stored one = {"F32", "[1]", Bytes<float>({1})};
-  const Stored two = {"F32", "[1]", Bytes<float>({2})};
-  Save({{"a.mu", two}, {"steps", one}}, "n-01-of-03.safetensors");
-  Save({{"a.sd", one}, {"steps", one}}, "n-02-of-03.safetensors");
-  const std::string argument = Path("n-*.safetensors#loc=*.mu,scale=*.sd");
-  const auto read = ReadDraws(argument);
-  EXPECT_THAT(MeasureOf(read), IsProto("normal {loc: 2 scale: 1} "
-                                       "variables {name: 'a' shape: 1}"));
-  EXPECT_THAT(read->notes,
-              testing::Contains(HasSubstr("only 2 of the network's 3")));
-  Save({{"a.mu", one}}, "n-03-of-03.safetensors");
-  EXPECT_THAT(ReadDraws(argument), IsRefused("not shards of one network"));
-}
-
-TEST_F(Network, AppliesOnlyTheTransformThatIsNamed) {
-  const std::string path =
-      Save({{"w.mu", {"F32", "[3]", Bytes<float>({0, 0, 0})}},
-            {"w.rho", {"F32", "[3]", Bytes<float>({0, -100, 700})}}});
-  const auto scales = [&](const std::string& scale) {
-    return MeasureOf(ReadDraws(path + "#loc=*.mu, scale=" + scale))
-        .normal()
-        .scale();
-  };
-  EXPECT_THAT(
-      scales("softplus(*.rho)"),
-      ElementsAre(DoubleEq(std::log(2)), DoubleEq(std::exp(-100)), 700));
-  EXPECT_THAT(scales("sqrt(exp(*.rho))"),
-              ElementsAre(1, DoubleEq(std::exp(-50)), DoubleEq(std::exp(350))));
-  for (const auto& [recipe, words] : std::map<std::string, std::string>{
-           {"", "Its tensors: w.mu, w.rho"},
-           {"#loc=*.mu", "one loc and one scale"},
-           {"#loc=*.mu,scale=*.rho", "w.rho[0] is 0, which gives the scale 0"},
-           {"#loc=*.mu,scale=abs(*.rho)", "not softplus, exp or sqrt"},
-           {"#loc=*.mu,scale=exp(*.rho", "not closed"},
-           {"#loc=*.mu,scale=exp(w.rho)", "equally many stars"},
-           {"#loc=*.mu,scale=*.sd", "w.mu has no partner"},
-           {"#loc=*,scale=*.rho", "w.rho matches both"},
-           {"#loc=*.m,scale=*.s", "no tensor matches"},
-       }) {
-    EXPECT_THAT(ReadDraws(path + recipe), IsRefused(words)) << recipe;
-  }
-}
-
-TEST_F(Network, RefusesTensorsThatAreNoParameters) {
-  const std::string path = Save({{"a", {"F32", "[1]", Bytes<float>({1})}},
-                                 {"b", {"F32", "[2]", Bytes<float>({1, 1})}},
-                                 {"c", {"I32", "[1]", Bytes<int32_t>({1})}},
-                                 {"d", {"F16", "[1]", "\x01\x7E"}}});
-  EXPECT_THAT(ReadDraws(path + "#loc=a,scale=b"), IsRefused("b has (2)"));
-  EXPECT_THAT(ReadDraws(path + "#loc=a,scale=c"), IsRefused("type \"I32\""));
-  EXPECT_THAT(ReadDraws(path + "#loc=d,scale=a"), IsRefused("d[0] is nan"));
-}
-
-TEST_F(Network, RefusesADamagedFile) {
-  const auto entry = [](const std::string& shape, const std::string& offsets) {
-    return absl::StrCat(R"("a": {"dtype": "F32", "shape": )", shape,
-                        R"(, "data_offsets": )", offsets, "}");
-  };
-  const auto file = [](const std::string& entries) {
-    return Safetensors("{" + entries + "}", "12345678");
-  };
-  for (const auto& [bytes, words] : std::map<std::string, std::string>{
-           {"version https://git-lfs.example\n", "Git LFS"},
-           {Bytes<uint64_t>({UINT64_MAX}) + "{}", "header claims"},
-           {file(R"("a": )" + std::string(100'000, '[')), "not valid JSON"},
-           {file(R"("a": 3)"), "needs a dtype"},
-           {file(entry("[-2]", "[0, 8]")), "needs a dtype"},
-           {file(entry("[3]", "[0, 12]")), "cut short"},
-           {file(entry("[4611686018427387906]", "[0, 8]")), "are not F32"},
-           {file(entry("[1]", "[0, 4]") + "," + entry("[1]", "[4, 8]")),
-            "gaps"},
-       }) {
-    EXPECT_THAT(ReadDraws(Write("n.safetensors", bytes) + "#loc=a,scale=b"),
-                IsRefused(words));
+      return store;
+    };
+    DrawStore store = filled(0);
+    store.Rearrange({21, 0, 12, 12});
+    DrawStore reversed = filled(1000);
+    reversed.Rearrange({3, 14});
+    reversed.Rearrange({1});
+    ASSERT_TRUE(store.Append(std::move(reversed), {4, 3, 2, 1, 0}).ok());
+    ASSERT_TRUE(store.Append(filled(2000), {}).ok());
+    std::vector<double> values(store.rows() * 3);
+    ASSERT_TRUE(store.Read({{3, 2}, {0, 1}}, values.data()).ok());
+    std::vector<double> expected = {108, 109, 105, 3,  4,    0,    63,  64,
+                                    60,  63,  64,  60, 1071, 1070, 1074};
+    for (int row = 0; row < 22; ++row) {
+      for (const int column : {3, 4, 0})
+        expected.push_back(2000 + 5 * row + column);
+    }
+    EXPECT_EQ(values, expected) << room;
   }
 }
 
@@ -292,11 +249,14 @@ TEST(SelectVariables, MakesAMarginal) {
               IsProto("marginal {measure {" + text +
                       "} coordinates: [3, 0]} "
                       "variables {name: 'w[1,0]'} variables {name: 'a'}"));
+  EXPECT_THAT(Selected(measure, "w[:,1]")->marginal().coordinates(),
+              ElementsAre(2, 4));
   EXPECT_THAT(*Selected(measure, ""), IsProto(text));
   EXPECT_THAT(Selected(measure, "b"), IsRefused("among a, w"));
   EXPECT_THAT(*Selected(FromText<v1::Measure>("normal {}"), "a"),
               IsProto("normal {}"));
-  for (const char* shape : {"[-1]", "[4294967296, 4294967296]"}) {
+  for (const char* shape :
+       {"[-1]", "[4294967296]", "[4294967296, 4294967296]"}) {
     EXPECT_THAT(Selected(FromText<v1::Measure>(absl::StrCat(
                              "variables {name: 'a' shape: ", shape, "}")),
                          "a"),

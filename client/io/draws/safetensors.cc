@@ -33,7 +33,11 @@ std::optional<std::vector<int64_t>> Counts(const json& entry, const char* key) {
   return counts;
 }
 
-absl::StatusOr<Tensor> ParseTensor(const json& entry, absl::string_view data) {
+// Where each tensor's bytes start and end.
+using ByteRanges = std::vector<std::pair<size_t, size_t>>;
+
+absl::StatusOr<Tensor> ParseTensor(const json& entry, const FileBytes& data,
+                                   ByteRanges& ranges) {
   const auto type = entry.find("dtype");
   const auto shape = Counts(entry, "shape");
   const auto offsets = Counts(entry, "data_offsets");
@@ -46,38 +50,38 @@ absl::StatusOr<Tensor> ParseTensor(const json& entry, absl::string_view data) {
     return absl::InvalidArgumentError(
         "it ends past the end of the file, which may be cut short");
   }
-  Tensor tensor{
-      type->get<std::string>(), *shape,
-      data.substr(offsets->front(), offsets->back() - offsets->front())};
-  const std::optional<NumberType> number = TensorType(tensor.type);
-  if (number && Product(*shape) * number->bytes != tensor.data.size()) {
+  const auto [start, end] =
+      ranges.emplace_back(offsets->front(), offsets->back());
+  const FileBytes bytes = data.Part(start, end - start);
+  const std::string name = type->get<std::string>();
+  const std::optional<NumberType> number = TensorType(name);
+  if (number && Product(*shape) * number->bytes != bytes.size()) {
     return absl::InvalidArgumentError(
-        absl::StrCat("its ", tensor.data.size(), " bytes are not ", tensor.type,
+        absl::StrCat("its ", bytes.size(), " bytes are not ", name,
                      " of shape ", ShapeText(*shape)));
   }
-  return tensor;
+  return Tensor{
+      .type_name = name,
+      .type = number,
+      .shape = *shape,
+      .open = [bytes](int64_t) -> absl::StatusOr<FileBytes> { return bytes; }};
 }
 
 // The format demands it, and it exposes a name that the header gives twice.
-bool FillExactly(const std::map<std::string, Tensor>& tensors,
-                 absl::string_view data) {
-  std::vector<std::pair<const char*, size_t>> spans;
-  spans.reserve(tensors.size());
-  for (const auto& [name, tensor] : tensors) {
-    spans.emplace_back(tensor.data.data(), tensor.data.size());
+bool FillExactly(ByteRanges ranges, size_t bytes) {
+  absl::c_sort(ranges);
+  size_t filled = 0;
+  for (const auto& [start, end] : ranges) {
+    if (start != filled) return false;
+    filled = end;
   }
-  absl::c_sort(spans);
-  for (const auto& [start, size] : spans) {
-    if (start != data.data()) return false;
-    data.remove_prefix(size);
-  }
-  return data.empty();
+  return filled == bytes;
 }
 
 }  // namespace
 
-absl::StatusOr<std::map<std::string, Tensor>> ParseSafetensors(
-    absl::string_view file) {
+absl::StatusOr<Tensors> ParseSafetensors(const FileBytes& bytes) {
+  absl::string_view file = bytes.view();
   if (file.size() <= kLengthBytes || file[kLengthBytes] != '{') {
     return absl::InvalidArgumentError(
         absl::StartsWith(file, "version https://git-lfs")
@@ -92,20 +96,21 @@ absl::StatusOr<std::map<std::string, Tensor>> ParseSafetensors(
         absl::StrCat("its header claims ", length,
                      " bytes, more than the file or the limit of 16 MiB"));
   }
-  const absl::string_view data = file.substr(static_cast<size_t>(length));
-  const json header = json::parse(file.data(), data.data(), nullptr,
+  const FileBytes data = bytes.Part(kLengthBytes + static_cast<size_t>(length));
+  const json header = json::parse(file.data(), data.view().data(), nullptr,
                                   /*allow_exceptions=*/false);
   if (!header.is_object()) {
     return absl::InvalidArgumentError("its header is not valid JSON");
   }
-  std::map<std::string, Tensor> tensors;
+  Tensors tensors;
+  ByteRanges ranges;
   for (const auto& [name, entry] : header.get_ref<const json::object_t&>()) {
     if (name == "__metadata__") continue;
-    absl::StatusOr<Tensor> tensor = ParseTensor(entry, data);
+    absl::StatusOr<Tensor> tensor = ParseTensor(entry, data, ranges);
     if (!tensor.ok()) return At("tensor " + Quoted(name), tensor.status());
     tensors.emplace(name, *std::move(tensor));
   }
-  if (!FillExactly(tensors, data)) {
+  if (!FillExactly(std::move(ranges), data.size())) {
     return absl::InvalidArgumentError(
         "its tensors overlap or leave gaps, so it is damaged");
   }

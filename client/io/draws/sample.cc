@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
 #include "core/naming/alignment.h"
@@ -42,58 +43,77 @@ absl::StatusOr<std::vector<int64_t>> OrderIn(const SelectedDraws& more,
 
 }  // namespace
 
-absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
-                           SelectedDraws& sample) {
-  const int64_t dimension = sample.dimension;
-  const bool weighted = !sample.log_weights.empty();
-  int64_t draw = 0;
-  int64_t kept = 0;
-  for (int64_t& length : sample.chain_lengths) {
-    for (const int64_t end = draw + length; draw < end; ++draw) {
-      const double* values = &sample.values[draw * dimension];
-      bool complete = true;
-      for (int64_t i = 0; i < dimension + weighted; ++i) {
-        const double value =
-            i < dimension ? values[i] : sample.log_weights[draw];
-        if (std::isfinite(value) || (i == dimension && value < 0)) continue;
-        if (std::isinf(value)) {
-          return absl::InvalidArgumentError(absl::StrCat(
-              place(draw, i), ": the value is ", value,
-              "; draws must be finite, so --select other variables"));
-        }
-        if (!drop_missing) {
-          return absl::InvalidArgumentError(
-              place(draw, i) +
-              ": the value is missing; --drop-missing leaves such draws out");
-        }
-        complete = false;
-      }
-      if (!complete) {
-        --length;
-        continue;
-      }
-      if (kept < draw) {
-        std::copy_n(values, dimension, &sample.values[kept * dimension]);
-        if (weighted) sample.log_weights[kept] = sample.log_weights[draw];
-      }
-      ++kept;
-    }
+int64_t SelectedDraws::Numbers() const {
+  return absl::c_accumulate(chain_lengths, int64_t{0}) * values.columns();
+}
+
+absl::Status DrawCollector::Add(std::vector<double> band) {
+  const int64_t dimension = sample_.values.columns();
+  const int64_t first = std::ssize(is_complete_);
+  is_complete_.resize(first + std::ssize(band) / dimension, true);
+  for (int64_t i = 0; i < std::ssize(band); ++i) {
+    if (std::isfinite(band[i])) continue;
+    LOCALMASS_RETURN_IF_ERROR(
+        Settle(first + i / dimension, i % dimension, band[i]));
   }
-  if (kept == 0) {
+  return sample_.values.AddBand(std::move(band));
+}
+
+absl::Status DrawCollector::Settle(int64_t draw, int64_t coordinate,
+                                   double value) {
+  if (std::isinf(value)) {
     return absl::InvalidArgumentError(
-        draw == 0 ? "it holds no draws" : "every draw has a missing value");
+        absl::StrCat(place_(draw, coordinate), ": the value is ", value,
+                     "; draws must be finite, so --select other variables"));
   }
-  if (kept < draw) {
-    sample.notes.push_back(absl::StrCat("Left out ", draw - kept, " of ", draw,
-                                        " draws for a missing value."));
+  if (!drop_missing_) {
+    return absl::InvalidArgumentError(
+        place_(draw, coordinate) +
+        ": the value is missing; --drop-missing leaves such draws out");
   }
-  sample.values.resize(kept * dimension);
-  if (weighted) sample.log_weights.resize(kept);
-  std::erase(sample.chain_lengths, 0);
+  is_complete_[draw] = false;
   return absl::OkStatus();
 }
 
-absl::Status AppendChains(const SelectedDraws& more, SelectedDraws& sample) {
+absl::Status DrawCollector::Finish(absl::Span<const int64_t> order) {
+  std::vector<double>& log_weights = sample_.log_weights;
+  for (int64_t draw = 0; draw < std::ssize(log_weights); ++draw) {
+    if (log_weights[draw] < INFINITY) continue;
+    LOCALMASS_RETURN_IF_ERROR(
+        Settle(draw, sample_.values.columns(), log_weights[draw]));
+  }
+  const int64_t draws = std::ssize(is_complete_);
+  const int64_t missing = absl::c_count(is_complete_, false);
+  if (missing == draws) {
+    return absl::InvalidArgumentError(
+        draws == 0 ? "it holds no draws" : "every draw has a missing value");
+  }
+  if (missing == 0 && order.empty()) return absl::OkStatus();
+  if (missing > 0) {
+    sample_.notes.push_back(absl::StrCat("Left out ", missing, " of ", draws,
+                                         " draws for a missing value."));
+  }
+  std::vector<int64_t> kept;
+  std::vector<double> kept_weights;
+  int64_t place = 0;
+  for (int64_t& length : sample_.chain_lengths) {
+    for (const int64_t end = place + length; place < end; ++place) {
+      const int64_t draw = order.empty() ? place : order[place];
+      if (!is_complete_[draw]) {
+        --length;
+        continue;
+      }
+      kept.push_back(draw);
+      if (!log_weights.empty()) kept_weights.push_back(log_weights[draw]);
+    }
+  }
+  sample_.values.Rearrange(std::move(kept));
+  log_weights = std::move(kept_weights);
+  std::erase(sample_.chain_lengths, 0);
+  return absl::OkStatus();
+}
+
+absl::Status AppendChains(SelectedDraws more, SelectedDraws& sample) {
   if ((!more.log_weights.empty() || !sample.log_weights.empty()) &&
       !(more.weights_count_repeats && sample.weights_count_repeats)) {
     return absl::InvalidArgumentError(
@@ -107,29 +127,31 @@ absl::Status AppendChains(const SelectedDraws& more, SelectedDraws& sample) {
     return absl::InvalidArgumentError(absl::StrCat(
         "their Stan methods are ", text(sample), " and ", text(more)));
   }
-  absl::Status size = CheckSize(
-      "together they", std::ssize(sample.values) + std::ssize(more.values));
-  if (!size.ok()) return size;
   sample.kind = std::max(sample.kind, more.kind);
   sample.significant_digits =
       std::min(sample.significant_digits, more.significant_digits);
-  if (more.variables == sample.variables) {
-    sample.values.insert(sample.values.end(), more.values.begin(),
-                         more.values.end());
-  } else {
-    LOCALMASS_ASSIGN_OR_RETURN(const std::vector<int64_t> order,
-                               OrderIn(more, sample));
-    for (size_t row = 0; row < more.values.size(); row += order.size()) {
-      for (const int64_t i : order)
-        sample.values.push_back(more.values[row + i]);
-    }
+  std::vector<int64_t> order;
+  if (more.variables != sample.variables) {
+    LOCALMASS_ASSIGN_OR_RETURN(order, OrderIn(more, sample));
   }
+  LOCALMASS_RETURN_IF_ERROR(
+      sample.values.Append(std::move(more.values), order));
   sample.log_weights.insert(sample.log_weights.end(), more.log_weights.begin(),
                             more.log_weights.end());
   sample.chain_lengths.insert(sample.chain_lengths.end(),
                               more.chain_lengths.begin(),
                               more.chain_lengths.end());
   return absl::OkStatus();
+}
+
+DrawsOptions OptionsForPart(DrawsOptions options, size_t part, size_t parts,
+                            int64_t numbers_before) {
+  const auto share = [&](size_t done) {
+    return static_cast<double>(done) / static_cast<double>(parts);
+  };
+  options.progress = StageOf(options.progress, share(part), share(part + 1));
+  if (options.max_numbers) *options.max_numbers -= numbers_before;
+  return options;
 }
 
 std::vector<std::string> MergeNotes(absl::Span<const NotesOfPart> parts,

@@ -7,6 +7,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "client/io/draws/draw_store.h"
+#include "client/io/draws/options.h"
 #include "client/io/draws/variable.h"
 
 namespace localmass::io {
@@ -16,9 +18,10 @@ enum class RowKind { kChains, kIndependent, kResampled };
 
 // The selected draws of one file, or of several.
 struct SelectedDraws {
+  int64_t Numbers() const;
+
   std::vector<Variable> variables;
-  int64_t dimension = 0;
-  std::vector<double> values;  // One draw after another.
+  DrawStore values;
   std::vector<int64_t> chain_lengths;
   std::vector<double> log_weights;  // None, or one a draw.
   // As in a Cobaya chain. The weights of several files then have one scale.
@@ -34,14 +37,38 @@ struct SelectedDraws {
 using PlaceOfValue =
     absl::FunctionRef<std::string(int64_t draw, int64_t coordinate)>;
 
-// Leaves only finite values. NaN is a missing one, whose draw is refused or
-// dropped. Infinity is always refused: to drop it would bias every mass.
-absl::Status SettleMissing(bool drop_missing, PlaceOfValue place,
-                           SelectedDraws& sample);
+// Fills a sample's values, and leaves only finite ones. NaN is a missing one,
+// whose draw is refused or dropped. Infinity is always refused: to drop it
+// would bias every mass.
+class DrawCollector {
+ public:
+  // `place` and the sample's weights count the draws as they are added.
+  DrawCollector(bool drop_missing, PlaceOfValue place, SelectedDraws& sample)
+      : drop_missing_(drop_missing), place_(place), sample_(sample) {}
+
+  // One draw after another.
+  absl::Status Add(std::vector<double> band);
+  // Needs the weights, and the chains' lengths. `order` lists the draws chain
+  // after chain, if they were not added so.
+  absl::Status Finish(absl::Span<const int64_t> order = {});
+
+ private:
+  absl::Status Settle(int64_t draw, int64_t coordinate, double value);
+
+  bool drop_missing_;
+  PlaceOfValue place_;
+  SelectedDraws& sample_;
+  std::vector<bool> is_complete_;
+};
 
 // Adds the chains of another file of the same run, whose elements may be in
 // another order.
-absl::Status AppendChains(const SelectedDraws& more, SelectedDraws& sample);
+absl::Status AppendChains(SelectedDraws more, SelectedDraws& sample);
+
+// The options for one of the files or parts of a run, given what was read
+// before it.
+DrawsOptions OptionsForPart(DrawsOptions options, size_t part, size_t parts,
+                            int64_t numbers_before);
 
 // The notes on the parts of one run, each after its part's name. One that every
 // part has is given once, after `all_parts`.

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "client/io/draws/rename.h"
+#include "client/io/draws/slice.h"
 #include "client/io/formula_names.h"
 #include "client/io/text.h"
 #include "core/exec/status_macros.h"
@@ -22,12 +25,28 @@ namespace {
 
 using Picks = std::vector<Pick>;
 
+Box BoxAt(absl::Span<const int64_t> shape, int64_t offset) {
+  Box box;
+  for (const int64_t index : core::IndicesAt(shape, offset))
+    box.push_back({index});
+  return box;
+}
+
+absl::Status CheckCountable(const Variable& array) {
+  if (Product(array.shape) < kCeilingOfProducts) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the shape ", ShapeText(array.shape), " is past the limit of any file"));
+}
+
 // Finds what one name in `select` stands for. Each way of looking returns no
 // picks where it finds nothing.
 class Finder {
  public:
   Finder(const Offer& offer, std::vector<std::string>& notes)
-      : offer_(offer), variables_(offer.variables), notes_(notes) {}
+      : offer_(offer), variables_(offer.variables), notes_(notes) {
+    for (size_t i = 0; i < variables_.size(); ++i)
+      named_.emplace(variables_[i].name, i);
+  }
 
   absl::StatusOr<Picks> Find(absl::string_view name,
                              absl::Span<const Rename> renames) {
@@ -47,33 +66,50 @@ class Finder {
     return NotFound(name, others);
   }
 
-  // The element that an earlier file gave, under that file's name for it.
+  // The elements that an earlier file gave, under that file's name for them.
   absl::StatusOr<Picks> Counterpart(const NameHistory::Choice& earlier) {
-    std::vector<Variable> candidates;
-    std::vector<size_t> sources;
-    for (size_t i = 0; i < variables_.size(); ++i) {
-      const int64_t size = Product(variables_[i].shape);
-      if (size == 0 || size > kMaxLabels) continue;
-      candidates.push_back(variables_[i]);
-      sources.push_back(i);
-    }
-    const auto alignment = core::Align({&earlier.source, 1}, candidates);
-    if (!alignment.ok() || alignment->variables.empty()) return Picks();
-    if (const auto guess = alignment->WarningOfGuesses()) {
-      notes_.push_back(guess->message);
-    }
-    const core::MatchedVariable& matched = alignment->variables[0];
-    for (int64_t i = 0; i < matched.size; ++i) {
-      if (matched[i].target != earlier.offset) continue;
-      int64_t offset = matched[i].approximation;
-      for (const size_t source : sources) {
-        const int64_t size = Product(variables_[source].shape);
-        if (offset < size) return Picks{{earlier.picked, source, offset}};
-        offset -= size;
+    const std::optional<core::MatchedVariable>& matched = Match(earlier.source);
+    if (!matched) return Picks();
+    const std::vector<core::CoordinatePair>& pairs = matched->pairs;
+    const std::vector<int64_t> wanted =
+        OffsetsIn(earlier.source->shape, earlier.box);
+    Pick pick{earlier.picked};
+    for (const int64_t offset : wanted) {
+      const auto pair = absl::c_partition_point(
+          pairs, [&](const auto& each) { return each.target < offset; });
+      if (!pairs.empty() && (pair == pairs.end() || pair->target != offset)) {
+        return absl::InvalidArgumentError(
+            "this file lacks the element " +
+            core::LabelAt(*earlier.source, offset));
       }
+      const int64_t coordinate =
+          (pairs.empty() ? (*matched)[offset] : *pair).approximation;
+      const size_t source =
+          absl::c_upper_bound(starts_, coordinate) - starts_.begin() - 1;
+      if (!pick.listed.empty() && source != pick.source) {
+        return absl::InvalidArgumentError(
+            "this file does not keep those elements in one array");
+      }
+      pick.source = source;
+      pick.listed.push_back(coordinate - starts_[source]);
     }
-    return absl::InvalidArgumentError(absl::StrCat(
-        "this file lacks the element ", core::LabelOf(earlier.picked)));
+    const std::vector<int64_t>& shape = variables_[pick.source].shape;
+    if (wanted.size() == 1) {
+      pick.box = BoxAt(shape, std::exchange(pick.listed, {})[0]);
+    } else if (shape == earlier.source->shape && pick.listed == wanted) {
+      pick.box = earlier.box;
+      pick.listed.clear();
+    } else {
+      pick.box = WholeBox(shape);
+    }
+    return Picks{std::move(pick)};
+  }
+
+  // One copy, however many of its elements the history has.
+  std::shared_ptr<const Variable> Shared(size_t source) {
+    std::shared_ptr<const Variable>& shared = shared_[source];
+    if (!shared) shared = std::make_shared<Variable>(variables_[source]);
+    return shared;
   }
 
   template <typename Test>
@@ -82,24 +118,52 @@ class Finder {
     for (size_t i = 0; i < variables_.size(); ++i) {
       if (!absl::EndsWith(variables_[i].name, "__") &&
           !offer_.bookkeeping.contains(i) && test(variables_[i])) {
-        picks.push_back({variables_[i], i});
+        picks.push_back(Whole(i));
       }
     }
     return picks;
   }
 
  private:
+  using Element = std::pair<size_t, int64_t>;  // A source, and an offset in it.
+
+  // How an earlier file's variable lies among those that have few enough
+  // elements to be matched. `starts_` gives their coordinates.
+  const std::optional<core::MatchedVariable>& Match(
+      const std::shared_ptr<const Variable>& earlier) {
+    const auto [entry, is_new] = matches_.try_emplace(earlier);
+    if (!is_new) return entry->second;
+    for (size_t i = starts_.size() - 1; i < variables_.size(); ++i) {
+      const int64_t size = Product(variables_[i].shape);
+      const bool takes_part = size > 0 && size <= kMaxLabels;
+      if (takes_part) candidates_.push_back(variables_[i]);
+      starts_.push_back(starts_.back() + (takes_part ? size : 0));
+    }
+    if (const std::optional<size_t> same = Named(earlier->name);
+        same && variables_[*same] == *earlier) {
+      return entry->second =
+                 core::MatchedVariable{.start = {0, starts_[*same]}};
+    }
+    auto alignment = core::Align({earlier.get(), 1}, candidates_);
+    if (!alignment.ok() || alignment->variables.empty()) return entry->second;
+    if (const auto guess = alignment->WarningOfGuesses()) {
+      notes_.push_back(guess->message);
+    }
+    return entry->second = std::move(alignment->variables[0]);
+  }
+
   absl::StatusOr<Picks> AsSpelt(absl::string_view name) {
-    Picks picks = ByLabel([&](absl::string_view label, const Variable&) {
-      return label == name;
-    });
+    Picks picks = ByLabel(name);
     if (!picks.empty()) return picks;
     if (const std::optional<size_t> source = Named(name)) {
-      return Picks{{variables_[*source], *source}};
+      return Picks{Whole(*source)};
     }
     if (const auto element = core::ParseIndexedName(name)) {
       LOCALMASS_ASSIGN_OR_RETURN(picks, ByPosition(name, *element));
       if (picks.empty()) picks = ByKeys(*element);
+      if (picks.empty()) {
+        LOCALMASS_ASSIGN_OR_RETURN(picks, AsSlice(*element));
+      }
       if (!picks.empty()) return picks;
     }
     return ParametersWhere([&](const Variable& variable) {
@@ -109,10 +173,13 @@ class Finder {
   }
 
   std::optional<size_t> Named(absl::string_view name) const {
-    for (size_t i = 0; i < variables_.size(); ++i) {
-      if (variables_[i].name == name) return i;
-    }
-    return std::nullopt;
+    const auto found = named_.find(name);
+    if (found == named_.end()) return std::nullopt;
+    return found->second;
+  }
+
+  Pick Whole(size_t source) const {
+    return {variables_[source], source, WholeBox(variables_[source].shape)};
   }
 
   Pick ElementAt(size_t source, int64_t offset) const {
@@ -124,19 +191,28 @@ class Finder {
       element.labels = {std::move(label)};
       element.dimensions = array.dimensions;
     }
-    return {std::move(element), source, offset};
+    return {std::move(element), source, BoxAt(array.shape, offset)};
   }
 
-  template <typename Test>
-  Picks ByLabel(const Test& test) const {
+  template <typename Take>
+  void ForEachLabel(const Take& take) const {
     for (size_t i = 0; i < variables_.size(); ++i) {
       int64_t offset = 0;
-      for (const std::string& label : variables_[i].labels) {
-        if (test(label, variables_[i])) return {ElementAt(i, offset)};
-        ++offset;
-      }
+      for (const std::string& label : variables_[i].labels)
+        take(label, Element(i, offset++));
     }
-    return {};
+  }
+
+  Picks ByLabel(absl::string_view text) {
+    if (!labelled_) {
+      labelled_.emplace();
+      ForEachLabel([&](absl::string_view label, Element element) {
+        labelled_->emplace(label, element);
+      });
+    }
+    const auto found = labelled_->find(text);
+    if (found == labelled_->end()) return {};
+    return {ElementAt(found->second.first, found->second.second)};
   }
 
   // Indices count from 0 in brackets, and from 1 after dots.
@@ -146,7 +222,7 @@ class Finder {
     const std::optional<std::vector<int64_t>> indices = element.Numbers();
     if (!source || !indices || element.quoted) return Picks();
     const Variable& array = variables_[*source];
-    LOCALMASS_RETURN_IF_ERROR(CheckSize(array.name, Product(array.shape)));
+    LOCALMASS_RETURN_IF_ERROR(CheckCountable(array));
     if (indices->size() != array.shape.size()) return Picks();
     int64_t offset = 0;
     for (size_t axis = 0; axis < indices->size(); ++axis) {
@@ -166,17 +242,45 @@ class Finder {
   }
 
   // A label that is spelt with other spaces, quotes or dots.
-  Picks ByKeys(const core::IndexedName& element) const {
-    return ByLabel([&](absl::string_view text, const Variable& variable) {
-      if (!absl::StartsWith(text, element.array)) return false;
-      const std::optional<core::IndexedName> label =
-          core::ParseIndexedName(text);
+  Picks ByKeys(const core::IndexedName& element) {
+    const auto [entry, is_new] = keyed_.try_emplace(element.array);
+    KeyedElements& elements = entry->second;
+    if (is_new) {
+      ForEachLabel([&](absl::string_view text, Element at) {
+        if (!absl::StartsWith(text, element.array)) return;
+        std::optional<core::IndexedName> label = core::ParseIndexedName(text);
+        if (label && label->array == element.array)
+          elements[std::move(label->keys)].emplace_back(at, label->dotted);
+      });
+    }
+    for (const auto& [at, dotted] : elements[element.keys]) {
       // Of Stan's w.1 to w.4, w[3] is the last; w[4] must not be that as well.
-      return label && label->array == element.array &&
-             label->keys == element.keys &&
-             (variable.shape.empty() || !label->dotted || element.dotted ||
-              element.quoted);
+      if (variables_[at.first].shape.empty() || !dotted || element.dotted ||
+          element.quoted) {
+        return {ElementAt(at.first, at.second)};
+      }
+    }
+    return {};
+  }
+
+  absl::StatusOr<Picks> AsSlice(const core::IndexedName& name) {
+    const std::optional<size_t> source = Named(name.array);
+    if (!source) return Picks();
+    const Variable& array = variables_[*source];
+    LOCALMASS_RETURN_IF_ERROR(CheckCountable(array));
+    LOCALMASS_ASSIGN_OR_RETURN(std::optional<Slice> slice,
+                               FindSlice(array, name));
+    if (!slice) return Picks();
+    const Variable& part = slice->variable;
+    const bool has_numbers = absl::c_any_of(name.keys, [](const auto& key) {
+      return absl::c_any_of(key, absl::ascii_isdigit);
     });
+    if (has_numbers && !array.labels.empty()) {
+      notes_.push_back(
+          absl::StrCat(part.name, " runs from ", part.labels.front(), " to ",
+                       part.labels.back(), ", since positions count from 0."));
+    }
+    return Picks{{std::move(slice->variable), *source, std::move(slice->box)}};
   }
 
   // The file's spellings of a name that it has only in another case.
@@ -228,6 +332,20 @@ class Finder {
   const Offer& offer_;
   const std::vector<Variable>& variables_;
   std::vector<std::string>& notes_;
+
+  // A list of thousands of names must not search the file for each.
+  using KeyedElements =  // With whether each label is dotted.
+      absl::flat_hash_map<std::vector<std::string>,
+                          std::vector<std::pair<Element, bool>>>;
+  absl::flat_hash_map<absl::string_view, size_t> named_;
+  std::optional<absl::flat_hash_map<absl::string_view, Element>> labelled_;
+  absl::flat_hash_map<std::string, KeyedElements> keyed_;  // By their array.
+  absl::flat_hash_map<size_t, std::shared_ptr<const Variable>> shared_;
+  std::map<std::shared_ptr<const Variable>,
+           std::optional<core::MatchedVariable>>
+      matches_;
+  std::vector<Variable> candidates_;
+  std::vector<int64_t> starts_ = {0};
 };
 
 // Finds a name, in step with what it stood for in earlier files.
@@ -236,8 +354,13 @@ absl::StatusOr<Picks> FindInStep(absl::string_view name, const Offer& offer,
                                  NameHistory& history, Finder& finder) {
   const auto earlier = history.choices.find(std::string(name));
   const bool is_new = earlier == history.choices.end();
-  if (!is_new && earlier->second.picked.shape.empty() &&
-      Product(earlier->second.source.shape) <= kMaxLabels) {
+  // A whole array is matched later, element by element.
+  const auto is_a_part = [](const NameHistory::Choice& choice) {
+    return choice.picked.shape.empty() ||
+           choice.picked.name != choice.source->name;
+  };
+  if (!is_new && is_a_part(earlier->second) &&
+      Product(earlier->second.source->shape) <= kMaxLabels) {
     absl::StatusOr<Picks> picks = finder.Counterpart(earlier->second);
     if (!picks.ok() || !picks->empty()) return picks;
   }
@@ -251,9 +374,10 @@ absl::StatusOr<Picks> FindInStep(absl::string_view name, const Offer& offer,
   }
   Variable& picked = picks[0].variable;
   if (is_new) {
-    history.choices[std::string(name)] = {source, picks[0].offset, picked};
+    history.choices[std::string(name)] = {finder.Shared(picks[0].source),
+                                          picks[0].box, picked};
   } else if (absl::EqualsIgnoreCase(picked.name, earlier->second.picked.name)) {
-    const Rename rename = {source.name, earlier->second.source.name};
+    const Rename rename = {source.name, earlier->second.source->name};
     picked.name = Renamed(rename, picked.name);
     for (std::string& label : picked.labels) label = Renamed(rename, label);
   }
@@ -273,6 +397,7 @@ absl::StatusOr<Picks> ForFormulas(const Offer& offer,
                                   const DrawsOptions& options,
                                   NameHistory& history, Finder& finder) {
   Picks picks;
+  std::map<std::pair<size_t, int64_t>, size_t> positions;
   absl::Status missing;
   for (const absl::string_view name : core::SplitNames(options.select)) {
     const std::string place = "--derive uses " + Quoted(name);
@@ -290,13 +415,13 @@ absl::StatusOr<Picks> ForFormulas(const Offer& offer,
                            ? ""
                            : ", such as " + InFormula(pick.variable, 0)));
     }
-    auto same = absl::c_find_if(picks, [&](const Pick& earlier) {
-      return earlier.source == pick.source && earlier.offset == pick.offset;
-    });
-    if (same == picks.end()) same = picks.insert(same, pick);
+    const Variable& source = offer.variables[pick.source];
+    const int64_t offset = pick.Offsets(source.shape)[0];
+    const auto [same, is_new] =
+        positions.try_emplace({pick.source, offset}, picks.size());
+    if (is_new) picks.push_back(pick);
     history.spellings[std::string(name)] = {
-        InFormula(offer.variables[pick.source], pick.offset),
-        InFormula(same->variable, 0)};
+        InFormula(source, offset), InFormula(picks[same->second].variable, 0)};
   }
   if (missing.ok()) return picks;
   const auto is_there = [&](const std::string& quantity) {
@@ -309,19 +434,32 @@ absl::StatusOr<Picks> ForFormulas(const Offer& offer,
   return missing;
 }
 
-absl::Status CheckDisjoint(absl::Span<const Pick> picks) {
-  std::multimap<std::pair<size_t, int64_t>, const Pick*> in_order;
+absl::Status CheckDisjoint(absl::Span<const Pick> picks, const Offer& offer) {
+  std::map<size_t, std::vector<const Pick*>> boxes;  // Of several elements.
   for (const Pick& pick : picks) {
-    in_order.insert({{pick.source, pick.offset}, &pick});
+    // Those that are listed were found apart in the earlier file.
+    if (Product(pick.variable.shape) > 1 && pick.listed.empty())
+      boxes[pick.source].push_back(&pick);
   }
-  const Pick* last = nullptr;
-  for (const auto& [place, pick] : in_order) {
-    if (last != nullptr && last->source == pick->source &&
-        last->offset + Product(last->variable.shape) > pick->offset) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "--select takes ", core::LabelOf(pick->variable), " twice"));
+  std::set<std::pair<size_t, int64_t>> elements;
+  for (const Pick& pick : picks) {
+    const int64_t size = Product(pick.variable.shape);
+    if (size == 0 || !pick.listed.empty()) continue;
+    bool is_repeated = false;
+    for (const Pick* other : boxes[pick.source]) {
+      if (other == &pick) break;
+      is_repeated = is_repeated || Overlap(pick.box, other->box);
     }
-    last = pick;
+    if (size == 1) {
+      const int64_t offset =
+          pick.Offsets(offer.variables[pick.source].shape)[0];
+      is_repeated |= !elements.emplace(pick.source, offset).second;
+    }
+    if (is_repeated) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--select takes ", size > 1 ? "elements of " : "",
+                       core::LabelOf(pick.variable), " twice"));
+    }
   }
   return absl::OkStatus();
 }
@@ -354,7 +492,7 @@ absl::StatusOr<std::vector<Pick>> Select(Offer offer,
       if (!found.ok()) return At("--select " + Quoted(name), found.status());
       picks.insert(picks.end(), found->begin(), found->end());
     }
-    LOCALMASS_RETURN_IF_ERROR(CheckDisjoint(picks));
+    LOCALMASS_RETURN_IF_ERROR(CheckDisjoint(picks, offer));
   }
   std::erase_if(picks, [](const Pick& pick) {
     return Product(pick.variable.shape) == 0;

@@ -23,11 +23,20 @@ struct Offer {
   std::set<size_t> bookkeeping;
 };
 
-// A variable, or one element of it, which is then a variable of its own.
+// A variable, or an element or slice of it, which is then a variable of its
+// own.
 struct Pick {
+  // Where its elements are in the source, whose shape is given.
+  std::vector<int64_t> Offsets(absl::Span<const int64_t> shape) const {
+    return listed.empty() ? OffsetsIn(shape, box) : listed;
+  }
+
   Variable variable;
-  size_t source = 0;   // Which of the variables offered it comes from.
-  int64_t offset = 0;  // Where in that one it starts.
+  size_t source = 0;  // Which of the variables offered it comes from.
+  Box box;            // Its elements there.
+  // A slice that an earlier file keeps in another order has its elements'
+  // offsets here, and the whole source for its box.
+  std::vector<int64_t> listed;
 };
 
 // Applies the options' `renames` and `select`, by the rules in docs/names.md.

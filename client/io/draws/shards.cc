@@ -1,20 +1,43 @@
 #include "client/io/draws/shards.h"
 
+#include <memory>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "client/io/draws/files.h"
+#include "client/io/draws/npz.h"
+#include "client/io/draws/safetensors.h"
 #include "client/io/text.h"
 #include "core/exec/status_macros.h"
 
 namespace localmass::io {
 namespace {
 
-absl::Status AddShard(const std::string& path, Shards& shards) {
-  LOCALMASS_ASSIGN_OR_RETURN(MappedFile file, MappedFile::Open(path));
-  LOCALMASS_ASSIGN_OR_RETURN(auto tensors, ParseSafetensors(file.bytes()));
-  shards.files.push_back(std::move(file));
+absl::StatusOr<Tensors> TensorsOfArchive(const FileBytes& file) {
+  LOCALMASS_ASSIGN_OR_RETURN(const std::shared_ptr<NpzArchive> archive,
+                             NpzArchive::Open(file));
+  Tensors tensors;
+  for (size_t i = 0; i < archive->members().size(); ++i) {
+    const NpyHeader& header = archive->members()[i].header;
+    tensors[archive->members()[i].name] = {
+        header.type, NumpyType(header.type), header.shape, header.column_major,
+        [archive, i](int64_t wanted) -> absl::StatusOr<FileBytes> {
+          LOCALMASS_ASSIGN_OR_RETURN(const FileBytes member,
+                                     archive->Extract(i, wanted));
+          return member.Part(archive->members()[i].header.bytes);
+        }};
+  }
+  return tensors;
+}
+
+absl::Status AddShard(const std::string& path, FileFormat format,
+                      Shards& shards) {
+  LOCALMASS_ASSIGN_OR_RETURN(const FileBytes file, FileBytes::Map(path));
+  LOCALMASS_ASSIGN_OR_RETURN(Tensors tensors, format == FileFormat::kNpz
+                                                  ? TensorsOfArchive(file)
+                                                  : ParseSafetensors(file));
   shards.tensors.merge(tensors);
   for (const auto& [name, tensor] : tensors) shards.repeated.push_back(name);
   return absl::OkStatus();
@@ -34,12 +57,13 @@ size_t PromisedShards(absl::string_view path) {
 
 }  // namespace
 
-absl::StatusOr<Shards> OpenShards(const std::string& pattern) {
+absl::StatusOr<Shards> OpenShards(const std::string& pattern,
+                                  FileFormat format) {
   const auto paths = ExpandGlob(pattern);
   if (!paths.ok()) return At(pattern, paths.status());
   Shards shards;
   for (const std::string& path : *paths) {
-    LOCALMASS_RETURN_IF_ERROR(At(path, AddShard(path, shards)));
+    LOCALMASS_RETURN_IF_ERROR(At(path, AddShard(path, format, shards)));
   }
   if (const size_t promised = PromisedShards(paths->front());
       promised > paths->size()) {

@@ -24,7 +24,12 @@ std::optional<FileFormat> FormatOf(absl::string_view path) {
       {".nc4", FileFormat::kNetcdf},
       {".npy", FileFormat::kNpy},
       {".npz", FileFormat::kNpz},
-      {".safetensors", FileFormat::kSafetensors}};
+      {".safetensors", FileFormat::kSafetensors},
+      {".pt", FileFormat::kPyTorch},
+      {".pth", FileFormat::kPyTorch},
+      {".pth.tar", FileFormat::kPyTorch},
+      {".ckpt", FileFormat::kPyTorch},
+      {".bin", FileFormat::kPyTorch}};
   for (const auto& [extension, format] : kExtensions) {
     if (absl::EndsWithIgnoreCase(path, extension)) return format;
   }

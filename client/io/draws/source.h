@@ -11,7 +11,7 @@
 // A command line's PATH#PART, taken apart.
 namespace localmass::io {
 
-enum class FileFormat { kTable, kNetcdf, kNpy, kNpz, kSafetensors };
+enum class FileFormat { kTable, kNetcdf, kNpy, kNpz, kSafetensors, kPyTorch };
 
 struct Source {
   FileFormat format;

@@ -1,81 +1,101 @@
 #include "client/io/draws/tensor_recipe.h"
 
-#include <algorithm>
-#include <cmath>
 #include <map>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
-#include "client/io/text.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::io {
 namespace {
 
-using Transform = double (*)(double);
+constexpr char kExampleOfRecipe[] = "#loc=*.mu,scale=softplus(*.rho)";
 
-Transform FindTransform(absl::string_view name) {
-  if (name == "softplus") {
-    return [](double x) {
-      return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
-    };
+using RecipeField = std::pair<absl::string_view, absl::string_view>;
+
+// Splits at the commas that are outside parentheses.
+std::vector<RecipeField> SplitFields(absl::string_view text) {
+  std::vector<RecipeField> fields;
+  size_t start = 0;
+  int64_t depth = 0;
+  for (size_t at = 0; at <= text.size(); ++at) {
+    if (at < text.size() && (text[at] != ',' || depth > 0)) {
+      depth += (text[at] == '(') - (text[at] == ')');
+      continue;
+    }
+    const RecipeField field =
+        absl::StrSplit(text.substr(start, at - start), absl::MaxSplits('=', 1));
+    fields.emplace_back(absl::StripAsciiWhitespace(field.first),
+                        absl::StripAsciiWhitespace(field.second));
+    start = at + 1;
   }
-  if (name == "exp") return [](double x) { return std::exp(x); };
-  if (name == "sqrt") return [](double x) { return std::sqrt(x); };
-  return nullptr;
+  return fields;
 }
 
-absl::Status Malformed(absl::string_view cause) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(cause, "; write it as in #", TensorRecipe::kExample));
+bool IsOfARecipe(const RecipeField& field) {
+  return !field.second.empty() &&
+         (field.first == "loc" || field.first == "scale" ||
+          field.first == "spike");
 }
 
 }  // namespace
 
-absl::StatusOr<TensorRecipe> TensorRecipe::Parse(absl::string_view text) {
-  std::map<absl::string_view, absl::string_view> fields;
-  for (const absl::string_view field : absl::StrSplit(text, ',')) {
-    const auto [key, value] = std::pair<absl::string_view, absl::string_view>(
-        absl::StrSplit(field, absl::MaxSplits('=', 1)));
-    fields[absl::StripAsciiWhitespace(key)] = absl::StripAsciiWhitespace(value);
+absl::StatusOr<TensorRecipe> TensorRecipe::Parse(absl::string_view text,
+                                                 const Tensors& tensors) {
+  if (text.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the file does not say how it stores the weights' means and standard "
+        "deviations; add that to its name, as in ",
+        kExampleOfRecipe, ". Its tensors: ", TensorNames(tensors)));
   }
-  absl::string_view scale = fields["scale"];
-  TensorRecipe recipe;
-  recipe.loc = std::string(fields["loc"]);
-  if (recipe.loc.empty() || scale.empty() || absl::c_count(text, ',') != 1) {
-    return Malformed("after the # come one loc and one scale");
+  if (absl::c_count(text, '(') > absl::c_count(text, ')'))
+    return absl::InvalidArgumentError(
+        "after the #, a parenthesis is not closed");
+  const std::vector<RecipeField> list = SplitFields(text);
+  std::map<absl::string_view, absl::string_view> fields(list.begin(),
+                                                        list.end());
+  if (!absl::c_all_of(list, IsOfARecipe) || fields.size() < list.size() ||
+      !fields.contains("loc") || !fields.contains("scale")) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "after the # come one loc and one scale, and perhaps a spike; write it "
+        "as in ",
+        kExampleOfRecipe));
   }
-  if (absl::StrContains(recipe.loc, '(')) {
-    return Malformed("only the scale takes a transform");
-  }
-  for (size_t open = scale.find('('); open != scale.npos;
-       open = scale.find('(')) {
-    const absl::string_view name = scale.substr(0, open);
-    const Transform transform = FindTransform(name);
-    if (transform == nullptr) {
-      return Malformed(Quoted(name) + " is not softplus, exp or sqrt");
-    }
-    if (!absl::ConsumeSuffix(&scale, ")")) {
-      return Malformed("a parenthesis is not closed at the end");
-    }
-    recipe.transforms.push_back(transform);
-    scale = absl::StripAsciiWhitespace(scale.substr(open + 1));
-  }
-  absl::c_reverse(recipe.transforms);
-  recipe.scale = std::string(scale);
-  if (absl::c_count(recipe.loc, '*') != absl::c_count(recipe.scale, '*')) {
-    return Malformed("loc and scale need equally many stars");
-  }
+  LOCALMASS_ASSIGN_OR_RETURN(
+      TensorFormula loc, TensorFormula::Parse("loc", fields["loc"], tensors));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      TensorFormula scale,
+      TensorFormula::Parse("scale", fields["scale"], tensors));
+  TensorRecipe recipe{std::move(loc), std::move(scale)};
+  if (!fields.contains("spike")) return recipe;
+  LOCALMASS_ASSIGN_OR_RETURN(
+      TensorFormula inclusion,
+      TensorFormula::Parse("spike", fields["spike"], tensors));
+  // The formula language keeps the logarithm of a complement exact.
+  LOCALMASS_ASSIGN_OR_RETURN(
+      TensorFormula exclusion,
+      TensorFormula::Parse(
+          "spike", absl::StrCat("exp(log1m(", fields["spike"], "))"), tensors));
+  recipe.gate = {std::move(inclusion), std::move(exclusion)};
   return recipe;
 }
 
-double TensorRecipe::Scale(double stored) const {
-  for (const Transform transform : transforms) stored = transform(stored);
-  return stored;
+std::vector<std::string> TensorRecipe::Patterns() const {
+  std::vector<std::string> all;
+  for (const TensorFormula* formula :
+       {&loc, &scale, gate ? &gate->inclusion : &scale}) {
+    for (const std::string& pattern : formula->patterns) {
+      if (!absl::c_linear_search(all, pattern)) all.push_back(pattern);
+    }
+  }
+  return all;
+}
+
+bool LooksLikeARecipe(absl::string_view text) {
+  return absl::c_any_of(SplitFields(text), IsOfARecipe);
 }
 
 }  // namespace localmass::io

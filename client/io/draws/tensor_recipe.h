@@ -1,29 +1,37 @@
 #ifndef LOCALMASS_CLIENT_IO_DRAWS_TENSOR_RECIPE_H_
 #define LOCALMASS_CLIENT_IO_DRAWS_TENSOR_RECIPE_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "client/io/draws/tensor_formula.h"
 
 namespace localmass::io {
 
-// Which tensors hold a normal's parameters, and in what form.
+// How a checkpoint's tensors give the law of each weight.
 struct TensorRecipe {
-  static constexpr absl::string_view kExample =
-      "loc=*.mu,scale=softplus(*.rho)";
+  struct Gate {
+    TensorFormula inclusion;
+    // 1 minus that, in a form that keeps its digits where it is tiny.
+    TensorFormula exclusion;
+  };
 
-  static absl::StatusOr<TensorRecipe> Parse(absl::string_view text);
+  static absl::StatusOr<TensorRecipe> Parse(absl::string_view text,
+                                            const Tensors& tensors);
 
-  // The standard deviation that a stored value stands for.
-  double Scale(double stored) const;
+  // Each once, and those of `loc` first.
+  std::vector<std::string> Patterns() const;
 
-  // Patterns with equally many stars, which pair the tensors.
-  std::string loc;
-  std::string scale;
-  std::vector<double (*)(double)> transforms;  // The innermost first.
+  TensorFormula loc;
+  TensorFormula scale;
+  std::optional<Gate> gate;
 };
+
+// Whether what follows a # has a field of a recipe.
+bool LooksLikeARecipe(absl::string_view text);
 
 }  // namespace localmass::io
 

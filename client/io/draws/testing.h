@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/io/draws/read.h"
 #include "client/io/draws/sample.h"
 #include "client/testing/folder.h"
 
@@ -24,12 +25,18 @@ inline std::string Text(const absl::StatusOr<SelectedDraws>& sample) {
     absl::StrAppend(&text, each.name,
                     each.shape.empty() ? "" : ShapeText(each.shape), " ");
   }
-  for (int64_t i = 0; i < std::ssize(sample->values); ++i) {
-    const char* separator = i % sample->dimension == 0 ? "; " : " ";
-    absl::StrAppend(&text, i == 0 ? "| " : separator, sample->values[i]);
+  const std::vector<double> values = sample->values.ReadAll().value();
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    const char* separator = i % sample->values.columns() == 0 ? "; " : " ";
+    absl::StrAppend(&text, i == 0 ? "| " : separator, values[i]);
   }
   return absl::StrCat(text, " | chains ",
                       absl::StrJoin(sample->chain_lengths, " "));
+}
+
+inline v1::Measure MeasureOf(const absl::StatusOr<FileMeasure>& read) {
+  EXPECT_EQ(read.status(), absl::OkStatus());
+  return read.ok() ? read->measure : v1::Measure();
 }
 
 inline std::string Notes(const absl::StatusOr<SelectedDraws>& sample) {

@@ -8,25 +8,43 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "client/io/text.h"
+#include "core/exec/status_macros.h"
 
 namespace localmass::io {
 
 int64_t Product(absl::Span<const int64_t> extents) {
-  // Leaves room to multiply by the size of a number, and to add two.
-  constexpr int64_t kCeiling = int64_t{1} << 56;
   int64_t product = 1;
   for (const int64_t extent : extents) {
     if (extent == 0) return 0;
-    product = product > kCeiling / extent ? kCeiling : product * extent;
+    product = product > kCeilingOfProducts / extent ? kCeilingOfProducts
+                                                    : product * extent;
   }
   return product;
 }
 
-absl::Status CheckSize(absl::string_view what, int64_t values) {
-  if (values <= kMaxValues) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(what, " would take more than the limit of ", kMaxValues,
-                   " numbers; use fewer draws, or --select fewer variables"));
+absl::Status CheckLimit(int64_t numbers, std::optional<int64_t> max_numbers) {
+  if (!max_numbers || numbers <= *max_numbers) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      "more numbers are selected than one request may hold");
+}
+
+absl::Status CheckFitsAMessage(int64_t numbers) {
+  constexpr int64_t kMostInAMessage = INT32_MAX / sizeof(double);
+  if (numbers <= kMostInAMessage) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the selection takes more than the limit of ", kMostInAMessage,
+      " numbers in one message; --select fewer variables"));
+}
+
+absl::Status CheckNames(absl::Span<const Variable> variables) {
+  for (const Variable& variable : variables) {
+    LOCALMASS_RETURN_IF_ERROR(CheckUtf8(variable.name));
+    for (const std::string& label : variable.labels)
+      LOCALMASS_RETURN_IF_ERROR(CheckUtf8(label));
+    for (const std::string& dimension : variable.dimensions)
+      LOCALMASS_RETURN_IF_ERROR(CheckUtf8(dimension));
+  }
+  return absl::OkStatus();
 }
 
 bool IsPartOf(absl::string_view name, absl::string_view whole) {

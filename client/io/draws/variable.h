@@ -2,6 +2,7 @@
 #define LOCALMASS_CLIENT_IO_DRAWS_VARIABLE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,9 +13,6 @@
 
 namespace localmass::io {
 
-// The most numbers that are read from a variable, and from all of them.
-inline constexpr int64_t kMaxValues = 100'000'000;
-
 // The most elements of one variable that are given labels.
 inline constexpr int64_t kMaxLabels = 2'000'000;
 
@@ -22,12 +20,21 @@ inline constexpr int64_t kMaxLabels = 2'000'000;
 // an empty name.
 using Variable = core::Variable;
 
-// The product of extents that are not negative. It stops short of overflow, at
-// a value that CheckSize refuses.
+// No file holds so many numbers. It leaves room to multiply by the size of one,
+// and to add two such counts.
+inline constexpr int64_t kCeilingOfProducts = int64_t{1} << 56;
+
+// The product of extents that are not negative, or kCeilingOfProducts if less.
 int64_t Product(absl::Span<const int64_t> extents);
 
-// Refuses more than kMaxValues.
-absl::Status CheckSize(absl::string_view what, int64_t values);
+// Refuses a selection of more than DrawsOptions::max_numbers.
+absl::Status CheckLimit(int64_t numbers, std::optional<int64_t> max_numbers);
+
+// Refuses more numbers than the 2 GiB of a protobuf message.
+absl::Status CheckFitsAMessage(int64_t numbers);
+
+// Refuses names, labels and dimensions that are not UTF-8.
+absl::Status CheckNames(absl::Span<const Variable> variables);
 
 // Whether `name` is an element of `whole`, as "r[308,Intercept]" is of "r", or
 // a part of a complex number or of one of Stan's tuples, as "z.real" and "t:1"

@@ -190,7 +190,7 @@ absl::Status SetWeights(const Weights& weights, std::vector<double> values,
        ++draw) {
     if (values[draw] < 0) {
       return absl::InvalidArgumentError(absl::StrCat(
-          place(static_cast<int64_t>(draw), sample.dimension),
+          place(static_cast<int64_t>(draw), sample.values.columns()),
           ": the weight is ", values[draw],
           "; if the weights are logarithms, write #log_weights=NAME"));
     }
@@ -210,24 +210,21 @@ void ExpandRepeats(SelectedDraws& sample) {
     total += counts.emplace_back(std::round(weight));
     if (std::abs(weight - counts.back()) > 1e-12 * weight) return;
   }
-  if (total == 0 ||
-      total * static_cast<double>(sample.dimension) > kMostExpandedValues) {
+  if (total == 0 || total * static_cast<double>(sample.values.columns()) >
+                        kMostExpandedValues) {
     return;
   }
-  std::vector<double> values;
-  auto row = sample.values.begin();
-  auto count = counts.begin();
+  std::vector<int64_t> rows;
+  int64_t row = 0;
   for (int64_t& length : sample.chain_lengths) {
-    const auto end = count + std::exchange(length, 0);
-    for (; count != end; ++count, row += sample.dimension) {
-      for (auto left = static_cast<int64_t>(*count); left > 0; --left) {
-        values.insert(values.end(), row, row + sample.dimension);
-        ++length;
-      }
+    for (const int64_t end = row + std::exchange(length, 0); row < end; ++row) {
+      const auto repeats = static_cast<int64_t>(counts[row]);
+      rows.insert(rows.end(), repeats, row);
+      length += repeats;
     }
   }
   std::erase(sample.chain_lengths, 0);
-  sample.values = std::move(values);
+  sample.values.Rearrange(std::move(rows));
   sample.log_weights.clear();
 }
 

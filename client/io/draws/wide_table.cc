@@ -27,7 +27,8 @@ class WideTableReader {
       : table_(table), run_(table, part), options_(options) {}
 
   absl::StatusOr<SelectedDraws> Read(NameSource names,
-                                     const Dimensions& dimensions) && {
+                                     const Dimensions& dimensions,
+                                     TableWork work) && {
     sample_.stan_method = run_.method();
     sample_.kind = run_.Kind();
     sample_.significant_digits = run_.SignificantDigits();
@@ -44,14 +45,17 @@ class WideTableReader {
     LOCALMASS_ASSIGN_OR_RETURN(
         const std::optional<Weights> weights,
         FindWeights(names, options_, offer_, sample_.notes));
-    LOCALMASS_RETURN_IF_ERROR(ReadValues());
+    LOCALMASS_RETURN_IF_ERROR(SelectColumns());
+    if (work == TableWork::kCount) return std::move(sample_);
     const auto place = [&](int64_t draw, int64_t coordinate) {
       const size_t row = rows_[draw];
       if (table_.IsShort(row)) return table_.Place(row, table_.CellCount(row));
-      return table_.Place(row, coordinate < sample_.dimension
+      return table_.Place(row, coordinate < sample_.values.columns()
                                    ? selected_columns_[coordinate]
                                    : weight_columns_.front());
     };
+    DrawCollector collector(options_.drop_missing, place, sample_);
+    LOCALMASS_RETURN_IF_ERROR(ReadValues(collector));
     if (weights) {
       weight_columns_ = columns_[weights->source];
       LOCALMASS_ASSIGN_OR_RETURN(std::vector<double> values,
@@ -61,8 +65,7 @@ class WideTableReader {
     } else if (options_.reweight) {
       LOCALMASS_RETURN_IF_ERROR(WeighByDensities());
     }
-    LOCALMASS_RETURN_IF_ERROR(
-        SettleMissing(options_.drop_missing, place, sample_));
+    LOCALMASS_RETURN_IF_ERROR(collector.Finish());
     return std::move(sample_);
   }
 
@@ -167,21 +170,31 @@ class WideTableReader {
     }
   }
 
-  absl::Status ReadValues() {
-    LOCALMASS_ASSIGN_OR_RETURN(
-        std::vector<Pick> picks,
-        Select(std::move(offer_), options_, sample_.notes));
+  absl::Status SelectColumns() {
+    LOCALMASS_ASSIGN_OR_RETURN(std::vector<Pick> picks,
+                               Select(offer_, options_, sample_.notes));
     for (Pick& pick : picks) {
-      const auto first = columns_[pick.source].begin() + pick.offset;
-      selected_columns_.insert(selected_columns_.end(), first,
-                               first + Product(pick.variable.shape));
+      for (const int64_t offset :
+           pick.Offsets(offer_.variables[pick.source].shape)) {
+        selected_columns_.push_back(columns_[pick.source][offset]);
+      }
       sample_.variables.push_back(std::move(pick.variable));
     }
-    sample_.dimension = std::ssize(selected_columns_);
-    LOCALMASS_RETURN_IF_ERROR(CheckSize(
-        "the table", Product({std::ssize(rows_), sample_.dimension})));
-    LOCALMASS_ASSIGN_OR_RETURN(sample_.values, Numbers(selected_columns_));
-    return absl::OkStatus();
+    sample_.values = DrawStore(std::ssize(selected_columns_));
+    return CheckLimit(Product({std::ssize(rows_), sample_.values.columns()}),
+                      options_.max_numbers);
+  }
+
+  absl::Status ReadValues(DrawCollector& collector) {
+    return table_.NumbersInBands(
+        rows_, selected_columns_, Table::Missing::kNan,
+        DrawStore::RowsInBand(sample_.values.columns()),
+        [&](std::vector<double> band) {
+          LOCALMASS_RETURN_IF_ERROR(collector.Add(std::move(band)));
+          if (options_.progress)
+            options_.progress(sample_.values.rows(), std::ssize(rows_));
+          return absl::OkStatus();
+        });
   }
 
   absl::Status WeighByDensities() {
@@ -212,15 +225,18 @@ class WideTableReader {
 
 absl::StatusOr<SelectedDraws> ReadWideTable(const Table& table,
                                             const TablePart& part,
-                                            const DrawsOptions& options) {
-  return WideTableReader(table, part, options).Read(NameSource::kAnyones, {});
+                                            const DrawsOptions& options,
+                                            TableWork work) {
+  return WideTableReader(table, part, options)
+      .Read(NameSource::kAnyones, {}, work);
 }
 
 absl::StatusOr<SelectedDraws> ReadWideTable(const PivotedTable& pivoted,
-                                            const DrawsOptions& options) {
+                                            const DrawsOptions& options,
+                                            TableWork work) {
   const TablePart whole{.rows = pivoted.table.rows()};
   return WideTableReader(pivoted.table, whole, options)
-      .Read(pivoted.names, pivoted.dimensions);
+      .Read(pivoted.names, pivoted.dimensions, work);
 }
 
 }  // namespace localmass::io

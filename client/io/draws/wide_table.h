@@ -22,12 +22,17 @@ struct PivotedTable {
   NameSource names = NameSource::kAnyones;
 };
 
+// With kCount, only the chains' lengths and the number of columns are found.
+enum class TableWork { kRead, kCount };
+
 // The draws of one run, from a table that has one in each row.
 absl::StatusOr<SelectedDraws> ReadWideTable(const Table& table,
                                             const TablePart& part,
-                                            const DrawsOptions& options);
+                                            const DrawsOptions& options,
+                                            TableWork work = TableWork::kRead);
 absl::StatusOr<SelectedDraws> ReadWideTable(const PivotedTable& pivoted,
-                                            const DrawsOptions& options);
+                                            const DrawsOptions& options,
+                                            TableWork work = TableWork::kRead);
 
 }  // namespace localmass::io
 

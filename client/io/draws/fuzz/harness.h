@@ -28,10 +28,9 @@ inline void CheckSample(const absl::StatusOr<SelectedDraws>& sample) {
   }
   const int64_t draws = absl::c_accumulate(sample->chain_lengths, int64_t{0});
   const int64_t weights = std::ssize(sample->log_weights);
-  if (sample->values.empty() || dimension != sample->dimension ||
-      draws * dimension != std::ssize(sample->values) ||
-      (weights != 0 && weights != draws) ||
-      !absl::c_all_of(sample->values,
+  if (draws == 0 || dimension != sample->values.columns() ||
+      draws != sample->values.rows() || (weights != 0 && weights != draws) ||
+      !absl::c_all_of(sample->values.ReadAll().value(),
                       [](double value) { return std::isfinite(value); })) {
     std::abort();
   }

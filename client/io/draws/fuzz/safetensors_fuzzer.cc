@@ -3,6 +3,7 @@
 
 #include "client/io/draws/fuzz/harness.h"
 #include "client/io/draws/network.h"
+#include "client/io/draws/safetensors.h"
 
 namespace io = localmass::io;
 
@@ -19,13 +20,21 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   const auto tensors = io::ParseSafetensors(file);
   if (!tensors.ok()) return 0;
-  const auto weights = io::NormalWeights::Open(*tensors, recipe,
-                                               {.select = std::string(select)});
-  if (!weights.ok()) return 0;
-  std::vector<double> loc(weights->dimension());
-  std::vector<double> scale(loc.size());
-  if (weights->Read(absl::MakeSpan(loc), absl::MakeSpan(scale)).ok() &&
-      !absl::c_all_of(scale, [](double value) { return value > 0; })) {
+  std::vector<std::string> notes;
+  const auto network = io::OpenNetwork("", {*tensors}, recipe,
+                                       {.select = std::string(select)}, notes);
+  if (!network.ok()) return 0;
+  const auto measure = localmass::parts::TakeWhole(**network);
+  if (!measure.ok()) return 0;
+  const auto& slab = measure->has_spike_and_slab()
+                         ? measure->spike_and_slab().slab()
+                         : *measure;
+  const auto& scales =
+      (slab.has_normal() ? slab.normal() : slab.normal_or_atom()).scale();
+  if (scales.size() != (*network)->dimension() ||
+      !absl::c_all_of(scales, [&](double scale) {
+        return slab.has_normal() ? scale > 0 : scale >= 0;
+      })) {
     std::abort();
   }
   return 0;
