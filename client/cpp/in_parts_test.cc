@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <functional>
+#include <numbers>
 #include <random>
 #include <string>
 
@@ -168,6 +169,10 @@ TEST_F(InParts, DrawsShareTheRiskOfTheWholeAudit) {
   request.mutable_target()->mutable_draws()->add_chain_lengths(100);
   request.mutable_target()->mutable_draws()->add_chain_lengths(200);
   ExpectAuditOfOneCall(request);
+  v1::Draws& weighted = *request.mutable_approximation()->mutable_draws();
+  weighted.set_kind(v1::Draws::KIND_INDEPENDENT);
+  for (int row = 0; row < 300; ++row) weighted.add_log_weights(std::sin(row));
+  ExpectAuditOfOneCall(request);
 }
 
 TEST_F(InParts, AJointVerdictIsNeverKeptUnseen) {
@@ -235,7 +240,7 @@ TEST_F(InParts, APoolHasTheMassOfOneCall) {
   }
 }
 
-TEST_F(InParts, PooledDrawsGetAWiderIntervalAndSaySo) {
+TEST_F(InParts, PooledDrawsAreCountedAsInOneCall) {
   const v1::Measure draws = NormalDraws(
       200, 20, [](int column, double z) { return column < 5 ? z + 50 : z; });
   auto request =
@@ -250,8 +255,14 @@ TEST_F(InParts, PooledDrawsGetAWiderIntervalAndSaySo) {
           ->masses(0);
   EXPECT_EQ(ball.draws_inside(), whole.draws_inside());
   EXPECT_NEAR(ball.log_mass(), whole.log_mass(), 1e-12);
-  EXPECT_LT(ball.log_mass_lower(), whole.log_mass_lower());
-  EXPECT_GT(ball.log_mass_upper(), whole.log_mass_upper());
+  const auto within = [&](double mean) {
+    return (std::erf((ball.radius() - mean) / std::numbers::sqrt2) +
+            std::erf((ball.radius() + mean) / std::numbers::sqrt2)) /
+           2;
+  };
+  const double truth = std::log(0.25 * within(50) + 0.75 * within(0));
+  EXPECT_LT(ball.log_mass_lower(), truth);
+  EXPECT_GT(ball.log_mass_upper(), truth);
   EXPECT_THAT(in_parts->warnings(),
               testing::Contains(
                   testing::Property(&v1::Warning::code, "POOLED_IN_PARTS")));

@@ -109,7 +109,7 @@ absl::Status ChooseRadii(const Client& client, const CoordinateSource& source,
 bool NeedsParts(const Client& client, const CoordinateSource& source,
                 const PoolRequest& /*settings*/, const PartsOptions& options) {
   const Load load = LoadOfPool(client, source, options);
-  // Parts would widen the intervals of draws.
+  // Parts would change the intervals of draws.
   return load.IsLarge() && !(source.is_draws() && load.FitsInOneCall());
 }
 
@@ -167,9 +167,9 @@ absl::StatusOr<PoolResponse> PooledMassInParts(const Client& client,
     warnings.Remove("EMPTY_BALL");
   if (source.is_draws()) {
     warnings.Add("POOLED_IN_PARTS",
-                 "The draws were pooled in parts, so the intervals allow for "
-                 "any dependence "
-                 "between the parts, and are wider than one call's.");
+                 "The draws were pooled in parts. The masses are those of one "
+                 "call, but each interval is the mean of the parts' intervals, "
+                 "which allows for any dependence between the parts.");
   }
   warnings.Replace(*whole.mutable_warnings());
   return whole;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/exec/leading_columns.h"
 
 namespace localmass::parts {
 namespace {
@@ -17,7 +18,7 @@ constexpr int64_t kNumbersInPart = 500'000;
 constexpr int64_t kFewestCoordinatesInPart = 32;
 constexpr int64_t kMostNumbersInPart = 8'000'000;
 constexpr int64_t kMostParts = 4'000'000;
-constexpr int64_t kSharedColumns = 8;
+constexpr int64_t kSharedColumns = 2 * core::kLeadingColumns;
 // Of a coordinate's name and its place in a marginal.
 constexpr int64_t kBytesOfName = 24;
 
@@ -98,27 +99,34 @@ absl::Status CheckListLength(absl::string_view field, int64_t length,
 absl::StatusOr<v1::Measure> TakePart(const CoordinateSource& source,
                                      absl::Span<const Run> runs) {
   if (!source.is_draws()) return source.Take(runs);
-  std::vector<Run> columns(runs.begin(), runs.end());
   // Samplers write the parameters first, and what follows may all be discrete.
-  constexpr int64_t kLeading = kSharedColumns / 2;
-  for (int64_t k = 0; k < kSharedColumns; ++k) {
-    const int64_t column =
-        k < kLeading ? k
-                     : (source.dimension() - 1) * (k + 1 - kLeading) / kLeading;
-    // A column that came twice would make an equal row look less likely than it
-    // is.
-    const bool is_new = std::ranges::none_of(columns, [&](const Run& run) {
-      return run.first <= column && column < run.first + run.count;
-    });
-    if (is_new && column < source.dimension()) columns.push_back({column, 1});
+  std::vector<int64_t> shared;
+  const int64_t last = source.dimension() - 1;
+  for (int64_t k = 0; k < core::kLeadingColumns; ++k) {
+    shared.push_back(std::min(k, last));
+    shared.push_back(last * (k + 1) / core::kLeadingColumns);
+  }
+  std::ranges::sort(shared);
+  shared.erase(std::unique(shared.begin(), shared.end()), shared.end());
+  std::vector<Run> columns;
+  for (const int64_t column : shared) AddRun({column, 1}, columns);
+
+  // A column that came twice would make an equal row look less likely than it
+  // is.
+  v1::Measure part;
+  v1::Marginal& own = *part.mutable_marginal();
+  int64_t count = std::ssize(shared);
+  for (const Run& run : runs) {
+    for (int64_t column = run.first; column < run.first + run.count; ++column) {
+      const auto place = std::ranges::find(shared, column);
+      if (place == shared.end()) AddRun({column, 1}, columns);
+      own.add_coordinates(place == shared.end() ? count++
+                                                : place - shared.begin());
+    }
   }
   absl::StatusOr<v1::Measure> draws = source.Take(columns);
   if (!draws.ok()) return draws;
-  v1::Measure part;
-  *part.mutable_marginal()->mutable_measure() = *std::move(draws);
-  const int64_t count = CountOf(runs);
-  for (int64_t i = 0; i < count; ++i)
-    part.mutable_marginal()->add_coordinates(i);
+  *own.mutable_measure() = *std::move(draws);
   return part;
 }
 

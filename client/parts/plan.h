@@ -63,8 +63,8 @@ absl::StatusOr<std::vector<Part>> PlanParts(absl::Span<const Divisible> arrays,
 absl::Status CheckListLength(absl::string_view field, int64_t length,
                              int64_t dimension);
 
-// As Take. The service finds copied rows and interleaved chains from whole
-// rows, so every part of draws also carries the same few columns from all over
+// As Take. The service orders rows, and finds copies and interleaved chains,
+// from whole rows, so every part of draws starts with the same few columns of
 // the source.
 absl::StatusOr<v1::Measure> TakePart(const CoordinateSource& source,
                                      absl::Span<const Run> runs);

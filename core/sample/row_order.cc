@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/exec/leading_columns.h"
 #include "core/numerics/sobol.h"
 
 namespace localmass::core {
@@ -134,17 +135,23 @@ void ForgetOrder(Sample& sample) {
   const int64_t rows = sample.values.rows;
   struct Key {
     uint64_t hash = 0;
+    uint64_t hash_of_rest = 0;
     int64_t row = 0;
   };
   const auto sort = [&](std::vector<Key>& keys) {
     std::ranges::sort(keys, [&](const Key& a, const Key& b) {
-      return a.hash != b.hash ? a.hash < b.hash
-                              : sample.Weight(a.row) < sample.Weight(b.row);
+      if (a.hash != b.hash) return a.hash < b.hash;
+      return std::pair(a.hash_of_rest, sample.Weight(a.row)) <
+             std::pair(b.hash_of_rest, sample.Weight(b.row));
     });
   };
+  // The parts of a large run share these columns, and so get the same order.
+  const size_t leading = std::min(sample.values.columns, kLeadingColumns);
   std::vector<Key> keys(rows);
-  for (int64_t row = 0; row < rows; ++row)
-    keys[row] = {HashOfValues(sample.Row(row)), row};
+  for (int64_t row = 0; row < rows; ++row) {
+    keys[row] = {HashOfValues(sample.Row(row).first(leading)),
+                 HashOfValues(sample.Row(row).subspan(leading)), row};
+  }
   sort(keys);
   // Equal rows are now neighbours, and must be scattered again.
   for (int64_t i = 0; i < rows; ++i) keys[i].hash = MixSeed(keys[i].hash, i);
