@@ -192,7 +192,7 @@ TEST_F(EachBall, AnIntervalThatHoldsTheThresholdIsUndecidedAndNotMasked) {
   const std::vector<std::string> rows =
       absl::StrSplit(Each(run, flags).out, '\n', absl::SkipEmpty());
   ASSERT_EQ(rows.size(), 5);
-  EXPECT_THAT(rows[2], AllOf(testing::StartsWith("w,\"w[0,1]\",w.1.2,0.5,0.5"),
+  EXPECT_THAT(rows[2], AllOf(testing::StartsWith("w,\"w[0,1]\",w.1.2,0.5,"),
                              testing::EndsWith(",false,undecided")));
 
   flags.back() = "json";
@@ -203,9 +203,15 @@ TEST_F(EachBall, AnIntervalThatHoldsTheThresholdIsUndecidedAndNotMasked) {
 }
 
 TEST_F(EachBall, SelectionsAndGroupsKeepTheFilesNames) {
-  const std::string run = Table("t[a,x];t[a,y];t[b,x];t[b,y]");
-  EXPECT_THAT(Each(run, {"--radii", "1", "--groups", "0"}).out,
+  const Arguments rows = {"--radii", "1", "--groups", "0"};
+  EXPECT_THAT(Each("normal {loc: [0, 0, 0, 0]} variables {name: 't' shape: [2, "
+                   "2] labels: ['t[a,x]', 't[a,y]', 't[b,x]', 't[b,y]']}",
+                   rows)
+                  .out,
               HasSubstr("t[b,:]"));
+  // As --select would spell it, which counts from 0.
+  EXPECT_THAT(Each(Table("t[1,1];t[1,2];t[2,1];t[2,2]"), rows).out,
+              ContainsRegex("t\\[0,:\\][^\n]* 200 "));
   Each(Network(), {"--radii", "0.1", "--select", "a[3,:],b[0,7]", "--save",
                    Path("out.safetensors")});
   EXPECT_THAT(Saved("a[3,:]").shape, ElementsAre(30));

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -21,6 +22,12 @@ void TidyUpAndEnd(int signal) {
 int main(int argc, char** argv) {
   // gRPC's own log would come before, and repeat, the one line of a failure.
   setenv("GRPC_VERBOSITY", "NONE", /*overwrite=*/0);
+#ifdef __GLIBC__
+  // Each part's buffers then reuse the last one's memory. By default glibc
+  // gives it back, and half of a large network's time goes on page faults.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
   // A closed pipe or a limit on a file's size must not end the program before
   // it has written its files and tidied up. Once unblocked, SIGPIPE does as
   // usual.

@@ -46,9 +46,9 @@ std::string VariableBalls::LabelOf(int64_t ball) const {
     return NameOf(ball);
   for (size_t k = 0; k < first->keys.size(); ++k) {
     if (first->keys[k] != last->keys[k]) first->keys[k] = ":";
+    // In a slice a number is a position from 0, whatever the file counts from.
+    if (core::KeyNumber(first->keys[k])) return NameOf(ball);
   }
-  if (first->dotted)
-    return absl::StrCat(first->array, ".", absl::StrJoin(first->keys, "."));
   return absl::StrCat(first->array, "[", absl::StrJoin(first->keys, ","), "]");
 }
 

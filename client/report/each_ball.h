@@ -30,7 +30,7 @@ class VariableBalls {
   std::vector<int64_t> Shape() const;
   // "w[3,:]", counting from 0.
   std::string NameOf(int64_t ball) const;
-  // The same, as the user's file would have it.
+  // The same with the file's labels, as in "theta[Choate,:]".
   std::string LabelOf(int64_t ball) const;
 
  private:

@@ -1,0 +1,1 @@
+"""Networks and runs that are too large for one request."""
