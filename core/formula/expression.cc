@@ -107,6 +107,9 @@ class Grid {
           operation ? operation->value(*Register(it.a), *Register(it.b))
                     : Load(it, step);
       std::fill_n(out, broadcast_[i] ? width_ : 1, value);
+    } else if (operation == nullptr && it.on_parameters && count == width_ &&
+               points_.origin[it.a] == 0) {
+      std::copy_n(points_.Offsets(it.a) + first, count, out);
     } else if (operation == nullptr) {
       for (size_t k = 0; k < width_; ++k) {
         out[k] = Load(it, first + std::min(k, count - 1));

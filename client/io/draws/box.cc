@@ -1,5 +1,6 @@
 #include "client/io/draws/box.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "client/io/draws/variable.h"
@@ -9,7 +10,10 @@ namespace {
 
 bool ShareAnIndex(IndexRange shorter, IndexRange longer) {
   if (shorter.count > longer.count) std::swap(shorter, longer);
-  for (int64_t i = 0; i < shorter.count; ++i) {
+  // From where the longer one starts, until the remainders repeat.
+  const int64_t start =
+      std::max<int64_t>(longer.first - shorter.first, 0) / shorter.step;
+  for (int64_t i = start; i < shorter.count && i <= start + longer.step; ++i) {
     const int64_t distance = shorter.first + i * shorter.step - longer.first;
     if (distance / longer.step >= longer.count) break;
     if (distance >= 0 && distance % longer.step == 0) return true;

@@ -117,8 +117,7 @@ class LayerFinder {
     }
     const auto size = [&](const std::string& name) {
       const std::vector<int64_t>& shape = tensors_.at(name).shape;
-      const int64_t elements = Product(shape);
-      return std::pair(elements == 0 ? INT64_MAX : elements, shape.size());
+      return std::pair(Product(shape), shape.size());
     };
     for (const std::string& pattern : leading_) {
       const std::string& name = layer.tensors[pattern];

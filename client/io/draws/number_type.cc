@@ -36,14 +36,28 @@ struct BrainFloat {
   uint16_t bits;
 };
 
+template <typename Stored, std::endian kOrder, size_t kCount>
+void DecodeSome(const char* data, double* values) {
+  std::array<std::array<char, sizeof(Stored)>, kCount> numbers;
+  std::memcpy(numbers.data(), data, sizeof(numbers));
+  if (kOrder != std::endian::native) {
+    for (auto& bytes : numbers) std::reverse(bytes.begin(), bytes.end());
+  }
+  const auto stored = std::bit_cast<std::array<Stored, kCount>>(numbers);
+  for (size_t i = 0; i < kCount; ++i)
+    values[i] = static_cast<double>(stored[i]);
+}
+
 template <typename Stored, std::endian kOrder>
 void Decode(absl::string_view data, double* values) {
-  std::array<char, sizeof(Stored)> bytes;
-  for (size_t i = 0; i < data.size() / bytes.size(); ++i) {
-    std::memcpy(bytes.data(), data.data() + i * bytes.size(), bytes.size());
-    if (kOrder != std::endian::native) std::reverse(bytes.begin(), bytes.end());
-    values[i] = static_cast<double>(std::bit_cast<Stored>(bytes));
-  }
+  // A fixed count lets the compiler use vectors.
+  constexpr size_t kAtOnce = 4;
+  const size_t count = data.size() / sizeof(Stored);
+  size_t i = 0;
+  for (; i + kAtOnce <= count; i += kAtOnce)
+    DecodeSome<Stored, kOrder, kAtOnce>(&data[i * sizeof(Stored)], values + i);
+  for (; i < count; ++i)
+    DecodeSome<Stored, kOrder, 1>(&data[i * sizeof(Stored)], values + i);
 }
 
 template <typename Stored>
