@@ -37,6 +37,8 @@ inline Demand ReKlDemand(const MeasureSize& p, const MeasureSize& q,
                           SpectrumBytes(q, balls.center_values)};
   }
   demand.evaluations += both.pooled_laws * (50 + 2 * radii);
+  // Each pooled law that is not normal may cut the line, and need a polynomial.
+  if (!both.normal) demand.working_bytes += 2 * both.pooled_bytes;
   if (p.dimension == 1 || balls.norm == Norm::kMaximum) {
     // Each line is cut at every radius and component, and every component's
     // density is needed on every piece.

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
+#include <numeric>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
+#include "core/divergence/short_segments.h"
 #include "core/exec/status_macros.h"
 
 namespace localmass::core {
 namespace {
 
-constexpr size_t kFewestParts = 64;
+constexpr int64_t kFewestParts = 64;
 // A cell is not halved with as few rough parts, or landmarks, as these.
 constexpr size_t kPartsInLeaf = 8;
 constexpr std::ptrdiff_t kLandmarksInLeaf = 4;
@@ -23,9 +27,10 @@ constexpr double kClearance = 3;
 constexpr double kTolerance = 2e-13;
 constexpr double kLogNegligible = -60;
 
-bool IsClearOf(const Landmark& landmark, double middle, double half_width) {
-  const double distance = std::abs(landmark.place.Minus({middle})) / half_width;
-  const double width = landmark.width / half_width;
+// `per_length` is the reciprocal of the cell's half width.
+bool IsClearOf(const Landmark& landmark, double middle, double per_length) {
+  const double distance = std::abs(landmark.place.Minus({middle})) * per_length;
+  const double width = landmark.width * per_length;
   switch (landmark.kind) {
     case Landmark::kPeak:
       return Square(distance) + Square(width) >= Square(kClearance);
@@ -37,18 +42,14 @@ bool IsClearOf(const Landmark& landmark, double middle, double half_width) {
   return distance >= kClearance;
 }
 
-double LogDensityOf(const LineMeasure::Part& part, const LinePoint& x) {
-  return part.log_weight + part.law->LogDensity(x);
-}
-
 }  // namespace
 
 class DensityTree::Builder {
  public:
   Builder(DensityTree& tree, Work& work) : tree_(tree), work_(work) {
-    for (const LineMeasure::Part& part : tree.line_->parts()) {
+    for (int32_t part = 0; part < tree.terms_.size(); ++part) {
       first_landmark_.push_back(landmarks_.size());
-      part.law->AddLandmarks(landmarks_);
+      tree.terms_.AddLandmarksOf(part, landmarks_);
     }
     first_landmark_.push_back(landmarks_.size());
     for (const Landmark& landmark : landmarks_) {
@@ -69,16 +70,12 @@ class DensityTree::Builder {
     tree_.cells_.push_back(
         {std::round((from_ + length / 2) / half_width) * half_width,
          half_width});
-    std::vector<int32_t> parts(tree_.line_->parts().size());
-    for (int32_t i = 0; i < std::ssize(parts); ++i) parts[i] = i;
+    std::vector<int32_t> parts(tree_.terms_.size());
+    std::iota(parts.begin(), parts.end(), 0);
     return Fill(0, {}, std::move(parts), 0);
   }
 
  private:
-  const LineMeasure::Part& PartAt(int32_t i) const {
-    return tree_.line_->parts()[i];
-  }
-
   absl::Status Fill(int32_t index, SmoothSum smooth, std::vector<int32_t> parts,
                     int depth) {
     const Cell cell = tree_.cells_[index];
@@ -92,8 +89,7 @@ class DensityTree::Builder {
         depth == kMostDepth ||
         cell.half_width < 1e-12 * std::abs(cell.middle) ||
         listings_ > kMostListingsOfPart * first_landmark_.size()) {
-      double cost = 2;
-      for (const int32_t i : parts) cost += PartAt(i).law->Cost();
+      const double cost = 2 + tree_.terms_.Cost(parts);
       listings_ += parts.size();
       parts.shrink_to_fit();
       tree_.cells_[index].leaf = static_cast<int32_t>(tree_.leaves_.size());
@@ -121,13 +117,11 @@ class DensityTree::Builder {
     return half;
   }
 
-  bool IsSmooth(int32_t part, const Cell& cell) const {
-    return std::all_of(landmarks_.begin() + first_landmark_[part],
-                       landmarks_.begin() + first_landmark_[part + 1],
-                       [&](const Landmark& landmark) {
-                         return IsClearOf(landmark, cell.middle,
-                                          cell.half_width);
-                       });
+  bool IsSmooth(int32_t part, double middle, double per_length) const {
+    for (size_t k = first_landmark_[part]; k < first_landmark_[part + 1]; ++k) {
+      if (!IsClearOf(landmarks_[k], middle, per_length)) return false;
+    }
+    return true;
   }
 
   // Drops the parts that are negligible on the cell, and moves the smooth ones
@@ -138,48 +132,53 @@ class DensityTree::Builder {
         LinePoint::Beside({cell.middle - cell.half_width}, Side::kAbove);
     const LinePoint upper =
         LinePoint::Beside({cell.middle + cell.half_width}, Side::kBelow);
+    const DensityTerms& terms = tree_.terms_;
+    LOCALMASS_RETURN_IF_ERROR(work_.Spend(
+        static_cast<double>(parts.size()) / 2 + 2 * terms.Cost(parts)));
+    std::vector<int32_t> candidates;
+    candidates.reserve(parts.size());
+    const double per_length = 1 / cell.half_width;
+    std::erase_if(parts, [&](int32_t part) {
+      const bool is_smooth = IsSmooth(part, cell.middle, per_length);
+      if (is_smooth) candidates.push_back(part);
+      return is_smooth;
+    });
     // With no narrow peak in the cell, a part's ends show its range there.
-    std::vector<std::pair<int32_t, double>> candidates;
-    std::vector<int32_t> rough;
+    const std::vector<std::array<double, 2>> ends =
+        terms.LogDensities(candidates, {lower, upper});
     double log_floor =
         smooth.log_scale + std::log(std::ranges::min(smooth.values));
     double log_top = smooth.log_scale;
-    for (const int32_t i : parts) {
-      LOCALMASS_RETURN_IF_ERROR(work_.Spend(2 * PartAt(i).law->Cost()));
-      if (!IsSmooth(i, cell)) {
-        rough.push_back(i);
-        continue;
-      }
-      const auto [low, high] = std::minmax(
-          {LogDensityOf(PartAt(i), lower), LogDensityOf(PartAt(i), upper)});
-      if (high == kLogZero) continue;
-      log_floor = std::max(log_floor, low);
-      log_top = std::max(log_top, high);
-      candidates.emplace_back(i, high);
+    for (size_t k = 0; k < candidates.size(); ++k) {
+      log_floor = std::max(log_floor, std::min(ends[k][0], ends[k][1]));
+      log_top = std::max({log_top, ends[k][0], ends[k][1]});
     }
-    std::erase_if(candidates, [&](const auto& candidate) {
-      return candidate.second < log_floor + kLogNegligible;
-    });
-    parts = std::move(rough);
+    size_t kept = 0;
+    for (size_t k = 0; k < candidates.size(); ++k) {
+      const double high = std::max(ends[k][0], ends[k][1]);
+      if (high > kLogZero && high >= log_floor + kLogNegligible) {
+        candidates[kept++] = candidates[k];
+      }
+    }
+    candidates.resize(kept);
     if (candidates.empty()) return absl::OkStatus();
 
     // No polynomial follows a sum that falls by orders of magnitude.
     if (log_top - log_floor < 10) {
-      std::array<long double, ChebyshevValues().size()> added = {};
-      for (const auto& [i, log_high] : candidates) {
-        LOCALMASS_RETURN_IF_ERROR(
-            work_.Spend(added.size() * PartAt(i).law->Cost()));
-        for (size_t j = 0; j < added.size(); ++j) {
-          const LinePoint x{{cell.middle},
-                            cell.half_width * ChebyshevNodes()[j]};
-          added[j] += std::exp(LogDensityOf(PartAt(i), x) - log_top);
-        }
+      std::array<LinePoint, ChebyshevValues().size()> nodes;
+      for (size_t j = 0; j < nodes.size(); ++j) {
+        nodes[j] = {{cell.middle}, cell.half_width * ChebyshevNodes()[j]};
       }
+      LOCALMASS_RETURN_IF_ERROR(
+          work_.Spend(nodes.size() * terms.Cost(candidates)));
+      std::array<Scaled, nodes.size()> added;
+      terms.AddSums(candidates, nodes, added.data());
       const double rescale = std::exp(smooth.log_scale - log_top);
       SmoothSum sum{.log_scale = log_top};
       for (size_t j = 0; j < added.size(); ++j) {
         sum.values[j] =
-            static_cast<double>(added[j] + rescale * smooth.values[j]);
+            added[j].value * std::exp(added[j].log_scale - log_top) +
+            rescale * smooth.values[j];
       }
       const auto [least, most] = std::ranges::minmax(sum.values);
       const double error = TruncationError(sum.values) + 8 * kEpsilon * most;
@@ -193,7 +192,9 @@ class DensityTree::Builder {
         return absl::OkStatus();
       }
     }
-    for (const auto& [i, log_high] : candidates) parts.push_back(i);
+    const auto rough_end =
+        parts.insert(parts.end(), candidates.begin(), candidates.end());
+    std::inplace_merge(parts.begin(), rough_end, parts.end());
     return absl::OkStatus();
   }
 
@@ -211,7 +212,10 @@ absl::StatusOr<DensityTree> DensityTree::Of(const LineMeasure& line,
                                             double from, double to,
                                             Work& work) {
   DensityTree tree(line);
-  if (line.parts().size() >= kFewestParts) {
+  const int64_t terms = tree.terms_.size();
+  if (terms >= kFewestParts && terms <= std::numeric_limits<int32_t>::max()) {
+    // Each has landmarks to list and sort.
+    LOCALMASS_RETURN_IF_ERROR(work.Spend(4 * static_cast<double>(terms)));
     LOCALMASS_RETURN_IF_ERROR(Builder(tree, work).Build(from, to));
   }
   return tree;
@@ -227,18 +231,43 @@ const DensityTree::Cell* DensityTree::Find(const LinePoint& x) const {
   return cell->leaf >= 0 ? cell : nullptr;
 }
 
+void DensityTree::WriteInCell(const Cell& cell,
+                              absl::Span<const LinePoint> points,
+                              LogValue* logs) const {
+  const auto& [smooth, rough_parts, cost] = leaves_[cell.leaf];
+  absl::InlinedVector<Scaled, kShortRuleNodes> sums;
+  for (const LinePoint& x : points) {
+    sums.push_back({.log_scale = smooth.log_scale,
+                    .value = Interpolate(smooth.values, x.Minus({cell.middle}) /
+                                                            cell.half_width),
+                    .error = smooth.error});
+  }
+  terms_.AddSums(rough_parts, points, sums.data());
+  for (const Scaled& sum : sums) *logs++ = {sum.Log(), sum.RelativeError()};
+}
+
 LogValue DensityTree::LogDensity(const LinePoint& x) const {
   const Cell* cell = Find(x);
   if (cell == nullptr) return {.value = line_->LogDensity(x)};
-  const auto& [smooth, rough_parts, cost] = leaves_[cell->leaf];
-  Scaled sum{.log_scale = smooth.log_scale,
-             .value = Interpolate(smooth.values,
-                                  x.Minus({cell->middle}) / cell->half_width),
-             .error = smooth.error};
-  for (const int32_t i : rough_parts) {
-    sum += Scaled::FromLog(LogDensityOf(line_->parts()[i], x));
+  LogValue density;
+  WriteInCell(*cell, {&x, 1}, &density);
+  return density;
+}
+
+void DensityTree::WriteLogDensities(absl::Span<const LinePoint> points,
+                                    LogValue* logs) const {
+  for (size_t first = 0, end = 1; first < points.size(); first = end++) {
+    const Cell* cell = Find(points[first]);
+    if (cell == nullptr) {
+      logs[first] = {.value = line_->LogDensity(points[first])};
+      continue;
+    }
+    while (end < points.size() &&
+           std::abs(points[end].Minus({cell->middle})) < cell->half_width) {
+      ++end;
+    }
+    WriteInCell(*cell, points.subspan(first, end - first), logs + first);
   }
-  return {sum.Log(), sum.RelativeError()};
 }
 
 double DensityTree::CostAt(const LinePoint& x) const {

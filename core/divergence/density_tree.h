@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/divergence/density_terms.h"
 #include "core/exec/work.h"
 #include "core/family/line_measure.h"
 #include "core/numerics/chebyshev.h"
@@ -23,7 +25,11 @@ class DensityTree {
 
   // The error is the polynomial's, which adds to the parts' own rounding.
   LogValue LogDensity(const LinePoint& x) const;
+  // The same, and quicker for neighbours in order.
+  void WriteLogDensities(absl::Span<const LinePoint> points,
+                         LogValue* logs) const;
   double CostAt(const LinePoint& x) const;
+  bool has_cells() const { return !cells_.empty(); }
 
  private:
   class Builder;
@@ -47,12 +53,15 @@ class DensityTree {
   };
 
   explicit DensityTree(const LineMeasure& line)
-      : line_(&line), full_cost_(line.Cost()) {}
+      : line_(&line), terms_(line), full_cost_(line.Cost()) {}
 
   // The cell with x's leaf, or null where every part must be summed.
   const Cell* Find(const LinePoint& x) const;
+  void WriteInCell(const Cell& cell, absl::Span<const LinePoint> points,
+                   LogValue* logs) const;
 
   const LineMeasure* line_;
+  DensityTerms terms_;
   double full_cost_;
   std::vector<Cell> cells_;
   std::vector<Leaf> leaves_;

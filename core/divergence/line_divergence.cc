@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <optional>
 #include <utility>
 
 #include "core/divergence/density_tree.h"
+#include "core/divergence/short_segments.h"
 #include "core/exec/status_macros.h"
 #include "core/mass/line_mass.h"
 #include "core/numerics/quadrature.h"
+#include "core/numerics/wide_sum.h"
 
 namespace localmass::core {
 namespace {
@@ -73,11 +74,14 @@ class DensityPair {
   }
 
  private:
-  LogValue LogDensity(int side, const LinePoint& x) const {
-    const LogValue density = densities_[side].LogDensity(x);
+  LogValue OfSide(int side, const LogValue& density) const {
     LogValue divided = Divided(density.value, gains_[side], *sides_[side]);
     divided.error += density.error;
     return divided;
+  }
+
+  LogValue LogDensity(int side, const LinePoint& x) const {
+    return OfSide(side, densities_[side].LogDensity(x));
   }
 
   // Of one point.
@@ -94,14 +98,53 @@ class DensityPair {
     return mean;
   }
 
+  // `integrand` takes a point, and there the log density of each of `sides`.
+  template <size_t kSides, typename Integrand>
+  absl::StatusOr<Scaled> IntegrateOn(const Segments& segments,
+                                     const std::array<int, kSides>& sides,
+                                     const Integrand& integrand,
+                                     Work& work) const {
+    const double cost = MeanCostOn(segments);
+    const auto at_point = [&](const LinePoint& x) {
+      std::array<LogValue, kSides> logs;
+      for (size_t k = 0; k < kSides; ++k) logs[k] = LogDensity(sides[k], x);
+      return integrand(x, logs);
+    };
+    if (!densities_[0].has_cells() && !densities_[1].has_cells()) {
+      return Integrate(segments, at_point, cost, work);
+    }
+    const auto at_points = [&](const ShortRulePoints& points) {
+      std::array<std::array<LogValue, kShortRuleNodes>, kSides> densities;
+      for (size_t k = 0; k < kSides; ++k) {
+        densities_[sides[k]].WriteLogDensities(points, densities[k].data());
+      }
+      ShortRuleValues values;
+      for (size_t j = 0; j < points.size(); ++j) {
+        std::array<LogValue, kSides> logs;
+        for (size_t k = 0; k < kSides; ++k) {
+          logs[k] = OfSide(sides[k], densities[k][j]);
+        }
+        values[j] = integrand(points[j], logs);
+      }
+      return values;
+    };
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const ShortSegments found,
+        IntegrateShortSegments(segments, at_points, cost, work));
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const Scaled rest,
+        Integrate(found.others, at_point, MeanCostOn(found.others), work));
+    return found.integral + rest;
+  }
+
   absl::StatusOr<Scaled> Mass(int side, const Segments& segments,
                               Work& work) const {
-    return Integrate(
-        segments,
-        [&](const LinePoint& x) {
-          return ReKlIntegrand(LogDensity(side, x), {}, alpha_);
+    return IntegrateOn(
+        segments, std::array{side},
+        [&](const LinePoint&, const std::array<LogValue, 1>& logs) {
+          return ReKlIntegrand(logs[0], {}, alpha_);
         },
-        MeanCostOn(segments), work);
+        work);
   }
 
   // log(the other's density / the base's), where the laws have a form for it.
@@ -126,11 +169,10 @@ class DensityPair {
 
   absl::StatusOr<Scaled> CostAgainst(int base, const Segments& segments,
                                      Work& work) const {
-    return Integrate(
-        segments,
-        [&](const LinePoint& x) {
-          const LogValue bottom = LogDensity(base, x);
-          const LogValue top = LogDensity(1 - base, x);
+    return IntegrateOn(
+        segments, std::array{base, 1 - base},
+        [&](const LinePoint& x, const std::array<LogValue, 2>& logs) {
+          const auto& [bottom, top] = logs;
           // Only rounding can put a point of a shared segment outside a
           // support.
           if (bottom.value == kLogZero) return Scaled{};
@@ -139,7 +181,7 @@ class DensityPair {
                      ? ReKlIntegrand(bottom, top, *ratio, alpha_)
                      : ReKlIntegrand(bottom, top, alpha_);
         },
-        MeanCostOn(segments), work);
+        work);
   }
 
   std::array<const ScaledLine*, 2> sides_;
@@ -149,30 +191,62 @@ class DensityPair {
   std::optional<LinePartition> partition_;
 };
 
-// What each location with an atom adds.
-std::map<double, BothWays> AtomDivergences(const ScaledLine& p,
-                                           const ScaledLine& q, double alpha) {
-  std::map<double, std::pair<Scaled, Scaled>> masses;
-  for (const auto& [location, log_mass] : p.line.atoms()) {
-    masses[location].first += Scaled::FromLog(log_mass);
+// What the atoms add to one direction on one shell.
+class AtomSum {
+ public:
+  void Add(const Divergence& atom) {
+    total_.Add(atom.total);
+    singular_mass_.Add(atom.singular_mass);
   }
-  for (const auto& [location, log_mass] : q.line.atoms()) {
-    masses[location].second += Scaled::FromLog(log_mass);
+
+  Divergence Total() const { return {total_.Total(), singular_mass_.Total()}; }
+
+ private:
+  WideSum total_;
+  WideSum singular_mass_;
+};
+
+BothWays OfAtom(const LogValue& log_p, const LogValue& log_q, double alpha) {
+  if (log_p.value == kLogZero || log_q.value == kLogZero) {
+    return Disjoint(ReKlIntegrand(log_p, {}, alpha),
+                    ReKlIntegrand(log_q, {}, alpha), alpha);
   }
-  std::map<double, BothWays> divergences;
-  for (const auto& [location, pair] : masses) {
-    const LogValue log_p = Divided(pair.first.Log(), 0, p);
-    const LogValue log_q = Divided(pair.second.Log(), 0, q);
-    if (log_p.value == kLogZero || log_q.value == kLogZero) {
-      divergences[location] = Disjoint(ReKlIntegrand(log_p, {}, alpha),
-                                       ReKlIntegrand(log_q, {}, alpha), alpha);
-    } else if (log_p.value != log_q.value) {
-      divergences[location] = {
-          .forward = {.total = ReKlIntegrand(log_p, log_q, alpha)},
+  if (log_p.value == log_q.value) return {};
+  return {.forward = {.total = ReKlIntegrand(log_p, log_q, alpha)},
           .reverse = {.total = ReKlIntegrand(log_q, log_p, alpha)}};
-    }
+}
+
+// Adds what each location with an atom costs to its shell.
+void AddAtoms(const ScaledLine& p, const ScaledLine& q, double center,
+              absl::Span<const double> rims, double alpha,
+              std::vector<BothWays>& shells) {
+  if (p.line.atoms().empty() && q.line.atoms().empty()) return;
+  std::array<LineMeasure, 2> merged = {p.line, q.line};
+  for (LineMeasure& line : merged) line.MergeAtoms();
+  std::array<size_t, 2> next = {};
+  const auto location_of = [&](int side) {
+    const auto& atoms = merged[side].atoms();
+    return next[side] < atoms.size() ? atoms[next[side]].location : kInfinity;
+  };
+  std::vector<std::array<AtomSum, 2>> sums(rims.size());
+  while (true) {
+    const double location = std::min(location_of(0), location_of(1));
+    if (location == kInfinity) break;
+    const auto take = [&](int side, const ScaledLine& line) {
+      if (location_of(side) != location) return LogValue{};
+      return Divided(merged[side].atoms()[next[side]++].log_mass, 0, line);
+    };
+    const BothWays atom = OfAtom(take(0, p), take(1, q), alpha);
+    const auto* rim = std::ranges::partition_point(rims, [&](double radius) {
+      return !IsWithin(location, center, radius);
+    });
+    if (rim == rims.end()) continue;
+    sums[rim - rims.begin()][0].Add(atom.forward);
+    sums[rim - rims.begin()][1].Add(atom.reverse);
   }
-  return divergences;
+  for (size_t k = 0; k < rims.size(); ++k) {
+    shells[k] += {sums[k][0].Total(), sums[k][1].Total()};
+  }
 }
 
 }  // namespace
@@ -199,12 +273,9 @@ absl::StatusOr<std::vector<BothWays>> LineDivergences(
             densities.OnShell(center, k == 0 ? 0 : rims[k - 1], rims[k], work));
         return absl::OkStatus();
       }));
-  for (const auto& atom : AtomDivergences(p, q, alpha)) {
-    const auto rim = std::ranges::partition_point(rims, [&](double radius) {
-      return !IsWithin(atom.first, center, radius);
-    });
-    if (rim != rims.end()) shells[rim - rims.begin()] += atom.second;
-  }
+  LOCALMASS_RETURN_IF_ERROR(work.Spend(
+      2 * static_cast<double>(p.line.atoms().size() + q.line.atoms().size())));
+  AddAtoms(p, q, center, rims, alpha, shells);
   for (size_t k = 1; k < shells.size(); ++k) shells[k] += shells[k - 1];
 
   std::vector<BothWays> balls;

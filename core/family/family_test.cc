@@ -129,6 +129,7 @@ INSTANTIATE_TEST_SUITE_P(
                     R"(["beta", 0.2, 3])", R"(["beta", 5, 0.5])",
                     R"(["hard_concrete", 0.4, 1, 0.66, -0.1, 1.1])",
                     R"(["hard_concrete", -1, 2, 0.5, 0, 1])",
+                    R"(["normal_or_atom", 0.5, 2])",
                     R"(["radial", 0, 0.5, 0, 1])", R"(["radial", 0, 2, 2, 2])",
                     R"(["radial", 0, 1, -1.5, 1])",
                     R"(["spike_and_slab", 0.25, ["horseshoe", 0, 1]])"));

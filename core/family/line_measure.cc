@@ -17,9 +17,12 @@ void LineMeasure::Add(double log_weight, const LineMeasure& other) {
 
 void LineMeasure::MergeAtoms() {
   // The heaviest comes first at each location.
-  std::ranges::sort(atoms_, [](const PointMass& a, const PointMass& b) {
+  const auto is_before = [](const PointMass& a, const PointMass& b) {
     return std::tie(a.location, b.log_mass) < std::tie(b.location, a.log_mass);
-  });
+  };
+  if (!std::ranges::is_sorted(atoms_, is_before)) {
+    std::ranges::sort(atoms_, is_before);
+  }
   size_t kept = 0;
   for (size_t i = 0; i < atoms_.size();) {
     PointMass merged = atoms_[i];

@@ -6,6 +6,7 @@
 #include "core/exec/status_macros.h"
 #include "core/posterior/posterior_law.h"
 #include "core/prepare/gaussian_spectrum.h"
+#include "core/prepare/low_rank_view.h"
 
 namespace localmass::core {
 namespace {
@@ -16,11 +17,14 @@ bool IsFarFromGaussian(const Measure& gaussian, Broadcast center) {
   double squares = 0;
   // A spectrum would take a fifth of a small call's time.
   if (const auto* normal = As<FamilyNode>(gaussian);
-      normal && gaussian.dimension() <= 64) {
+      normal && normal->family == &kNormalFamily &&
+      gaussian.dimension() <= 64) {
     const Broadcast loc(normal->parameters[0]);
     const Broadcast scale(normal->parameters[1]);
     for (int64_t i = 0; i < gaussian.dimension(); ++i)
       squares += Square((loc[i] - center[i]) / scale[i]);
+  } else if (const auto* low_rank = As<LowRankNode>(gaussian)) {
+    squares = SquaredStandardDistance(*low_rank, center);
   } else {
     const GaussianSpectrum spectrum = SpectrumOf(gaussian, center);
     for (size_t k = 0; k < spectrum.scales.size(); ++k) {
@@ -51,7 +55,8 @@ absl::StatusOr<bool> IsRuledOut(const PosteriorLaw& posterior,
 absl::Status WarnIfFarFromMass(const Measure& target, const Values& center,
                                double log_mass, Work& work) {
   if (log_mass > kLogSlight) return absl::OkStatus();
-  bool far = IsGaussian(target) && IsFarFromGaussian(target, Broadcast(center));
+  bool far = (IsGaussian(target) || As<LowRankNode>(target)) &&
+             IsFarFromGaussian(target, Broadcast(center));
   if (const PosteriorLaw* posterior = AsPosterior(target)) {
     LOCALMASS_ASSIGN_OR_RETURN(far, IsRuledOut(*posterior, center, work));
   }

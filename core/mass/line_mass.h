@@ -2,6 +2,7 @@
 #define CORE_MASS_LINE_MASS_H_
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "core/exec/work.h"
 #include "core/family/line_measure.h"
 #include "core/mass/log_mass.h"
@@ -14,6 +15,11 @@ inline constexpr double kCostOfLineMass = 10;
 // The mass of the open interval (center - radius, center + radius).
 absl::StatusOr<LogMass> LineMass(const LineMeasure& line, double center,
                                  double radius, Work& work);
+
+// The same for each radius, with one pass over the atoms for them all.
+absl::StatusOr<LogMasses> LineMasses(const LineMeasure& line, double center,
+                                     absl::Span<const double> radii,
+                                     Work& work);
 
 // The mass between two places, less that of the atoms. Either may be infinite.
 absl::StatusOr<LogMass> MassOfDensities(const LineMeasure& line,

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "core/family/law_pool.h"
 #include "core/family/normal_pool.h"
 #include "core/measure/node.h"
 #include "core/measure/structure.h"
@@ -13,8 +14,10 @@
 namespace localmass::core {
 namespace {
 
-// Each takes about 100 bytes, and every operation visits them all.
-constexpr size_t kMostSeparateTerms = 4'000'000;
+// Each takes about 100 bytes, and every operation visits them one by one.
+constexpr size_t kMostSeparateLaws = 4'000'000;
+// Fewer laws would leave most of a packed block empty.
+constexpr int64_t kFewestToPack = 16;
 
 // Gathers coordinates' laws into one measure on the line.
 class Pool {
@@ -41,19 +44,35 @@ class Pool {
           return AddSpikeAndSlab(node, dimension, log_weight, shares);
         },
         [&](const FamilyNode& node) {
-          return node.family == &kNormalFamily
-                     ? AddNormals(node, dimension, log_weight, shares)
-                     : AddEachCoordinate(measure, log_weight, shares);
+          if (node.family == &kNormalFamily ||
+              node.family == &kNormalOrAtomFamily) {
+            return AddNormals(node.parameters[0], node.parameters[1], dimension,
+                              log_weight, shares);
+          }
+          return dimension < kFewestToPack || HasOneLaw(measure)
+                     ? AddEachCoordinate(measure, log_weight, shares)
+                     : AddFamily(node, dimension, log_weight, shares);
         },
-        [&](const OneOf<AtomNode, GaussianNode, LowRankNode, RadialNode,
-                        PooledNode, DrawsNode, PosteriorNode, ModelNode,
-                        DerivedNode, TabulatedNode> auto&) {
+        [&](const GaussianNode& node) {
+          Values scales(dimension);
+          for (int64_t i = 0; i < dimension; ++i) scales[i] = node.ScaleOf(i);
+          return AddNormals(node.mean, scales, dimension, log_weight, shares);
+        },
+        [&](const LowRankNode& node) {
+          return AddNormals(node.mean, node.coordinate_scales, dimension,
+                            log_weight, shares);
+        },
+        [&](const OneOf<AtomNode, RadialNode, PooledNode, DrawsNode,
+                        PosteriorNode, ModelNode, DerivedNode,
+                        TabulatedNode> auto&) {
           return AddEachCoordinate(measure, log_weight, shares);
         });
   }
 
   LineMeasure Finish() && {
     std::move(normals_).AddTo(line_);
+    std::move(packed_).Finish();
+    line_.AddAtom(static_cast<double>(std::log(pruned_)), 0);
     line_.MergeAtoms();
     return std::move(line_);
   }
@@ -81,12 +100,12 @@ class Pool {
   }
 
   absl::Status CheckSize() const {
-    if (line_.parts().size() + line_.atoms().size() <= kMostSeparateTerms) {
-      return absl::OkStatus();
-    }
+    if (line_.parts().size() <= kMostSeparateLaws) return absl::OkStatus();
     return absl::InvalidArgumentError(absl::StrCat(
-        "measure has more atoms and laws to pool than the limit of ",
-        kMostSeparateTerms, ", which does not count normal laws"));
+        "measure has more laws to pool one by one than the limit of ",
+        kMostSeparateLaws,
+        ", which does not count atoms, or normal, Laplace, Student, Cauchy and "
+        "hard-concrete laws with ordinary parameters"));
   }
 
   absl::Status AddLine(const LineMeasure& line, double log_weight) {
@@ -94,19 +113,38 @@ class Pool {
     return CheckSize();
   }
 
-  absl::Status AddNormals(const FamilyNode& node, int64_t dimension,
-                          double log_weight, const Values& shares) {
-    const Broadcast locs(node.parameters[0]);
-    const Broadcast scales(node.parameters[1]);
+  // A scale of 0 is an atom.
+  absl::Status AddNormals(const Values& loc_list, const Values& scale_list,
+                          int64_t dimension, double log_weight,
+                          const Values& shares) {
+    const Broadcast locs(loc_list);
+    const Broadcast scales(scale_list);
     const bool alike = locs.IsConstant() && scales.IsConstant();
     const double weight = std::exp(log_weight);
-    normals_.Reserve(node.parameters[1]);
+    normals_.Reserve(scale_list);
     for (int64_t i = 0; i < (alike ? 1 : dimension); ++i) {
       const double share =
           alike ? Total(shares, dimension) : Broadcast(shares)[i];
       if (normals_.TryAdd(locs[i], scales[i], weight * share)) continue;
-      kNormalFamily.add({locs[i], scales[i]}, log_weight + std::log(share),
-                        line_);
+      if (scales[i] == 0 && locs[i] == 0 && weight * share > kSmallestScale) {
+        pruned_ += weight * share;
+        continue;
+      }
+      kNormalOrAtomFamily.add({locs[i], scales[i]},
+                              log_weight + std::log(share), line_);
+      LOCALMASS_RETURN_IF_ERROR(CheckSize());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddFamily(const FamilyNode& node, int64_t dimension,
+                         double log_weight, const Values& shares) {
+    const double weight = std::exp(log_weight);
+    for (int64_t i = 0; i < dimension; ++i) {
+      const double share = Broadcast(shares)[i];
+      const Family::Arguments arguments = node.ArgumentsAt(i);
+      if (packed_.TryAdd(*node.family, arguments, weight * share)) continue;
+      node.family->add(arguments, log_weight + std::log(share), line_);
       LOCALMASS_RETURN_IF_ERROR(CheckSize());
     }
     return absl::OkStatus();
@@ -127,6 +165,9 @@ class Pool {
 
   LineMeasure line_;
   NormalPool normals_;
+  LawPool packed_{line_};
+  // The atoms at 0 of a pruned network, which need not be listed and sorted.
+  long double pruned_ = 0;
 };
 
 }  // namespace

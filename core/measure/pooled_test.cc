@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/measure/node.h"
 #include "core/measure/structure.h"
 #include "core/testing/cases.h"
 #include "core/testing/chance.h"
@@ -125,6 +126,27 @@ void OnEveryVectorTarget(const std::function<void()>& test) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+// These are for the default shape of a gate.
+Wide GateOdds(double logit, Wide gate) {
+  return std::exp(
+      std::log((gate + Wide{0.1}) / (Wide{1.1} - gate)) * (2.0 / 3) - logit);
+}
+
+Wide OpenGateMass(double logit, double scale, Wide from, Wide to) {
+  const auto above = [&](Wide x) {
+    return 1 / (1 + GateOdds(logit, std::clamp<Wide>(x / scale, 0, 1)));
+  };
+  return std::abs(above(from) - above(to));
+}
+
+Wide GateDensity(double logit, double scale, Wide x) {
+  const Wide gate = x / scale;
+  if (gate <= 0 || gate >= 1) return 0;
+  const Wide odds = GateOdds(logit, gate);
+  return odds / ((1 + odds) * (1 + odds) * std::abs(scale)) * (2.0 / 3) *
+         (1 / (gate + Wide{0.1}) + 1 / (Wide{1.1} - gate));
+}
+
 // Crowded, sparse, and some of each.
 std::vector<Network> Networks() {
   return {{1000, 0.2, -2, -1.5}, {300, 0.2, -3.2, -3}, {2000, 0.2, -4, -1.5}};
@@ -221,6 +243,29 @@ TEST(PooledTest, OtherFamiliesMatchPlainQuadrature) {
          [](Wide x, double loc, double scale) {
            return std::exp(-std::abs(x - loc) / scale) / (2 * scale);
          });
+  Values logits = network.scales;
+  for (double& logit : logits) logit = 100 * logit - 2;
+  Values gate_edges = network.locs;
+  gate_edges.push_back(0);
+  // The atoms, which the normal law lacks, add their mass.
+  Wide atoms = 1;
+  for (size_t i = 0; i < logits.size(); ++i) {
+    atoms -= OpenGateMass(logits[i], network.locs[i], -1, 1) / logits.size();
+  }
+  const auto gates = [&](Wide x) {
+    return network.Mean([&](double loc, double scale) {
+      return GateDensity(100 * scale - 2, loc, x);
+    });
+  };
+  for (const double loc : network.locs) {
+    // A narrow gate changes over a tenth of its scale.
+    if (std::abs(loc) > 0.02) continue;
+    for (int k = 1; k < 20; ++k) gate_edges.push_back(loc * k / 20);
+  }
+  ExpectDivergence(Pooled(HardConcrete(logits, network.locs).value()).value(),
+                   0.15,
+                   static_cast<double>(atoms) +
+                       SquaredDistance(gates, gate_edges, 0.15, 0.001));
   Values uppers = network.locs;
   for (size_t i = 0; i < uppers.size(); ++i) uppers[i] += network.scales[i];
   Values edges = network.locs;
@@ -253,6 +298,207 @@ TEST(PooledTest, ManyGatesAgreeWithTheFewThatTheyRepeat) {
   EXPECT_NEAR(divergence(many), divergence(few), 1e-12);
 }
 
+TEST(PooledTest, SymmetricFamiliesMatchPlainSums) {
+  const Network network(150, 0.2, -4, -1);
+  const auto expect = [&](const Measure& measure, Wide (*tail)(Wide)) {
+    SCOPED_TRACE(KindName(measure));
+    const Measure pool = Pooled(measure).value();
+    for (const double center : {0.0, network.locs[0], -3.0}) {
+      for (const double radius : {1e-3, 0.02, 0.19, 2.0, 40.0}) {
+        SCOPED_TRACE(testing::Message() << center << " +- " << radius);
+        const auto sum = [&](bool inside) {
+          return network.Mean([&](double loc, double scale) {
+            const Wide gap = std::abs(Wide{center} - loc);
+            const Wide near = tail(std::abs(gap - radius) / scale);
+            const Wide far = tail((gap + radius) / scale);
+            const Wide small = gap < radius ? near + far : near - far;
+            return (gap < radius) == inside ? 1 - small : small;
+          });
+        };
+        const Wide known =
+            sum(true) < 0.5 ? std::log(sum(true)) : std::log1p(-sum(false));
+        OnEveryVectorTarget(
+            [&] { ExpectHolds(LogMassOf(pool, {center}, radius), known); });
+      }
+    }
+  };
+  expect(Laplace(network.locs, network.scales).value(),
+         [](Wide z) { return std::exp(-z) / 2; });
+  expect(Cauchy(network.locs, network.scales).value(),
+         [](Wide z) { return std::atan2(1.0L, z) / kPi; });
+  expect(StudentT({2}, network.locs, network.scales).value(), [](Wide z) {
+    const Wide root = std::sqrt(2 + z * z);
+    return 1 / (root * (root + z));
+  });
+}
+
+TEST(PooledTest, GatesMatchPlainSums) {
+  const Network network(150, 0.2, -1, 0.7);
+  const Measure pool =
+      Pooled(HardConcrete(network.scales, network.locs).value()).value();
+  for (const double center : {0.0, network.locs[0], 0.1}) {
+    for (const double radius : {1e-3, 0.02, 0.15}) {
+      SCOPED_TRACE(testing::Message() << center << " +- " << radius);
+      const Wide from = Wide{center} - radius;
+      const Wide to = Wide{center} + radius;
+      const Wide known = network.Mean([&](double scale, double logit) {
+        Wide mass = OpenGateMass(logit, scale, from, to);
+        if (from < 0 && to > 0) mass += 1 / (1 + 1 / GateOdds(logit, 0));
+        if (from < scale && to > scale) mass += 1 / (1 + GateOdds(logit, 1));
+        return mass;
+      });
+      OnEveryVectorTarget([&] {
+        ExpectHolds(LogMassOf(pool, {center}, radius), std::log(known));
+      });
+    }
+  }
+}
+
+// Single laws have formulas of their own, which the references check. Some of
+// these lie outside the kernels' ranges.
+TEST(PooledTest, ExtremeLawsAndBallsAgreeWithTheMarginals) {
+  Chance chance;
+  for (int trial = 0; trial < 6; ++trial) {
+    const double decades = trial < 3 ? 3 : 35;
+    Values locs;
+    Values scales;
+    Values dofs;
+    Values logits;
+    for (int i = 0; i < 19; ++i) {
+      locs.push_back(chance.Signed(chance.Decades(-decades, decades)));
+      scales.push_back(chance.Decades(-decades, decades));
+      dofs.push_back(chance.Decades(trial % 2 == 0 ? -0.4 : 1, 9.5));
+      logits.push_back(chance.Signed(chance.Decades(-1, 2.05)));
+    }
+    const HardConcreteShape shape = {chance.Decades(-3, 1),
+                                     -chance.Decades(-6, 1),
+                                     1 + chance.Decades(-5.9, 1)};
+    const Measure measure =
+        (trial % 3 == 0   ? Laplace(locs, scales)
+         : trial % 3 == 1 ? StudentT(dofs, locs, scales)
+                          : HardConcrete(logits, locs, shape))
+            .value();
+    std::vector<Measure> marginals;
+    marginals.reserve(measure.dimension());
+    for (int64_t i = 0; i < measure.dimension(); ++i) {
+      marginals.push_back(Marginal(measure, {i}).value());
+    }
+    const Measure mixture = Mixture({}, marginals).value();
+    const Measure pool = Pooled(measure).value();
+    const Values radii = {1e-310, 1e-120, 1e-9, 0.01, 3, 1e6, 1e120, 1e300};
+    for (const double center : {0.0, 1e-310, locs[0], locs[1] / 3, -1e250}) {
+      const BallMasses known =
+          ComputeBallMass(mixture, {{center}, radii}).value();
+      const BallMasses found = ComputeBallMass(pool, {{center}, radii}).value();
+      for (size_t k = 0; k < radii.size(); ++k) {
+        SCOPED_TRACE(testing::Message()
+                     << trial << ": " << center << " +- " << radii[k]);
+        const Estimate& mass = found.masses[k].log_mass;
+        EXPECT_LE(mass.lower, known.masses[k].log_mass.upper);
+        EXPECT_GE(mass.upper, known.masses[k].log_mass.lower);
+        if (mass.value == kLogZero) continue;
+        EXPECT_LE(mass.upper - mass.lower, 1e-10 * (1 + std::abs(mass.value)));
+      }
+    }
+  }
+}
+
+TEST(PooledTest, PackedLawsKeepTheirTailsAndHoles) {
+  const Network network(100, 0.2, -2, -1);
+  Values dofs(100, 5);
+  dofs[37] = 1.5;
+  const LineMeasure students = CoordinateLaw(
+      Pooled(StudentT(dofs, network.locs, network.scales).value()).value(), 0);
+  EXPECT_EQ(students.Tails().index, 1.5);
+  EXPECT_NEAR(students.LogDensity({{1e90}}) - students.LogDensity({{1e290}}),
+              2.5 * std::log(1e200), 1e-11);
+  const Measure gates =
+      Pooled(HardConcrete({0}, network.scales).value()).value();
+  const double last = std::ranges::max(network.scales);
+  EXPECT_EQ(CoordinateLaw(gates, 0).Hull(), std::pair(0.0, last));
+  EXPECT_EQ(LogMassOf(gates, {-1}, 1).value, kLogZero);
+  EXPECT_EQ(DeriveMassIndex(gates, {last / 2})->exponent->value, 1);
+  EXPECT_EQ(DeriveMassIndex(gates, {last})->exponent->value, 0);
+}
+
+TEST(PooledTest, DivergenceOfSeveralFamiliesIsThatOfTheirMarginals) {
+  const Network few(16, 0.3, -2, -0.5);
+  // The 48 marginals are summed one by one, and the pool's 192 laws in a tree.
+  const std::vector<Measure> layers = {
+      Laplace(few.locs, few.scales).value(),
+      SpikeAndSlab(few.scales, StudentT({4}, few.locs, few.scales).value())
+          .value(),
+      HardConcrete(few.scales, few.locs).value()};
+  std::vector<Measure> marginals;
+  std::vector<Measure> copies;
+  for (const Measure& layer : layers) {
+    for (int64_t i = 0; i < 16; ++i) {
+      marginals.push_back(Marginal(layer, {i}).value());
+    }
+    copies.insert(copies.end(), 4, layer);
+  }
+  const Measure prior =
+      ParseMeasure(R"(["spike_and_slab", 0.5, ["cauchy", 0, 1]])");
+  const auto compare = [&](const Measure& q, double alpha) {
+    return ComputeReKlBounds(prior, q, {{0.01}, {0.05, kInf}}, alpha).value();
+  };
+  for (const double alpha : {0.3, 1.0}) {
+    const ReKlBounds known = compare(Mixture({}, marginals).value(), alpha);
+    const ReKlBounds found =
+        compare(Pooled(Product(copies).value()).value(), alpha);
+    for (size_t k = 0; k < 2; ++k) {
+      EXPECT_NEAR(found.balls[k].target_to_approximation.log_divergence,
+                  known.balls[k].target_to_approximation.log_divergence, 1e-12);
+      EXPECT_THAT(
+          found.balls[k].approximation_to_target.log_divergence,
+          testing::DoubleNear(
+              known.balls[k].approximation_to_target.log_divergence, 1e-12));
+    }
+  }
+}
+
+TEST(PooledTest, CountsManyAtomsExactly) {
+  constexpr int kCount = 100'000;
+  Values locs(kCount);
+  Values scales(kCount);
+  // A quarter are pruned, and one is free. The others are fixed at integers.
+  for (int i = 0; i < kCount; ++i) locs[i] = i % 4 == 0 ? 0 : kCount / 2 - i;
+  scales[0] = 1e-3;
+  const Measure slab =
+      MeasureOfFamily(kNormalOrAtomFamily, {locs, scales}).value();
+  const Measure pool = Pooled(SpikeAndSlab({0.2}, slab).value()).value();
+  const Values radii = {30'000, 7, 7, 1e-1, 49'998.5};
+  const Balls balls = {{0}, radii};
+  const BallMasses masses = ComputeBallMass(pool, balls).value();
+  const ReKlBounds bounds =
+      ComputeReKlBounds(Atom({0}).value(), pool, balls).value();
+  const Wide at_zero = 0.2 + (1 - Wide{0.2}) * (kCount / 4 - 1) / kCount;
+  for (size_t k = 0; k < radii.size(); ++k) {
+    const auto outside = std::ranges::count_if(
+        locs, [&](double loc) { return std::abs(loc) >= radii[k]; });
+    const Wide missing = (1 - Wide{0.2}) * outside / kCount;
+    ExpectHolds(masses.masses[k].log_mass, std::log1p(-missing));
+    const Wide gap = 1 - std::sqrt(at_zero);
+    const DirectedReKl& found = bounds.balls[k].approximation_to_target;
+    EXPECT_NEAR(found.log_divergence,
+                std::log(gap * gap + (1 - missing - at_zero)),
+                found.relative_error);
+    EXPECT_LT(found.relative_error, 1e-11);
+  }
+  EXPECT_THAT(masses.warnings, testing::IsEmpty());
+  EXPECT_EQ(ComputeBallMass(pool, {{0.1}, {9, 0.9}})->warnings.at(0).code,
+            "MASS_ON_BOUNDARY");
+}
+
+TEST(PooledTest, PackedLawsAreNotLimited) {
+  const Measure pool =
+      Pooled(Laplace(Values(4'000'001, 0.25), {2}).value()).value();
+  for (const double radius : {3.0, 60.0}) {
+    ExpectHolds(LogMassOf(pool, {0.25}, radius),
+                std::log1p(-std::exp(-Wide{radius} / 2)));
+  }
+}
+
 TEST(PooledTest, IsTheMixtureOfTheMarginals) {
   Chance chance;
   const Measure slab = Normal({0.1, -0.4, 2}, {0.3, 1e-200, 1}).value();
@@ -264,6 +510,7 @@ TEST(PooledTest, IsTheMixtureOfTheMarginals) {
                  WithDimension(Laplace({1}, {2}).value(), 4).value(),
                  Mixture({1, 3}, {ParseMeasure(chance.Gaussian(3, 1)), slab})
                      .value(),
+                 ParseMeasure(R"(["normal_or_atom", [0, 0.3, 1], [0, 0, 2]])"),
                  Pooled(slab).value(), Atom({0, 0.5}).value()})
             .value();
     std::vector<Measure> marginals;

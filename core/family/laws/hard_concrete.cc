@@ -4,38 +4,10 @@
 #include <utility>
 
 #include "core/family/family.h"
+#include "core/family/gate.h"
 
 namespace localmass::core {
 namespace {
-
-// A gate in [0, 1], times a scale. Before it is clamped, the gate is a rising
-// function of logistic noise.
-struct Gate {
-  // The noise that puts the gate at these distances from lower and upper.
-  double Noise(double log_above_lower, double log_below_upper) const {
-    return temperature * (log_above_lower - log_below_upper) - logit;
-  }
-  double NoiseAtZero() const {
-    return Noise(std::log(-lower), std::log(upper));
-  }
-  double NoiseAtOne() const {
-    return Noise(std::log1p(-lower), std::log(upper - 1));
-  }
-
-  // The log probability that the gate is strictly between 0 and 1.
-  double LogOpenMass() const {
-    const double span =
-        temperature * (std::log1p(-1 / lower) + std::log1p(1 / (upper - 1)));
-    return -Softplus(NoiseAtZero()) - Softplus(-NoiseAtOne()) +
-           (lower == 0 ? 0 : LogOneMinusExp(-span));
-  }
-
-  double logit;
-  double scale;
-  double temperature;
-  double lower;
-  double upper;
-};
 
 // The law between the two atoms.
 class OpenGateLaw final : public ScalarLaw {
@@ -60,25 +32,7 @@ class OpenGateLaw final : public ScalarLaw {
   }
 
   void AddLandmarks(Landmarks& landmarks) const override {
-    const double size = std::abs(gate_.scale);
-    const auto add_edge = [&](double edge, double margin) {
-      landmarks.push_back(
-          margin == 0 ? Landmark{{edge}, size, Landmark::kPole}
-                      : Landmark{{edge}, size * margin, Landmark::kCorner});
-    };
-    add_edge(0, -gate_.lower);
-    add_edge(gate_.scale, gate_.upper - 1);
-    // The median, measured from the nearer end.
-    const double odds = gate_.logit / gate_.temperature;
-    const double inset =
-        (gate_.upper - gate_.lower) * std::exp(-Softplus(std::abs(odds)));
-    const double gap = inset - (odds < 0 ? -gate_.lower : gate_.upper - 1);
-    if (gap > 1e-290 && gap < 1) {
-      landmarks.push_back({odds < 0
-                               ? Place{gate_.scale * gap}
-                               : Place::Sum(gate_.scale, -gate_.scale * gap),
-                           size * inset / (1 + gate_.temperature)});
-    }
+    gate_.AddLandmarks(landmarks);
   }
 
   std::optional<double> LogTail(const Place& x, Side side) const override {

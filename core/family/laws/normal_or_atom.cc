@@ -14,9 +14,11 @@ void AddNormalOrAtom(const Family::Arguments& arguments, double log_weight,
 
 absl::Status CheckScaleOrZero(const Family::Arguments& arguments,
                               size_t coordinate) {
-  if (arguments[1] == 0) return absl::OkStatus();
-  return CheckValue(ElementName("scale", coordinate), arguments[1],
-                    Rule::kScale);
+  const double scale = arguments[1];
+  if (scale == 0 || scale >= kSmallestScale) return absl::OkStatus();
+  return BadValue(
+      ElementName("scale", coordinate), scale,
+      scale < 0 ? "be 0 or positive" : "be 0, or at least 1e-300, the limit");
 }
 
 }  // namespace
