@@ -14,6 +14,7 @@
 #include "client/cli/stan_models.h"
 #include "client/io/json.h"
 #include "client/io/replace_file.h"
+#include "client/io/text.h"
 #include "client/report/layout.h"
 #include "core/exec/status_macros.h"
 #include "localmass/client.h"
@@ -90,6 +91,8 @@ int Run(std::vector<std::string> arguments, const Console& console) {
   if (status.ok()) return output->exit_code;
   console.err << absl::StatusCodeToString(status.code()) << ": "
               << report::Printable(status.message()) << "\n";
+  for (const std::string& line : io::LinesToRun(status))
+    console.err << report::Printable(line) << "\n";
   return kExitFailure;
 }
 

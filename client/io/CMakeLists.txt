@@ -8,7 +8,7 @@ localmass_library(io
     formula_names.cc json.cc measure_argument.cc message_file.cc numbers.cc
     replace_file.cc table.cc table_column.cc table_layout.cc text.cc
   PUBLIC localmass::client absl::function_ref absl::span absl::strings
-  PRIVATE absl::cleanup nlohmann_json::nlohmann_json ${LIBCSV_LIBRARY})
+  PRIVATE absl::cleanup absl::cord nlohmann_json::nlohmann_json ${LIBCSV_LIBRARY})
 target_include_directories(localmass_io SYSTEM PRIVATE ${LIBCSV_INCLUDE_DIR})
 
 localmass_test(io

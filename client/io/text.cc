@@ -7,14 +7,18 @@
 #include <fstream>
 #include <locale>
 
+#include "absl/strings/cord.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 
 namespace localmass::io {
 namespace {
+
+constexpr char kLinesToRun[] = "localmass/lines-to-run";
 
 // How many bytes at the start are whole characters.
 size_t Utf8Length(absl::string_view text) {
@@ -78,9 +82,24 @@ std::string Listed(absl::Span<const std::string> names) {
   return list;
 }
 
+absl::Status WithLinesToRun(absl::Status status,
+                            absl::Span<const std::string> lines) {
+  if (!lines.empty())
+    status.SetPayload(kLinesToRun, absl::Cord(absl::StrJoin(lines, "\n")));
+  return status;
+}
+
+std::vector<std::string> LinesToRun(const absl::Status& status) {
+  const std::string lines(
+      status.GetPayload(kLinesToRun).value_or(absl::Cord()));
+  return absl::StrSplit(lines, '\n', absl::SkipEmpty());
+}
+
 absl::Status At(absl::string_view place, const absl::Status& status) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(place, ": ", status.message())};
+  return WithLinesToRun(
+      {status.code(), absl::StrCat(place, ": ", status.message())},
+      LinesToRun(status));
 }
 
 }  // namespace localmass::io

@@ -3,6 +3,7 @@
 
 #include <istream>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -22,6 +23,12 @@ std::string Quoted(absl::string_view text);
 
 // "mu, tau, theta", cut short if there are many.
 std::string Listed(absl::Span<const std::string> names);
+
+// `status` with lines of code for the user to run. They go beside its message,
+// because a message is printed as one line.
+absl::Status WithLinesToRun(absl::Status status,
+                            absl::Span<const std::string> lines);
+std::vector<std::string> LinesToRun(const absl::Status& status);
 
 // `status` with the place that it concerns, such as a file, put in front.
 absl::Status At(absl::string_view place, const absl::Status& status);

@@ -70,6 +70,32 @@ absl::StatusOr<SelectedDraws> ReadSample(const Source& source,
              : ParseNpzDraws(file, source.part, options);
 }
 
+// Reads a run's first file. If every file holds more than its share of the
+// limit, the run is refused without reading the values of any.
+absl::StatusOr<SelectedDraws> ReadFirstSample(
+    const Source& source, absl::Span<const std::string> paths,
+    const DrawsOptions& options) {
+  const auto read = [&](const std::string& path, const DrawsOptions& how) {
+    return ReadSample({source.format, path, source.part}, how);
+  };
+  if (!options.max_numbers || paths.size() == 1) return read(paths[0], options);
+  NameHistory history = *options.history;
+  DrawsOptions for_share = options;
+  for_share.history = &history;
+  *for_share.max_numbers /= std::ssize(paths);
+  absl::StatusOr<SelectedDraws> first = read(paths[0], for_share);
+  if (!absl::IsResourceExhausted(first.status())) {
+    *options.history = std::move(history);
+    return first;
+  }
+  for_share.progress = nullptr;
+  for (const std::string& path : paths.subspan(1)) {
+    if (!absl::IsResourceExhausted(read(path, for_share).status()))
+      return read(paths[0], options);
+  }
+  return first;
+}
+
 absl::Status NothingToReweightBy(const Source& source) {
   return absl::InvalidArgumentError(
       source.path +
@@ -90,9 +116,14 @@ absl::StatusOr<FileCoordinates> ReadChains(Source source,
   SelectedDraws all;
   std::vector<NotesOfPart> notes;
   for (const std::string& path : *paths) {
-    absl::StatusOr<SelectedDraws> sample = ReadSample(
-        {source.format, path, source.part},
-        OptionsForPart(options, notes.size(), paths->size(), all.Numbers()));
+    const DrawsOptions for_file =
+        OptionsForPart(options, notes.size(), paths->size(), all.Numbers());
+    absl::StatusOr<SelectedDraws> sample =
+        notes.empty()
+            ? ReadFirstSample(source, *paths, for_file)
+            : ReadSample({source.format, path, source.part}, for_file);
+    if (absl::IsResourceExhausted(sample.status()))
+      return At(source.path, sample.status());
     if (!sample.ok()) return At(path, sample.status());
     notes.push_back({path, std::move(sample->notes)});
     if (notes.size() == 1) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "client/io/draws/testing.h"
+#include "client/io/text.h"
 #include "client/testing/matchers.h"
 
 namespace localmass::io {
@@ -175,6 +176,10 @@ TEST_F(Files, CountTogetherTowardsTheLimitAndTheProgress) {
       OpenDraws(Path("c?.csv"), {.max_numbers = 5}).status()));
   EXPECT_TRUE(
       OpenDraws(Path("c?.csv"), {.select = "b", .max_numbers = 3}).ok());
+  // Each passes its share, so the first one's values are never looked at.
+  Write("c1.csv", "a,b\n1,NA\n");
+  EXPECT_TRUE(absl::IsResourceExhausted(
+      OpenDraws(Path("c?.csv"), {.max_numbers = 3}).status()));
 }
 
 TEST_F(Files, OfASecondMeasureGiveTheSameSliceHoweverTheyOrderIt) {
@@ -197,7 +202,9 @@ TEST_F(Files, OfASecondMeasureGiveTheSameSliceHoweverTheyOrderIt) {
 
 TEST_F(Files, FromPyTorchAreRefusedWithTheirConversion) {
   for (const char* name : {"m.pt", "m.pth#loc=a,scale=b", "m.ckpt", "m.bin"}) {
-    EXPECT_THAT(ReadDraws(name), IsRefused("}, \"m.safetensors\")"));
+    EXPECT_THAT(LinesToRun(At("--start", ReadDraws(name).status())),
+                ElementsAre(HasSubstr("torch.load(\"m."),
+                            HasSubstr("}, \"m.safetensors\")")));
   }
 }
 
