@@ -67,5 +67,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # OpenBLAS for speed, and the rest for building against the libraries.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0-pthread, libabsl-dev, \
-libgrpc++-dev, libhwy-dev, libisl-dev, libprotobuf-dev, protobuf-compiler-grpc")
+libgrpc++-dev, libhwy-dev, libisl-dev, libprotobuf-dev, libssl-dev, \
+protobuf-compiler-grpc")
 include(CPack)

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <gmock/gmock.h>
+#include <grpcpp/create_channel.h>
 #include <gtest/gtest.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -17,6 +18,7 @@
 #include <numbers>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -215,6 +217,40 @@ TEST_F(ReplicasTest, NoCallFailsWhenOneFreezesOneIsKilledAndOneDrains) {
   load.Advance();
 }
 
+// As three clients do that send parts, but with gRPC's retries alone.
+TEST_F(ReplicasTest, LargeCallsInFlightOutliveTheirReplica) {
+  const Client client =
+      Client::Connect(absl::StrCat("ipv4:", replicas[0].address(), ",",
+                                   replicas[1].address()))
+          .value();
+  ASSERT_TRUE(server::Eventually([&] {
+    return client.ComputeBallMass(Normal(0, 1), BallsAt(0, 1)).ok() &&
+           absl::StrContains(replicas[0].log(), "ComputeBallMass") &&
+           absl::StrContains(replicas[1].log(), "ComputeBallMass");
+  }));
+  constexpr int kCoordinates = 300'000;
+  v1::ComputeCoordinateMassesRequest request;
+  *request.mutable_measure() = Normal(0, std::vector(kCoordinates, 1.0));
+  request.add_radii(1);
+
+  replicas[0].Signal(SIGSTOP);
+  std::array<std::jthread, 18> callers;
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      const auto answer = client.ComputeCoordinateMasses(
+          request, {.timeout = server::kPatience});
+      ASSERT_EQ(answer.status(), absl::OkStatus());
+      ASSERT_EQ(answer->log_masses_size(), kCoordinates);
+      EXPECT_NEAR(answer->log_masses(kCoordinates - 1),
+                  std::log(std::erf(1 / std::numbers::sqrt2)), 1e-12);
+    });
+  }
+  // The other replica's half has been answered, and this one's is waiting.
+  EXPECT_TRUE(replicas[1].Shows(
+      R"(localmass_calls_total{code="OK",method="ComputeCoordinateMasses"} 9)"));
+  replicas[0].Signal(SIGKILL);
+}
+
 TEST_F(ReplicasTest, NoCallFailsBehindHaproxyWhenTwoAreKilled) {
   Load load(StartProxy());
   for (const int i : {0, 1}) {
@@ -280,8 +316,21 @@ TEST(ModelOnReplicas, StartsAgainWhenOneIsKilledAndTheNextStops) {
   }
 }
 
+TEST(PausingClient, ReconnectsUnnoticed) {
+  const ServerProcess replica({.flags = {"--max-connection-idle=500ms",
+                                         "--metrics-listen=127.0.0.1:0"}});
+  // A channel with gRPC's defaults, which keeps no watch on health open.
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  const Client client(grpc::CreateCustomChannel(
+      replica.address(), grpc::InsecureChannelCredentials(), arguments));
+  EXPECT_EQ(client.CheckHealth(), absl::OkStatus());
+  ASSERT_TRUE(replica.Shows("localmass_connections 0"));
+  EXPECT_EQ(client.CheckHealth(), absl::OkStatus());
+}
+
 TEST(ModelOnReplicas, KeepsItsReplicaThroughABlockThatOutlastsAPing) {
-  const ServerProcess replica;
+  const ServerProcess replica({.flags = {"--max-connection-idle=500ms"}});
   const Client client =
       Client::Connect(replica.address(), {.keepalive = absl::Seconds(1)})
           .value();

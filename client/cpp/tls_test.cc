@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
@@ -53,8 +54,8 @@ class TlsTest : public testing::Test {
     const auto client = Client::Connect(server.address(), {.tls = tls});
     return client.ok() ? Call(*client) : client.status();
   }
-  static auto IsTurnedAway() {
-    return FailsWith(absl::StatusCode::kUnavailable, "");
+  static auto IsTurnedAway(const std::string& cause = "") {
+    return FailsWith(absl::StatusCode::kUnavailable, cause);
   }
 
  private:
@@ -64,23 +65,42 @@ class TlsTest : public testing::Test {
 TEST_F(TlsTest, TrustsOnlyTheRightAuthorityAndName) {
   const ServerProcess server(WithTls(/*mutual=*/false));
   EXPECT_EQ(Call(server, Tls("ca")), absl::OkStatus());
-  EXPECT_THAT(Call(server, Tls("other-ca")), IsTurnedAway());
-  EXPECT_THAT(Call(server, TlsOptions()), IsTurnedAway());
+  EXPECT_THAT(
+      Call(server, Tls("other-ca")),
+      IsTurnedAway("not signed by an authority in " + File("other-ca.pem")));
+  EXPECT_THAT(Call(server, TlsOptions()),
+              IsTurnedAway("the system's authorities"));
   EXPECT_THAT(Call(server, TlsOptions{.ca_file = File("ca.pem"),
                                       .server_name = "other.test"}),
-              IsTurnedAway());
+              IsTurnedAway("is for another name"));
   EXPECT_EQ(Call(server, TlsOptions{.ca_file = File("ca.pem"),
                                     .server_name = "localhost"}),
             absl::OkStatus());
-  EXPECT_THAT(Call(server, std::nullopt), IsTurnedAway());
+  EXPECT_THAT(Call(server, std::nullopt), IsTurnedAway("it may require TLS"));
+}
+
+TEST_F(TlsTest, SaysThatAServerServesPlainTextButNotOfOneThatIsGone) {
+  ServerProcess server;
+  EXPECT_THAT(Call(server, Tls("ca")),
+              IsTurnedAway("probably serves plain text"));
+  server.Signal(SIGKILL);
+  server.Wait();
+  const absl::Status gone = Call(server, Tls("ca", "expired-client"));
+  EXPECT_THAT(gone, IsTurnedAway("refused"));
+  EXPECT_THAT(gone.ToString(), testing::Not(testing::HasSubstr("certificate")));
 }
 
 TEST_F(TlsTest, MutualTlsNeedsAValidCertificate) {
   const ServerProcess server(WithTls(/*mutual=*/true));
   EXPECT_EQ(Call(server, Tls("ca", "client")), absl::OkStatus());
-  for (const char* identity : {"", "expired-client", "other-client"}) {
-    EXPECT_THAT(Call(server, Tls("ca", identity)), IsTurnedAway()) << identity;
-  }
+  EXPECT_THAT(Call(server, Tls("ca")),
+              IsTurnedAway("a client certificate, and none was given"));
+  EXPECT_THAT(Call(server, Tls("ca", "other-client")),
+              IsTurnedAway("not signed by an authority that it trusts"));
+  EXPECT_THAT(
+      Client::Connect(server.address(), {.tls = Tls("ca", "expired-client")})
+          ->CheckHealth(),
+      IsTurnedAway("expired-client.pem expired on 2020-01-02 00:00:00 UTC"));
 }
 
 TEST_F(TlsTest, ARunningClientPicksUpNewFiles) {

@@ -118,7 +118,7 @@ TEST(Connections, MayUseTheHardLimitOnFiles) {
 
 TEST(Connections, WithoutACallTimeOutButOneWithACallStays) {
   const ServerProcess server(WithEveryPort(
-      {"--max-handshake-time=400ms", "--max-connection-idle=200ms"}));
+      {"--max-handshake-time=500ms", "--max-connection-idle=500ms"}));
   const PendingCall running(Connect(server.address()), kBallMass,
                             EndlessRequest().SerializeAsString());
   ASSERT_TRUE(server.Shows("localmass_calls_in_flight 1"));
