@@ -22,6 +22,7 @@ localmass_benchmark(coordinates-core SOURCES coordinates/core.cc DEPS localmass:
 localmass_benchmark(curves-core SOURCES curves/core.cc DEPS localmass::core)
 localmass_benchmark(free-energy-coverage SOURCES free_energy/coverage.cc
   DEPS core_cases Eigen3::Eigen)
+localmass_benchmark(low-rank-curve SOURCES low_rank/curve.cc DEPS localmass::core)
 localmass_benchmark(model-laplace SOURCES model/laplace.cc DEPS localmass::core)
 localmass_benchmark(network-families SOURCES network/families.cc DEPS core_cases)
 localmass_benchmark(network-pooled SOURCES network/pooled.cc DEPS localmass::core)

@@ -140,6 +140,7 @@ localmass_core_layer(divergence
   SOURCES bounds.cc box_divergence.cc density_terms.cc density_tree.cc integrand.cc
           gaussian_divergence.cc gaussian_moments.cc gaussian_path.cc
           known_re_kl.cc limits.cc line_divergence.cc sampled_divergence.cc
+          short_segments.cc
   PUBLIC localmass::core_index
   PRIVATE ${boost} ${eigen} absl::str_format)
 
@@ -248,8 +249,8 @@ localmass_test(draws LABELS core
   SOURCES draws/draws_test.cc draws/origin_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(mass LABELS core
-  SOURCES mass/ball_mass_test.cc mass/product_test.cc mass/property_test.cc
-          mass/reference_test.cc coordinates/coordinate_masses_test.cc
+  SOURCES mass/ball_mass_test.cc mass/low_rank_test.cc mass/product_test.cc
+          mass/property_test.cc mass/reference_test.cc coordinates/coordinate_masses_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(divergence LABELS core
   SOURCES divergence/property_test.cc divergence/re_kl_test.cc

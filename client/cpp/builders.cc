@@ -14,6 +14,13 @@ void Fill(google::protobuf::RepeatedField<double>* field,
   field->Add(numbers.begin(), numbers.end());
 }
 
+void FillLowRank(v1::LowRank& matrix, const Numbers& diagonal,
+                 v1::Matrix factor, std::optional<v1::Matrix> middle) {
+  Fill(matrix.mutable_diagonal(), diagonal);
+  *matrix.mutable_factor() = std::move(factor);
+  if (middle) *matrix.mutable_middle() = *std::move(middle);
+}
+
 v1::Factor Regression(v1::Regression::Family family, v1::Matrix design,
                       const Numbers& response) {
   v1::Factor factor;
@@ -84,6 +91,28 @@ v1::Measure GaussianFromFactor(const Numbers& mean, v1::Matrix factor) {
   v1::Measure measure;
   Fill(measure.mutable_gaussian()->mutable_mean(), mean);
   *measure.mutable_gaussian()->mutable_factor() = std::move(factor);
+  return measure;
+}
+
+v1::Measure GaussianFromLowRankCovariance(const Numbers& mean,
+                                          const Numbers& diagonal,
+                                          v1::Matrix factor,
+                                          std::optional<v1::Matrix> middle) {
+  v1::Measure measure;
+  Fill(measure.mutable_gaussian()->mutable_mean(), mean);
+  FillLowRank(*measure.mutable_gaussian()->mutable_low_rank_covariance(),
+              diagonal, std::move(factor), std::move(middle));
+  return measure;
+}
+
+v1::Measure GaussianFromLowRankPrecision(const Numbers& mean,
+                                         const Numbers& diagonal,
+                                         v1::Matrix factor,
+                                         std::optional<v1::Matrix> middle) {
+  v1::Measure measure;
+  Fill(measure.mutable_gaussian()->mutable_mean(), mean);
+  FillLowRank(*measure.mutable_gaussian()->mutable_low_rank_precision(),
+              diagonal, std::move(factor), std::move(middle));
   return measure;
 }
 

@@ -6,12 +6,20 @@
 #include <vector>
 
 #include "core/exec/status_macros.h"
+#include "core/measure/gaussian_forms.h"
 #include "core/measure/node.h"
+#include "core/measure/structure.h"
 #include "core/prepare/gaussian_form.h"
 #include "core/prepare/gaussian_spectrum.h"
 
 namespace localmass::core {
 namespace {
+
+void GatherWarnings(const Measure& measure, std::vector<Warning>& warnings) {
+  const std::vector<Warning>& own = measure.node().warnings;
+  warnings.insert(warnings.end(), own.begin(), own.end());
+  for (const Measure& part : PartsOf(measure)) GatherWarnings(part, warnings);
+}
 
 absl::StatusOr<Measure> ImageOfGaussian(const Measure& gaussian,
                                         absl::Span<const AffineForm> forms,
@@ -55,13 +63,18 @@ absl::StatusOr<Measure> ImageOfGaussian(const Measure& gaussian,
     mean.push_back(static_cast<double>(center));
     factor.values.insert(factor.values.end(), row.begin(), row.end());
   }
+  std::vector<Warning> warnings;
+  GatherWarnings(gaussian, warnings);
   LOCALMASS_ASSIGN_OR_RETURN(
-      const Measure image,
-      GaussianFromFactor(std::move(mean), factor, work.context()));
-  MeasureNode node = image.node();
-  if (auto* dense = std::get_if<GaussianNode>(&node.kind))
-    dense->relative_error += relative_error;
-  return MakeMeasure(std::move(node));
+      Measure image,
+      RoundedGaussian(mean, factor, relative_error, work.context()));
+  if (const auto* normal = As<FamilyNode>(image);
+      normal && forms.size() == 1 && !warnings.empty()) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        image, RoundedNormal(std::move(mean), normal->parameters[1][0],
+                             relative_error));
+  }
+  return WithWarningsOfInput(image, warnings);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/formula/program_builder.h"
+#include "core/measure/gaussian_forms.h"
 #include "core/measure/structure.h"
 #include "core/naming/variable_check.h"
 #include "core/posterior/posterior_law.h"
@@ -174,7 +175,7 @@ std::vector<int64_t> CoordinatesIn(const std::vector<AffineForm>& forms) {
 }
 
 absl::StatusOr<Measure> LawOf(std::shared_ptr<const Quantities> quantities,
-                              const Measure& source, Work& work) {
+                              Measure source, Work& work) {
   const std::optional<std::vector<AffineForm>> forms =
       AffineFormsOf(*quantities);
   if (forms && !AsPosterior(source)) {
@@ -185,6 +186,8 @@ absl::StatusOr<Measure> LawOf(std::shared_ptr<const Quantities> quantities,
   }
   if (const auto* draws = As<DrawsNode>(source))
     return TransformDraws(*quantities, *draws, work);
+  LOCALMASS_ASSIGN_OR_RETURN(
+      source, WithDenseGaussians(source, "a derived quantity", work));
   if (forms && HasAffineImage(source)) return AffineImage(source, *forms, work);
   const int64_t dimension = std::ssize(quantities->formulas());
   const auto* model = As<ModelNode>(source);

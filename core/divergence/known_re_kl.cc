@@ -18,6 +18,7 @@
 #include "core/index/scale_rules.h"
 #include "core/mass/mass_methods.h"
 #include "core/mass/radii.h"
+#include "core/measure/gaussian_forms.h"
 #include "core/measure/structure.h"
 #include "core/posterior/posterior_law.h"
 #include "core/prepare/gaussian_spectrum.h"
@@ -139,10 +140,13 @@ absl::StatusOr<ReKlBounds> KnownReKlBounds(const Measure& target,
                                            Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const std::vector<double> radii,
                              RadiiOf(balls, {&target, &approximation}, work));
-  const std::array<Measure, 2> forms = {Simplest(target),
-                                        Simplest(approximation)};
+  std::array<Measure, 2> forms = {Simplest(target), Simplest(approximation)};
+  const bool identical = AreIdentical(forms[0], forms[1]);
+  for (Measure& form : forms) {
+    if (identical) break;
+    LOCALMASS_ASSIGN_OR_RETURN(form, WithDenseGaussians(form, "RE-KL", work));
+  }
   Pairing pairing{forms[0], forms[1], Broadcast(balls.center), radii, alpha};
-  const bool identical = AreIdentical(pairing.p, pairing.q);
   const ReKlMethod compare =
       MethodFor(pairing.p, pairing.q, identical, balls.norm);
   MassSolver masses(radii, balls.norm, work, /*fine=*/true);

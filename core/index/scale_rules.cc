@@ -7,10 +7,12 @@
 #include "core/density/component_scale.h"
 #include "core/density/near_point.h"
 #include "core/exec/status_macros.h"
+#include "core/measure/low_rank_covariance.h"
 #include "core/measure/structure.h"
 #include "core/posterior/components.h"
 #include "core/posterior/posterior_law.h"
 #include "core/prepare/gaussian_spectrum.h"
+#include "core/prepare/low_rank_view.h"
 #include "core/prepare/radial_scale.h"
 
 namespace localmass::core {
@@ -51,10 +53,16 @@ class Deriver {
         [&](const MixtureNode& node) { return OfMixture(node, center, path); },
         [&](const ProductNode& node) { return OfProduct(node, center, path); },
         [&](const GaussianNode& node) -> Result {
-          return OfGaussian(measure, node, center, path);
+          return OfGaussian(
+              node.rank(),
+              node.rank() == dimension || SpectrumOf(measure, center).gap == 0,
+              path);
         },
-        [&](const LowRankNode&) -> Result {
-          return absl::UnimplementedError("an index of low rank");
+        [&](const LowRankNode& node) -> Result {
+          const int64_t rank = node.covariance->rank();
+          return OfGaussian(
+              rank, rank == dimension || ViewOf(node, center).gap.value == 0,
+              path);
         },
         [&](const RadialNode& node) -> Result {
           if (dimension == 1) return OfCoordinates(measure, center, path);
@@ -168,17 +176,12 @@ class Deriver {
                 "normaliser");
   }
 
-  LocalScale OfGaussian(const Measure& measure, const GaussianNode& node,
-                        Broadcast center, const std::string& path) {
-    if (node.rank() < measure.dimension() &&
-        SpectrumOf(measure, center).gap > 0) {
-      return Step({}, path,
-                  "The point is off the support of a Gaussian of rank ",
-                  node.rank());
-    }
-    return Step(LocalScale::Power(static_cast<double>(node.rank()), 0), path,
-                "The point is on the support of a Gaussian of rank ",
-                node.rank());
+  LocalScale OfGaussian(int64_t rank, bool on_support,
+                        const std::string& path) {
+    return Step(on_support ? LocalScale::Power(static_cast<double>(rank), 0)
+                           : LocalScale(),
+                path, "The point is ", on_support ? "on" : "off",
+                " the support of a Gaussian of rank ", rank);
   }
 
   absl::StatusOr<LocalScale> OfCoordinates(const Measure& measure,

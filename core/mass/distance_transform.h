@@ -8,16 +8,16 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "core/exec/work.h"
+#include "core/mass/laplace_transform.h"
 #include "core/numerics/contour_kernels.h"
 #include "core/prepare/gaussian_spectrum.h"
 
 namespace localmass::core {
 
-// The Laplace transform of a Gaussian's squared distance from a ball's center,
-// in units of the squared radius. It runs the kernels of contour_kernels.h over
-// fixed chunks of the axes, so that threads do not change its sums. Call the
-// methods in the order in which they are declared.
-class DistanceTransform {
+// The transform of a Gaussian whose axes are known. It runs the kernels of
+// contour_kernels.h over fixed chunks of the axes, so that threads do not
+// change its sums.
+class DistanceTransform final : public LaplaceTransform {
  public:
   static constexpr size_t kChunk = 8192;
 
@@ -25,15 +25,14 @@ class DistanceTransform {
   DistanceTransform(const GaussianSpectrum& spectrum, size_t axes,
                     double radius, Work& work);
 
-  AxisSums Scale();
-  TransformSlopes DerivativesAt(double s);
-  // Minus the transform's logarithm at s.
-  double TiltTo(double s);
-  // The transform at the nodes around s, over its value at s.
-  void Evaluate(const NodeShape& shape, double width, NodeValues& values);
-
-  // Once this is not OK, the results mean nothing.
-  const absl::Status& status() const { return status_; }
+  AxisSums Scale() override;
+  TransformSlopes DerivativesAt(double s) override;
+  double TiltTo(double s) override;
+  void Evaluate(const NodeShape& shape, double width,
+                NodeValues& values) override;
+  double ErrorOfLogMass(double rank, double fall) override {
+    return spectrum_.ErrorOfLogMass(rank, fall);
+  }
 
  private:
   struct RepeatedAxis {
@@ -51,7 +50,6 @@ class DistanceTransform {
   const size_t padded_;
   const double radius_;
   Work& work_;
-  absl::Status status_;
   std::array<double, 128> few_;
   std::unique_ptr<double[]> many_;
   double* poles_;     // The rates, once tilted.

@@ -62,7 +62,7 @@ struct Saddle {
 
 // Solves g'(s) = 0 between `low` and `high`, to a fraction of the saddle's
 // width: any nearby point gives the same integral.
-Saddle FindSaddle(DistanceTransform& transform, double s, double low,
+Saddle FindSaddle(LaplaceTransform& transform, double s, double low,
                   double high) {
   for (int iteration = 0;; ++iteration) {
     const TransformSlopes sums = transform.DerivativesAt(s);
@@ -92,7 +92,7 @@ struct TrapezoidSum {
 };
 
 // The integral over exp(g(saddle)). Keeps its terms in `rule`, unless null.
-TrapezoidSum SumTerms(DistanceTransform& transform, const Saddle& saddle,
+TrapezoidSum SumTerms(LaplaceTransform& transform, const Saddle& saddle,
                       const Hyperbola& hyperbola, ContourRule* rule) {
   const double width = 2 / std::sqrt(saddle.curvature);
   // The means that a rule serves grow along the contour.
@@ -145,12 +145,6 @@ void FinishRule(const LogMass& mass, bool complement, ContourRule& rule) {
   rule.weights.emplace_back(0, 1 - share);
 }
 
-absl::Status TooFar() {
-  return absl::InvalidArgumentError(
-      "balls.center is more than 1e30 standard deviations from a Gaussian, "
-      "which is the limit");
-}
-
 LogMass Everything(ContourRule* rule) {
   const LogMass mass{.value = 0};
   if (rule) FinishRule(mass, true, *rule);
@@ -158,6 +152,12 @@ LogMass Everything(ContourRule* rule) {
 }
 
 }  // namespace
+
+absl::Status TooFarFromGaussian() {
+  return absl::InvalidArgumentError(
+      "balls.center is more than 1e30 standard deviations from a Gaussian, "
+      "which is the limit");
+}
 
 GaussianContour::GaussianContour(GaussianSpectrum spectrum, bool fine)
     : axes_(spectrum.scales.size()),
@@ -200,22 +200,36 @@ absl::StatusOr<LogMasses> GaussianContour::Masses(
 
 absl::StatusOr<LogMass> GaussianContour::Mass(double radius, Work& work,
                                               ContourRule* rule) const {
-  double radius_error = 0;  // Relative.
-  if (const double gap = spectrum_.gap; gap > 0 && radius < kInfinity) {
-    if (std::abs(radius - gap) < spectrum_.gap_error) WarnOfBoundary(work);
-    if (radius - gap <= spectrum_.gap_error) return LogMass{};
-    radius_error = spectrum_.gap_error / (radius - gap) + kEpsilon;
-    radius = std::sqrt(radius - gap) * std::sqrt(radius + gap);
-  }
-  if (rule) *rule = {.radius = radius};
+  const std::optional<RadiusInSupport> inside =
+      RadiusWithinSupport(radius, {spectrum_.gap, spectrum_.gap_error}, work);
+  if (!inside) return LogMass{};
+  if (rule) *rule = {.radius = inside->value};
   if (axes_ == 0 || std::isinf(radius)) return Everything(rule);
-
-  DistanceTransform transform(spectrum_, axes_, radius, work);
-  const AxisSums sums = transform.Scale();
-  LOCALMASS_RETURN_IF_ERROR(transform.status());
-  if (!(sums.most_energy <= kMostEnergy)) return TooFar();
   auto rank = static_cast<double>(axes_);
   for (const auto& repeated : spectrum_.repeated) rank += repeated.count;
+  DistanceTransform transform(spectrum_, axes_, inside->value, work);
+  return InvertTransform(transform, rank, inside->relative_error, fine_, work,
+                         rule);
+}
+
+std::optional<RadiusInSupport> RadiusWithinSupport(double radius,
+                                                   const Distance& gap,
+                                                   Work& work) {
+  if (gap.value == 0 || std::isinf(radius)) return RadiusInSupport{radius};
+  if (std::abs(radius - gap.value) < gap.error) WarnOfBoundary(work);
+  if (radius - gap.value <= gap.error) return std::nullopt;
+  return RadiusInSupport{
+      std::sqrt(radius - gap.value) * std::sqrt(radius + gap.value),
+      gap.error / (radius - gap.value) + kEpsilon};
+}
+
+absl::StatusOr<LogMass> InvertTransform(LaplaceTransform& transform,
+                                        double rank, double radius_error,
+                                        bool fine, Work& work,
+                                        ContourRule* rule) {
+  const AxisSums sums = transform.Scale();
+  LOCALMASS_RETURN_IF_ERROR(transform.status());
+  if (!(sums.most_energy <= kMostEnergy)) return TooFarFromGaussian();
 
   const double margin = 1 - sums.mean;
   const bool complement = margin > 0 && Square(margin) > sums.variance;
@@ -244,11 +258,10 @@ absl::StatusOr<LogMass> GaussianContour::Mass(double radius, Work& work,
       .value = 1 / std::sqrt(2 * std::numbers::pi * saddle.curvature),
       .step_error = 1};
   const bool hopeless = kEpsilon / std::sqrt(saddle.curvature) > 1e-4;
-  const bool fine =
-      fine_ || rule || complement ||
-      work.context().relative_tolerance.value_or(1) < 10 * kFirstStepError;
+  fine = fine || rule || complement ||
+         work.context().relative_tolerance.value_or(1) < 10 * kFirstStepError;
   for (int level = fine ? 1 : 0; level < kLevels && !hopeless; ++level) {
-    if (rule) *rule = {.radius = radius};
+    if (rule) *rule = {.radius = rule->radius};
     sum = SumTerms(transform, saddle, HyperbolaAt(level), rule);
     if (level == 0) sum.step_error = std::max(sum.step_error, kFirstStepError);
     if (sum.step_error <= kFirstStepError + rounding) break;
@@ -257,12 +270,12 @@ absl::StatusOr<LogMass> GaussianContour::Mass(double radius, Work& work,
 
   const double log_value =
       log_peak + std::log(sum.value / std::abs(saddle.place));
-  if (log_value < kLeastLogMass && !complement) return TooFar();
+  if (log_value < kLeastLogMass && !complement) return TooFarFromGaussian();
   const double standard_fall = std::min(
       std::abs(log_value), complement ? kInfinity : rank * sums.most_energy);
   const double error = sum.step_error + sum.cut_error + rounding +
                        2 * std::abs(saddle.place) * radius_error +
-                       spectrum_.ErrorOfLogMass(rank, standard_fall);
+                       transform.ErrorOfLogMass(rank, standard_fall);
   const Scaled result = Scaled::FromLog(log_value, error);
   const LogMass mass =
       complement ? LogMass::OfComplement(result) : LogMass::Of(result);

@@ -2,11 +2,13 @@
 #define CORE_MASS_GAUSSIAN_CONTOUR_H_
 
 #include <complex>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/exec/work.h"
+#include "core/mass/laplace_transform.h"
 #include "core/mass/log_mass.h"
 #include "core/prepare/gaussian_spectrum.h"
 
@@ -25,8 +27,27 @@ struct ContourRule {
   double relative_error = 0;  // Of the weights.
 };
 
-// Euclidean balls of a Gaussian, by inverting the Laplace transform of the
-// squared distance along a contour through its saddle point.
+struct RadiusInSupport {
+  double value = 0;
+  double relative_error = 0;
+};
+
+// Of the ball's cut through a support that is `gap` from its center. Absent
+// where they do not meet.
+std::optional<RadiusInSupport> RadiusWithinSupport(double radius,
+                                                   const Distance& gap,
+                                                   Work& work);
+
+// A ball's mass, by inverting the transform along a contour through its saddle
+// point. `fine` and `rule` are as for GaussianContour.
+absl::StatusOr<LogMass> InvertTransform(LaplaceTransform& transform,
+                                        double rank, double radius_error,
+                                        bool fine, Work& work,
+                                        ContourRule* rule = nullptr);
+
+absl::Status TooFarFromGaussian();
+
+// Euclidean balls of a Gaussian whose axes are known.
 class GaussianContour {
  public:
   // With `fine`, masses take twice as long and are right to rounding error, as

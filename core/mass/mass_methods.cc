@@ -11,8 +11,10 @@
 #include "core/mass/gaussian_contour.h"
 #include "core/mass/gaussian_series.h"
 #include "core/mass/line_mass.h"
+#include "core/mass/low_rank_mass.h"
 #include "core/mass/radial_mass.h"
 #include "core/mass/sampled_mass.h"
+#include "core/measure/gaussian_forms.h"
 #include "core/measure/structure.h"
 #include "core/posterior/components.h"
 #include "core/posterior/posterior_law.h"
@@ -62,10 +64,15 @@ absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
     used_.set(kConjugate);
     return Solve(*posterior->form().closed_form, center);
   }
+  if (const auto* normal = As<GaussianNode>(measure);
+      normal && dimension == 1 && normal->relative_error > 0) {
+    return BySpectrum(measure, center);  // It alone allows for the error.
+  }
   if (IsCoordinatewise(measure) && (box || dimension == 1)) {
     return ByCoordinate(measure, center);
   }
   if (!box && IsGaussian(measure)) return BySpectrum(measure, center);
+  if (!box && IsLowRankGaussian(measure)) return ByLowRank(measure, center);
   if (const auto* mixture = As<MixtureNode>(measure)) {
     return ByComponent(*mixture, center);
   }
@@ -77,6 +84,12 @@ absl::StatusOr<LogMasses> MassSolver::Solve(const Measure& measure,
   }
   if (std::ranges::all_of(radii_, [](double r) { return std::isinf(r); })) {
     return LogMasses(radii_.size(), {.value = 0});
+  }
+  if (As<LowRankNode>(measure)) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const Measure dense,
+        WithDenseGaussians(measure, "the maximum norm", work_));
+    return Solve(dense, center);
   }
   if (box && As<GaussianNode>(measure)) {
     used_.set(kBox);
@@ -114,6 +127,21 @@ absl::StatusOr<LogMasses> MassSolver::BySpectrum(const Measure& gaussian,
   for (LogMass& mass : masses) {
     if (mass.value == kLogZero) mass = *next++;
   }
+  return masses;
+}
+
+absl::StatusOr<LogMasses> MassSolver::ByLowRank(const Measure& gaussian,
+                                                Broadcast center) {
+  absl::StatusOr<LogMasses> masses =
+      LowRankMasses(gaussian, center, radii_, fine_, work_);
+  // A rank near the dimension, or a diagonal that is lost in rounding.
+  if (absl::IsUnimplemented(masses.status())) {
+    const absl::StatusOr<Measure> dense =
+        WithDenseGaussians(gaussian, "its mass", work_);
+    if (dense.ok()) return BySpectrum(*dense, center);
+    if (!absl::IsUnimplemented(dense.status())) return dense.status();
+  }
+  used_.set(kContour).set(kLowRank);
   return masses;
 }
 
@@ -179,16 +207,12 @@ absl::StatusOr<LogMasses> MassSolver::ByCoordinate(const Measure& measure,
   if (dimension > 1) used_.set(kProduct);
   LogMasses masses(radii_.size(), {.value = 0});
   if (HasOneLaw(measure) && center.IsConstant()) {
-    const LineMeasure line = CoordinateLaw(measure, 0);
-    const double terms = line.Cost() + static_cast<double>(line.atoms().size());
-    LOCALMASS_RETURN_IF_ERROR(work_.ForEach(
-        std::ssize(radii_), kCostOfLineMass * terms,
-        [&](int64_t k) -> absl::Status {
-          LOCALMASS_ASSIGN_OR_RETURN(
-              const LogMass side, LineMass(line, center[0], radii_[k], work_));
-          MultiplyInto(masses[k], side, static_cast<double>(dimension));
-          return absl::OkStatus();
-        }));
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const LogMasses sides,
+        LineMasses(CoordinateLaw(measure, 0), center[0], radii_, work_));
+    for (size_t k = 0; k < sides.size(); ++k) {
+      MultiplyInto(masses[k], sides[k], static_cast<double>(dimension));
+    }
     return masses;
   }
 
@@ -283,6 +307,7 @@ std::string MassSolver::Methods() const {
       "closed-form tails or quadrature on the line",
       "Ruben's series",
       "saddle-point contour integral",
+      "determinant lemma and Woodbury's identity",
       "integral over spheres",
       "tilted convolution of the squared distances",
       "Genz's integral by randomised quasi-Monte Carlo",

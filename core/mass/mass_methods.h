@@ -35,6 +35,7 @@ class MassSolver {
     kLine,
     kSeries,
     kContour,
+    kLowRank,
     kRadial,
     kLattice,
     kBox,
@@ -45,6 +46,8 @@ class MassSolver {
 
   absl::StatusOr<LogMasses> BySpectrum(const Measure& gaussian,
                                        Broadcast center);
+  absl::StatusOr<LogMasses> ByLowRank(const Measure& gaussian,
+                                      Broadcast center);
   absl::StatusOr<LogMasses> ByCoordinate(const Measure& measure,
                                          Broadcast center);
   absl::StatusOr<LogMasses> ByFactor(const ProductNode& product,

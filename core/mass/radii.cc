@@ -7,6 +7,7 @@
 #include "core/exec/field_error.h"
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
+#include "core/measure/low_rank_covariance.h"
 #include "core/measure/structure.h"
 #include "core/posterior/posterior_law.h"
 #include "core/prepare/distance.h"
@@ -78,6 +79,14 @@ absl::StatusOr<LengthScales> LengthScalesOf(const Measure& measure,
           lengths.reach += distance_to(node.mean);
           return absl::OkStatus();
         },
+        [&](const LowRankNode& node) {
+          lengths = {.finest = node.covariance->finest_scale,
+                     .reach = distance_to(node.mean) +
+                              (norm == Norm::kMaximum
+                                   ? std::ranges::max(node.coordinate_scales)
+                                   : std::sqrt(node.covariance->trace))};
+          return absl::OkStatus();
+        },
         [&](const RadialNode& node) {
           const double radius = node.profile.max_radius;
           lengths = {.finest = radius,
@@ -124,8 +133,8 @@ absl::StatusOr<LengthScales> LengthScalesOf(const Measure& measure,
           }
           return absl::OkStatus();
         },
-        [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, LowRankNode,
-                        PooledNode, DrawsNode, ModelNode, DerivedNode,
+        [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
+                        DrawsNode, ModelNode, DerivedNode,
                         TabulatedNode> auto&) { return by_coordinates(); });
   };
   LOCALMASS_RETURN_IF_ERROR(IsCoordinatewise(measure) ? by_coordinates()

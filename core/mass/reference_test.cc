@@ -38,6 +38,8 @@ TEST(MassReferenceTest, HorseshoeTails) { ExpectMasses("horseshoe_mass"); }
 
 TEST(MassReferenceTest, RadialLawsOffCenter) { ExpectMasses("radial_mass"); }
 
+TEST(MassReferenceTest, LowRankGaussians) { ExpectMasses("low_rank_mass"); }
+
 TEST(MassReferenceTest, GaussiansOnEveryVectorTarget) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));

@@ -12,6 +12,7 @@
 #include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/exec/work.h"
+#include "core/measure/gaussian_forms.h"
 #include "core/measure/node.h"
 #include "core/measure/structure.h"
 
@@ -79,7 +80,7 @@ class Selector {
                           .depth = measure.node().depth,
                           .kind = std::move(kind)});
     };
-    return Visit(
+    const Result marginal = Visit(
         measure,
         [&](const FamilyNode& node) {
           FamilyNode picked{.family = node.family};
@@ -98,10 +99,11 @@ class Selector {
           return make(AtomNode{Pick(node.location, coordinates)});
         },
         [&](const GaussianNode& node) {
-          return OfGaussian(node, measure.dimension(), coordinates);
+          return OfGaussian(measure, node, coordinates);
         },
-        [&](const LowRankNode&) -> Result {
-          return absl::UnimplementedError("a marginal of low rank");
+        [&](const LowRankNode& node) {
+          return LowRankMarginal(node, Pick(node.mean, coordinates),
+                                 coordinates, work_);
         },
         [&](const RadialNode& node) -> Result {
           if (count < measure.dimension()) {
@@ -142,20 +144,31 @@ class Selector {
                                 .columns = Pick(node.columns, coordinates),
                                 .warnings = node.warnings});
         });
+    LOCALMASS_RETURN_IF_ERROR(marginal.status());
+    return WithWarningsOfInput(*marginal, measure.node().warnings);
   }
 
  private:
-  Result OfGaussian(const GaussianNode& node, int64_t dimension,
+  Result OfGaussian(const Measure& measure, const GaussianNode& node,
                     Coordinates coordinates) {
+    const int64_t dimension = measure.dimension();
     Values mean = Pick(node.mean, coordinates);
     const int64_t count = std::ssize(coordinates);
+    if (count > 1 && !node.independent_scales.empty()) {
+      return IndependentGaussian(std::move(mean),
+                                 Pick(node.independent_scales, coordinates));
+    }
+    if (count == 1) {
+      LOCALMASS_RETURN_IF_ERROR(work_.Spend(
+          node.basis.empty() ? 1 : static_cast<double>(node.rank()) / 4));
+      // The error of a matrix in double precision is that of its least axis,
+      // which says little of a coordinate's.
+      return RoundedNormal(
+          std::move(mean), node.ScaleOf(coordinates[0]),
+          measure.node().warnings.empty() ? 0 : node.relative_error);
+    }
     LOCALMASS_RETURN_IF_ERROR(
         work_.Spend(static_cast<double>(count * node.rank()) / 4));
-    if (count == 1) {
-      const double scale = node.ScaleOf(coordinates[0]);
-      return scale > 0 ? Normal(std::move(mean), {scale})
-                       : Atom(std::move(mean));
-    }
     // The rows of a factor, unlike those of the covariance, keep their digits.
     Matrix factor{.rows = count, .columns = std::max<int64_t>(node.rank(), 1)};
     factor.values.resize(factor.rows * factor.columns);
@@ -165,14 +178,8 @@ class Selector {
             node.scales[k] * node.basis[k * dimension + coordinates[row]];
       }
     }
-    LOCALMASS_ASSIGN_OR_RETURN(
-        const Measure gaussian,
-        GaussianFromFactor(std::move(mean), factor, work_.context()));
-    MeasureNode picked = gaussian.node();
-    if (auto* dense = std::get_if<GaussianNode>(&picked.kind)) {
-      dense->relative_error += node.relative_error;
-    }
-    return MakeMeasure(std::move(picked));
+    return RoundedGaussian(std::move(mean), factor, node.relative_error,
+                           work_.context());
   }
 
   // Each run of coordinates from one factor becomes a factor.

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/exec/status_macros.h"
+#include "core/measure/low_rank_covariance.h"
 
 namespace localmass::core {
 namespace {
@@ -239,7 +240,7 @@ bool AreIdentical(const Measure& a, const Measure& b) {
       [&](const LowRankNode& node) {
         const auto& other = *As<LowRankNode>(b);
         return SameValues(node.mean, other.mean) &&
-               node.covariance == other.covariance;
+               node.covariance->entries == other.covariance->entries;
       },
       [&](const RadialNode& node) {
         const auto& other = *As<RadialNode>(b);

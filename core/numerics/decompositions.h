@@ -27,6 +27,13 @@ std::optional<Eigen::MatrixXd> CholeskyFactor(const Eigen::MatrixXd& matrix);
 // The square R of a QR decomposition, for at least as many rows as columns.
 Eigen::MatrixXd TriangularFactor(const Eigen::MatrixXd& matrix);
 
+// With as many columns of Q as the matrix's shorter side.
+struct ThinQr {
+  Eigen::MatrixXd q;
+  Eigen::MatrixXd r;
+};
+ThinQr ThinQrOf(const Eigen::MatrixXd& matrix);
+
 // Each gives X with matrix X = right.
 Eigen::MatrixXd SolveLowerTriangular(const Eigen::MatrixXd& matrix,
                                      const Eigen::MatrixXd& right);

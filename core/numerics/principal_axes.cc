@@ -175,7 +175,7 @@ absl::StatusOr<MatrixXd> Multiply(const MatrixXd& a, const MatrixXd& b,
 }
 
 absl::StatusOr<PrincipalAxes> AxesOfSymmetric(const MatrixXd& matrix,
-                                              Work& work) {
+                                              Work& work, double rounding) {
   const Index side = matrix.rows();
   const VectorXd units = matrix.diagonal().cwiseSqrt();
   const double imbalance = Square(units.maxCoeff() / units.minCoeff());
@@ -196,22 +196,29 @@ absl::StatusOr<PrincipalAxes> AxesOfSymmetric(const MatrixXd& matrix,
       const Eigensystem correlation,
       Diagonalise(inverse.asDiagonal() * matrix * inverse.asDiagonal(), work));
   const double largest = correlation.values.maxCoeff();
-  if (correlation.values[0] < -1e-12 * largest) {
+  const bool indefinite = correlation.values[0] < -1e-12 * largest;
+  const double most_noise = rounding * std::sqrt(static_cast<double>(side));
+  if (indefinite && correlation.values[0] < -most_noise) {
     return absl::InvalidArgumentError(
         absl::StrCat("it has a negative eigenvalue (", correlation.values[0],
                      ", once scaled to a unit diagonal); it must be positive "
                      "semi-definite"));
   }
-  // A negative eigenvalue shows how much rounding the matrix came with.
+  // A negative eigenvalue shows how much rounding the matrix came with, unless
+  // it is small by chance.
   const double noise =
-      std::max(Roundoff(side) * largest, -correlation.values[0]);
+      std::max({Roundoff(side) * largest, -correlation.values[0],
+                indefinite ? most_noise / 64 : 0});
   const Index rank = (correlation.values.array() > 4 * noise).count();
-  return RestoreUnits(
-      units,
-      {.basis = correlation.vectors.rightCols(rank),
-       .scales = correlation.values.tail(rank).cwiseSqrt(),
-       .relative_error = noise / correlation.values[side - rank]},
-      work);
+  LOCALMASS_ASSIGN_OR_RETURN(
+      PrincipalAxes axes,
+      RestoreUnits(units,
+                   {.basis = correlation.vectors.rightCols(rank),
+                    .scales = correlation.values.tail(rank).cwiseSqrt(),
+                    .relative_error = noise / correlation.values[side - rank]},
+                   work));
+  axes.was_indefinite = indefinite;
+  return axes;
 }
 
 absl::StatusOr<PrincipalAxes> AxesOfFactor(const MatrixXd& factor, Work& work) {

@@ -14,6 +14,8 @@ struct PrincipalAxes {
   Eigen::VectorXd scales;     // Positive.
   Eigen::MatrixXd rotation;   // Set by AxesOfFullRankFactor alone.
   double relative_error = 0;  // Of each scale, the smallest too.
+  // Whether a negative eigenvalue was beyond the rounding of doubles.
+  bool was_indefinite = false;
 };
 
 // An eigensolver gets small eigenvalues right only relative to the largest. A
@@ -21,9 +23,10 @@ struct PrincipalAxes {
 // digits of the small ones wherever coordinates merely differ in their units,
 // and decide the rank in a way that does not depend on those units.
 
-// The axes of any square root of a symmetric matrix.
+// The axes of any square root of a symmetric matrix, whose correlations may
+// each have been rounded by up to `rounding`.
 absl::StatusOr<PrincipalAxes> AxesOfSymmetric(const Eigen::MatrixXd& matrix,
-                                              Work& work);
+                                              Work& work, double rounding = 0);
 
 absl::StatusOr<PrincipalAxes> AxesOfFactor(const Eigen::MatrixXd& factor,
                                            Work& work);

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/exec/limits.h"
 #include "core/exec/status_macros.h"
+#include "core/measure/gaussian_forms.h"
 #include "core/measure/structure.h"
 #include "core/posterior/posterior_law.h"
 
@@ -143,8 +144,13 @@ absl::StatusOr<Components> ComponentsOf(const Measure& measure, Work& work) {
       [&](const GaussianNode& node) {
         return node.rank() == dimension ? as_block() : refuse("a singular ");
       },
+      [&](const LowRankNode&) -> Result {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            const Measure dense, WithDenseGaussians(measure, "sampling", work));
+        return ComponentsOf(dense, work);
+      },
       [&](const RadialNode&) { return as_block(); },
-      [&](const OneOf<LowRankNode, DrawsNode, ModelNode, DerivedNode> auto&) {
+      [&](const OneOf<DrawsNode, ModelNode, DerivedNode> auto&) {
         return refuse("");
       },
       [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,

@@ -7,6 +7,7 @@
 #include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
 #include "core/inference/importance.h"
+#include "core/measure/gaussian_forms.h"
 #include "core/measure/structure.h"
 #include "core/numerics/sobol.h"
 #include "core/posterior/components.h"
@@ -72,7 +73,9 @@ absl::StatusOr<PosteriorDefinition> DefinePosterior(const Measure& prior,
                       "the factors', which is ",
                       dimension);
   }
-  PosteriorDefinition posterior{*stretched};
+  LOCALMASS_ASSIGN_OR_RETURN(Measure dense,
+                             WithDenseGaussians(*stretched, "a prior", work));
+  PosteriorDefinition posterior{std::move(dense)};
   LOCALMASS_ASSIGN_OR_RETURN(
       posterior.likelihood,
       Likelihood::Of(std::move(factors), dimension, work));

@@ -39,6 +39,52 @@ void AddNormal(const FamilyNode& node, int64_t dimension, Broadcast center,
   }
 }
 
+// The coordinates with a scale of 0 are no axes, and may leave a gap.
+void AddNormalOrAtom(const FamilyNode& node, int64_t dimension,
+                     Broadcast center, GaussianSpectrum& spectrum) {
+  const Broadcast loc(node.parameters[0]);
+  const Broadcast scale(node.parameters[1]);
+  if (scale.IsConstant() && scale[0] > 0) {
+    return AddNormal(node, dimension, center, spectrum);
+  }
+  if (scale.IsConstant()) {
+    return AddGap(DistanceBetween(loc, center, dimension), spectrum);
+  }
+  Values fixed;
+  Values their_center;
+  for (int64_t i = 0; i < dimension; ++i) {
+    if (scale[i] > 0) {
+      spectrum.scales.push_back(scale[i]);
+      spectrum.offsets.push_back(loc[i] - center[i]);
+    } else if (loc[i] != center[i]) {
+      fixed.push_back(loc[i]);
+      their_center.push_back(center[i]);
+    }
+  }
+  if (fixed.empty()) return;
+  AddGap(DistanceBetween(Broadcast(fixed), Broadcast(their_center),
+                         std::ssize(fixed)),
+         spectrum);
+}
+
+void AddIndependent(const GaussianNode& node, int64_t dimension,
+                    Broadcast center, GaussianSpectrum& spectrum) {
+  const Broadcast mean(node.mean);
+  Values outside(dimension);
+  for (int64_t i = 0; i < dimension; ++i) {
+    if (node.independent_scales[i] == 0) {
+      outside[i] = mean[i] - center[i];
+    } else {
+      spectrum.scales.push_back(node.independent_scales[i]);
+      spectrum.offsets.push_back(mean[i] - center[i]);
+    }
+  }
+  spectrum.relative_error =
+      std::max(spectrum.relative_error, node.relative_error);
+  const Distance gap = DistanceBetween(Broadcast(outside), {}, dimension);
+  if (!IsOnSupport(gap, mean, center, dimension)) AddGap(gap, spectrum);
+}
+
 void AddDense(const GaussianNode& node, int64_t dimension, Broadcast center,
               GaussianSpectrum& spectrum) {
   const Broadcast mean(node.mean);
@@ -73,21 +119,23 @@ void AddDense(const GaussianNode& node, int64_t dimension, Broadcast center,
   };
   Distance gap = length(Broadcast(residual));
   gap.error += node.relative_error * length(Broadcast(shift)).value;
-  const double size = std::max(length(mean).value, length(center).value);
-  if (gap.value > std::max(kSupportTolerance * size, gap.error)) {
-    AddGap(gap, spectrum);
-  }
+  if (!IsOnSupport(gap, mean, center, dimension)) AddGap(gap, spectrum);
 }
 
-void Add(const Measure& measure, Broadcast center, GaussianSpectrum& spectrum) {
+}  // namespace
+
+void AddToSpectrum(const Measure& measure, Broadcast center,
+                   GaussianSpectrum& spectrum) {
   const int64_t dimension = measure.dimension();
   Visit(
       measure,
       [&](const FamilyNode& node) {
-        AddNormal(node, dimension, center, spectrum);
+        (node.family == &kNormalFamily ? AddNormal : AddNormalOrAtom)(
+            node, dimension, center, spectrum);
       },
       [&](const GaussianNode& node) {
-        AddDense(node, dimension, center, spectrum);
+        (node.independent_scales.empty() ? AddDense : AddIndependent)(
+            node, dimension, center, spectrum);
       },
       [&](const AtomNode& node) {
         AddGap(DistanceBetween(Broadcast(node.location), center, dimension),
@@ -96,19 +144,30 @@ void Add(const Measure& measure, Broadcast center, GaussianSpectrum& spectrum) {
       [&](const ProductNode& node) {
         int64_t first = 0;
         for (const Measure& factor : node.factors) {
-          Add(factor, center.Slice(first, factor.dimension()), spectrum);
+          AddToSpectrum(factor, center.Slice(first, factor.dimension()),
+                        spectrum);
           first += factor.dimension();
         }
       },
       [](const WithoutSpectrum auto&) {});
 }
 
-}  // namespace
+bool IsOnSupport(const Distance& gap, Broadcast mean, Broadcast center,
+                 int64_t dimension) {
+  if (gap.value <= gap.error) return true;
+  return gap.value <=
+         kSupportTolerance *
+             std::max(DistanceBetween(mean, {}, dimension).value,
+                      DistanceBetween(center, {}, dimension).value);
+}
 
 bool IsGaussian(const Measure& measure) {
   return Visit(
       measure,
-      [](const FamilyNode& node) { return node.family == &kNormalFamily; },
+      [](const FamilyNode& node) {
+        return node.family == &kNormalFamily ||
+               node.family == &kNormalOrAtomFamily;
+      },
       [](const ProductNode& node) {
         return std::ranges::all_of(node.factors, IsGaussian);
       },
@@ -118,7 +177,7 @@ bool IsGaussian(const Measure& measure) {
 
 GaussianSpectrum SpectrumOf(const Measure& gaussian, Broadcast center) {
   GaussianSpectrum spectrum;
-  Add(gaussian, center, spectrum);
+  AddToSpectrum(gaussian, center, spectrum);
   return spectrum;
 }
 

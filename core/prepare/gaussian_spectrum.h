@@ -7,6 +7,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/measure/node.h"
+#include "core/prepare/distance.h"
 
 namespace localmass::core {
 
@@ -19,6 +20,10 @@ concept WithoutSpectrum =
 // A point this near a singular Gaussian's support, relative to the size of
 // the coordinates, is on it.
 inline constexpr double kSupportTolerance = 1e-12;
+
+// Whether a center at this distance from the support counts as on it.
+bool IsOnSupport(const Distance& gap, Broadcast mean, Broadcast center,
+                 int64_t dimension);
 
 // A Gaussian as a ball's center sees it: independent normal coordinates along
 // its principal axes, at some distance from its support.
@@ -51,6 +56,10 @@ struct GaussianSpectrum {
 bool IsGaussian(const Measure& measure);
 
 GaussianSpectrum SpectrumOf(const Measure& gaussian, Broadcast center);
+
+// Adds the axes of an independent Gaussian.
+void AddToSpectrum(const Measure& measure, Broadcast center,
+                   GaussianSpectrum& spectrum);
 
 }  // namespace localmass::core
 

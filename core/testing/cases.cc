@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/measure/node.h"
+#include "localmass/core/low_rank.h"
 
 namespace localmass::core {
 namespace {
@@ -41,6 +42,12 @@ absl::StatusOr<Measure> MeasureOf(const Json& spec) {
   }
   if (name == "precision") {
     return GaussianFromPrecision(values(1), MatrixOf(spec[2]));
+  }
+  if (name.starts_with("low_rank_")) {
+    const LowRank matrix{values(2), MatrixOf(spec[3]), MatrixOf(spec[4])};
+    return name == "low_rank_covariance"
+               ? GaussianFromLowRankCovariance(values(1), matrix)
+               : GaussianFromLowRankPrecision(values(1), matrix);
   }
   if (name == "spike_and_slab") {
     return SpikeAndSlab(values(1), MeasureOf(spec[2]).value());

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "core/exec/limits.h"
 #include "core/exec/status_macros.h"
+#include "core/measure/low_rank_limits.h"
 #include "core/posterior/cost.h"
 #include "core/tempering/cost.h"
 #include "core/user_model/cost.h"
@@ -38,7 +40,8 @@ MeasureSize OfFamily(const v1::Measure& measure) {
   std::array<int, core::Family::kMaxParameters> lengths = {};
   for (int k = 0; k < message.parameters(); ++k) lengths[k] = message.Length(k);
   MeasureSize size = Coordinatewise(message.family().interval_cost, lengths);
-  size.normal = &message.family() == &core::kNormalFamily;
+  size.normal = &message.family() == &core::kNormalFamily ||
+                &message.family() == &core::kNormalOrAtomFamily;
   return size;
 }
 
@@ -224,6 +227,18 @@ MeasureSize LogDensity(const v1::LogDensity& law, const MeasureSize& start) {
   return size;
 }
 
+// From the least of the positive, finite values to the greatest.
+double OctavesOf(absl::Span<const double> values) {
+  double least = std::numeric_limits<double>::max();
+  double most = 0;
+  for (const double value : values) {
+    if (!(value > 0 && std::isfinite(value))) continue;
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  return most > 0 ? std::log2(most) - std::log2(least) : 0;
+}
+
 class Surveyor {
  public:
   explicit Surveyor(const Limits& limits) : limits_(limits) {}
@@ -332,6 +347,14 @@ class Surveyor {
 
   absl::StatusOr<MeasureSize> Gaussian(const v1::Gaussian& law,
                                        const FieldPath& path) const {
+    if (law.has_low_rank_covariance()) {
+      return LowRank(law.low_rank_covariance(), law.mean_size(),
+                     path.Field("low_rank_covariance"));
+    }
+    if (law.has_low_rank_precision()) {
+      return LowRank(law.low_rank_precision(), law.mean_size(),
+                     path.Field("low_rank_precision"));
+    }
     const bool factor = law.has_factor();
     const v1::Matrix& matrix = factor                ? law.factor()
                                : law.has_precision() ? law.precision()
@@ -359,6 +382,33 @@ class Surveyor {
       size.factorisation_work =
           core::FactorisationWork(std::max(rows, columns), side);
     }
+    return size;
+  }
+
+  absl::StatusOr<MeasureSize> LowRank(const v1::LowRank& matrix,
+                                      int mean_values,
+                                      const FieldPath& path) const {
+    const auto rows = static_cast<double>(matrix.factor().rows());
+    const auto columns = static_cast<double>(matrix.factor().columns());
+    LOCALMASS_RETURN_IF_ERROR(CheckCount(path.Field("factor"), "has", columns,
+                                         " columns", limits_.max_matrix_side,
+                                         "max-matrix-side"));
+    const double values = matrix.factor().values_size();
+    // The core names what is wrong with a misshapen matrix, at no cost.
+    const bool shaped = rows > 0 && columns > 0 && rows * columns == values;
+    MeasureSize size = Coordinatewise(kCostByClosedForm,
+                                      {mean_values, matrix.diagonal_size(),
+                                       shaped ? static_cast<int>(rows) : 0});
+    size.listed_values += values + matrix.middle().values_size();
+    size.normal = true;
+    if (!shaped) return size;
+    // Past the dense form's limit, what needs that form is refused at once.
+    size.rank = rows <= core::kMostDenseDimensions ? rows : 1;
+    size.matrix_values = values + columns * columns;
+    const core::Demand demand =
+        core::DemandOfLowRank(rows, columns, OctavesOf(matrix.diagonal()));
+    size.factorisation_work = demand.evaluations;
+    size.posterior_bytes = demand.working_bytes;
     return size;
   }
 

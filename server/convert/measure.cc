@@ -12,6 +12,7 @@
 #include "core/posterior/deferred.h"
 #include "localmass/core/derived.h"
 #include "localmass/core/draws.h"
+#include "localmass/core/low_rank.h"
 #include "server/convert/factor.h"
 #include "server/convert/family_message.h"
 #include "server/convert/request.h"
@@ -60,24 +61,37 @@ MadeMeasure Radial(const v1::Radial& law, const FieldPath& path) {
                    law.has_max_radius() ? law.max_radius() : 1));
 }
 
+core::LowRank LowRankOf(const v1::LowRank& matrix) {
+  core::LowRank made{ToCore(matrix.diagonal()), ToCore(matrix.factor())};
+  if (matrix.has_middle()) made.middle = ToCore(matrix.middle());
+  return made;
+}
+
 MadeMeasure Gaussian(const v1::Gaussian& law, const FieldPath& path,
                      const RequestContext& context) {
-  const auto from = [&](auto make, const v1::Matrix& spread) {
-    return Placed(path, make(ToCore(law.mean()), ToCore(spread), context));
+  const auto from = [&](auto make, const auto& spread) {
+    return Placed(path, make(ToCore(law.mean()), spread, context));
   };
   switch (law.spread_case()) {
     case v1::Gaussian::kCovariance:
-      return from(core::GaussianFromCovariance, law.covariance());
+      return from(core::GaussianFromCovariance, ToCore(law.covariance()));
     case v1::Gaussian::kPrecision:
-      return from(core::GaussianFromPrecision, law.precision());
+      return from(core::GaussianFromPrecision, ToCore(law.precision()));
     case v1::Gaussian::kFactor:
-      return from(core::GaussianFromFactor, law.factor());
+      return from(core::GaussianFromFactor, ToCore(law.factor()));
+    case v1::Gaussian::kLowRankCovariance:
+      return from(core::GaussianFromLowRankCovariance,
+                  LowRankOf(law.low_rank_covariance()));
+    case v1::Gaussian::kLowRankPrecision:
+      return from(core::GaussianFromLowRankPrecision,
+                  LowRankOf(law.low_rank_precision()));
     case v1::Gaussian::SPREAD_NOT_SET:
       break;
   }
-  return absl::InvalidArgumentError(absl::StrCat(
-      path.ToString(),
-      " has no matrix; it needs a covariance, a precision or a factor"));
+  return absl::InvalidArgumentError(
+      absl::StrCat(path.ToString(),
+                   " has no matrix; it needs a covariance, a precision or a "
+                   "factor, or one of low rank"));
 }
 
 MadeMeasure SpikeAndSlab(const v1::SpikeAndSlab& law, const FieldPath& path,

@@ -86,6 +86,46 @@ def gaussian_masses(random: Random, count: int) -> Iterator[Case]:
             yield {"measure": spec, "radius": radius, "logs": [float(value)]}
 
 
+def draw_low_rank(random: Random, dimension: int) -> tuple[Spec, Matrix]:
+    """With its matrix. The middle may be indefinite, and the diagonal hold zeros."""
+    columns = random.choice([1, 2, 3, 5])
+    decades = random.choice([0, 0.5, 3])
+    diagonal = [float(f"{spread(random, -decades, 0):.3g}") for _ in range(dimension)]
+    size = random.choice([0.1, 1, 5])
+    factor = [
+        [round(random.gauss(0, size * math.sqrt(d)), 4) for _ in range(columns)]
+        for d in diagonal
+    ]
+    for i in random.sample(range(dimension), random.choice([0, 0, 1, 2])):
+        diagonal[i] = random.choice([0, 1e-30, 1e-9])
+    middle = [[float(i == j) for j in range(columns)] for i in range(columns)]
+    if random.random() < 0.6:
+        for i, j in itertools.combinations_with_replacement(range(columns), 2):
+            entry = random.gauss(0, 1 / (size * size * dimension))
+            middle[i][j] = middle[j][i] = float(f"{entry:.3g}")
+    reach = random.choice([0, 0.3, 2, 8])
+    mean = [float(f"{random.gauss(0, reach):.3g}") for _ in diagonal]
+    kind = random.choice(["low_rank_covariance", "low_rank_precision"])
+    tall = mp.matrix(factor)
+    matrix = mp.diag(diagonal) + tall * mp.matrix(middle) * tall.T
+    return [kind, mean, diagonal, factor, middle], matrix
+
+
+def low_rank_masses(random: Random, count: int) -> Iterator[Case]:
+    while count:
+        with mp.workdps(100):
+            spec, matrix = draw_low_rank(random, random.choice([2, 3, 6, 12]))
+            values = mp.eigsy(matrix, eigvals_only=True)
+            if values[0] < 1e-5 * values[len(values) - 1]:
+                continue
+            dense = [spec[0].removeprefix("low_rank_"), spec[1], matrix]
+            radius = draw_radius(random, dense)
+            value = mp.log(mass_of(*moments(dense), radius, 60))
+        if value < -1e-40:
+            count -= 1
+            yield {"measure": spec, "radius": radius, "logs": [float(value)]}
+
+
 def log_divergences(p: Spec, q: Spec, radius: float, alpha: Real) -> list[float]:
     """From three masses, with enough digits to outlast their cancelling."""
     ends = [moments(p), moments(q)]

@@ -18,6 +18,7 @@ TOPICS = {
     "radial_mass": (line_cases.radial_masses, 60),
     "line_divergence": (line_cases.line_divergences, 120),
     "gaussian_mass": (gaussian_cases.gaussian_masses, 120),
+    "low_rank_mass": (gaussian_cases.low_rank_masses, 120),
     "gaussian_divergence": (gaussian_cases.gaussian_divergences, 80),
     "gaussian_grid": (gaussian_cases.grid, 120),
 }

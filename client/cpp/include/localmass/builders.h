@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -67,6 +68,10 @@ v1::Measure OfFamily(int kind, std::initializer_list<const Numbers*> lists);
 inline v1::Measure Normal(const Numbers& loc, const Numbers& scale) {
   return internal::OfFamily(v1::Measure::kNormal, {&loc, &scale});
 }
+// A scale of 0 gives an atom at its loc.
+inline v1::Measure NormalOrAtom(const Numbers& loc, const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kNormalOrAtom, {&loc, &scale});
+}
 inline v1::Measure Laplace(const Numbers& loc, const Numbers& scale) {
   return internal::OfFamily(v1::Measure::kLaplace, {&loc, &scale});
 }
@@ -103,6 +108,14 @@ v1::Measure Radial(const Numbers& center, double exponent,
 v1::Measure GaussianFromCovariance(const Numbers& mean, v1::Matrix covariance);
 v1::Measure GaussianFromPrecision(const Numbers& mean, v1::Matrix precision);
 v1::Measure GaussianFromFactor(const Numbers& mean, v1::Matrix factor);
+// The matrix is diag(diagonal) + factor * middle * factor', and without a
+// middle it is the identity.
+v1::Measure GaussianFromLowRankCovariance(
+    const Numbers& mean, const Numbers& diagonal, v1::Matrix factor,
+    std::optional<v1::Matrix> middle = std::nullopt);
+v1::Measure GaussianFromLowRankPrecision(
+    const Numbers& mean, const Numbers& diagonal, v1::Matrix factor,
+    std::optional<v1::Matrix> middle = std::nullopt);
 
 v1::Measure Mixture(const Numbers& weights,
                     std::vector<v1::Measure> components);
