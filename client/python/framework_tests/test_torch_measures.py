@@ -97,7 +97,7 @@ def test_a_large_bfloat16_layer_goes_in_parts(client):
 
 def test_tensors_are_draws_too(client):
     values = random(1000, 3).bfloat16().requires_grad_()
-    inside = (values.abs() < 0.7).sum(0).numpy()
+    inside = (values.double().abs() < 0.7).sum(0).numpy()
     for data in (values, {"tensor": values}):
         assert np.array_equal(client.coordinate_masses(data, 0.7).draws_inside, inside)
 

@@ -28,15 +28,18 @@ MEASURES = {
     "normal": lambda: lm.normal(LOC, SCALE),
     "atoms": lambda: lm.normal(LOC, {**SCALE, "bias": 0}),
     "spikes": lambda: lm.spike_and_slab(0.3, lm.laplace(LOC, SCALE)),
+    "gates": lambda: lm.hard_concrete(LOC, SCALE, temperature=0.4),
     "low rank": lambda: lm.gaussian(LOC, covariance=lm.low_rank(SCALE, FACTOR)),
     "mixture": lambda: lm.with_variables(
         lm.mixture([1, 3], [lm.normal(LOC, SCALE), lm.normal(LOC, 2)]), SHAPES
     ),
     "product": lambda: lm.with_variables(
-        lm.product([lm.normal(LOC["conv"]), lm.with_dimension(lm.laplace(), 24)]),
+        lm.product([lm.cauchy(LOC["conv"]), lm.with_dimension(lm.laplace(), 24)]),
         SHAPES,
     ),
     "draws": lambda: lm.draws(OTHER_RUN),
+    "weighted": lambda: lm.draws(RUN, log_weights=RUN["gain"] / 3, kind="independent"),
+    "marginal": lambda: lm.marginal(lm.draws(OTHER_RUN), list(SHAPES)),
 }
 
 
@@ -92,7 +95,7 @@ def assert_same_audit(found, expected):
 @pytest.mark.parametrize("groups", [None, 0, 1, -1])
 @pytest.mark.parametrize("kind", MEASURES)
 def test_coordinate_masses(client, kind, groups, keep_arrays):
-    norm = "max" if kind in ("spikes", "product") else "euclidean"
+    norm = "max" if kind in ("spikes", "gates", "product") else "euclidean"
 
     def call():
         masses = client.coordinate_masses(
@@ -173,7 +176,7 @@ def test_pools(client, kind):
     assert (found.log_mass_upper >= expected.log_mass).all()
 
 
-def test_a_pool_of_draws_has_a_wider_interval_and_says_so(client):
+def test_a_pool_of_draws_says_that_its_interval_is_the_parts_mean(client):
     pool = lm.pooled(lm.draws(OTHER_RUN))
     expected = client.ball_mass(pool, [0.5])
     with small_parts():

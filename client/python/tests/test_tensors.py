@@ -64,6 +64,13 @@ def test_spikes_follow_the_slabs_names(client):
         assert_allclose(masses.mass[name], slab + np.array(weight) * (1 - slab))
 
 
+def test_a_gates_shape_is_shared(client):
+    logit = LOC["fc.weight"]
+    gates = lm.hard_concrete(logit, temperature=0.4, lower=-0.2, upper=1.3)
+    shut = special.expit(0.4 * np.log(0.2 / 1.3) - logit)
+    assert_allclose(client.coordinate_masses(gates, 1e-12).mass, shut, rtol=1e-9)
+
+
 @pytest.mark.parametrize(("axis", "size"), [(0, 4), (1, 3), (-1, 3)])
 def test_groups_are_rows_or_columns(client, axis, size):
     loc = LOC["fc.weight"]
@@ -82,6 +89,14 @@ def test_draws_give_each_parameters_rope_and_its_interval(client):
     threshold = masses.mass["b"][:, 1].min() - 1e-3
     assert masses.mask(threshold)["b"][:, 0].all()
     assert not masses.mask(threshold)["b"][:, 1:].all(0).any()
+
+
+def test_names_that_do_not_cover_the_coordinates_are_refused(client):
+    measure = lm.with_variables(lm.normal([0, 0, 0]), {"w": (2,)})
+    with pytest.raises(lm.Error, match="variables"):
+        client.coordinate_masses(measure, 1)
+    request = ComputeCoordinateMassesRequest(measure=measure, radii=[1])
+    assert client.run_batch([request])[0].code == "INVALID_ARGUMENT"
 
 
 def test_a_batch_and_a_users_model_get_coordinate_masses(client):

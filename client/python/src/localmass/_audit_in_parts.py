@@ -11,6 +11,7 @@ from localmass._parameters import PerCoordinate
 from localmass._parts import Load, Part, Sender, WarningSet, plan_parts, take_part
 from localmass._sources import LargeMeasure, Source
 from localmass._tensors import Indices, starts_of
+from localmass._wire import merge_into
 from localmass.v1 import audit_pb2 as schema
 from localmass.v1.audit_pb2 import AuditCoordinatesRequest, AuditCoordinatesResponse
 from localmass.v1.measure_pb2 import Measure
@@ -49,12 +50,10 @@ def audit_in_parts(
     def request_of(part: Part) -> tuple[AuditCoordinatesRequest, int]:
         in_p = _indices(part, [each.target for each in matching.variables])
         in_q = _indices(part, [each.approximation for each in matching.variables])
-        request = AuditCoordinatesRequest(
-            target=_side(p.source, in_p),
-            approximation=_side(q.source, in_q),
-            coordinates_in_all_parts=sum(sizes),
-        )
+        request = AuditCoordinatesRequest(coordinates_in_all_parts=sum(sizes))
         request.MergeFrom(settings)
+        merge_into(request.target, _side(p.source, in_p))
+        merge_into(request.approximation, _side(q.source, in_q))
         center.add_to(request, in_p)
         radius.add_to(request, in_p)
         # Each piece is a variable, so that it gets a summary.

@@ -25,6 +25,7 @@ from localmass._parts import Sender
 from localmass._pool_in_parts import pool_in_parts
 from localmass._results import Audit, BallMasses, Error, MassIndex, ReKlBounds
 from localmass._user_model import AnyMeasure, functions_in, message_of
+from localmass._wire import merge_into
 from localmass.v1.audit_pb2 import AuditCoordinatesRequest, AuditCoordinatesResponse
 from localmass.v1.ball_mass_pb2 import ComputeBallMassRequest, ComputeBallMassResponse
 from localmass.v1.batch_pb2 import Call, Result, RunBatchRequest, RunBatchResponse
@@ -130,7 +131,7 @@ class Client:
         sender = Sender(self._connection, "ComputeBallMass", timeout)
         response = pool_in_parts(given, request, sender)
         if response is None:
-            request.measure.CopyFrom(message_of(given))
+            merge_into(request.measure, message_of(given))
             response = self._call(
                 "ComputeBallMass", request, ComputeBallMassResponse, timeout
             )
@@ -168,14 +169,18 @@ class Client:
         )
         rpc = "ComputeCoordinateMasses"
         sender = Sender(self._connection, rpc, timeout)
-        answer = masses_in_parts(given, request, centers, sender)
+        answer: CoordinateMasses | Error | None = masses_in_parts(
+            given, request, centers, sender
+        )
         if answer is None:
-            request.measure.CopyFrom(message_of(given))
+            merge_into(request.measure, message_of(given))
             centers.add_to(request)
             response = self._call(
                 rpc, request, ComputeCoordinateMassesResponse, timeout
             )
             answer = coordinate_masses(request, response)
+        if isinstance(answer, Error):
+            raise answer
         return _warned(answer)
 
     def mass_index(
@@ -318,8 +323,8 @@ class Client:
         sender = Sender(self._connection, "AuditCoordinates", timeout)
         response = audit_in_parts(p, q, request, centers, radii, sender)
         if response is None:
-            request.target.CopyFrom(message_of(p))
-            request.approximation.CopyFrom(message_of(q))
+            merge_into(request.target, message_of(p))
+            merge_into(request.approximation, message_of(q))
             centers.add_to(request)
             radii.add_to(request)
             response = self._call(
@@ -466,7 +471,8 @@ def _as_answer(call: Call, result: Result) -> Answer | Error:
         return _warned(_results.ball_masses(result.compute_ball_mass))
     if result.HasField("compute_coordinate_masses"):
         request = call.compute_coordinate_masses
-        return _warned(coordinate_masses(request, result.compute_coordinate_masses))
+        masses = coordinate_masses(request, result.compute_coordinate_masses)
+        return masses if isinstance(masses, Error) else _warned(masses)
     if result.HasField("estimate_mass_index"):
         if call.estimate_mass_index.HasField("loss"):
             return _warned(learning_coefficient(result.estimate_mass_index))

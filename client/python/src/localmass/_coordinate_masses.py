@@ -207,16 +207,15 @@ class MassGatherer:
 
 def coordinate_masses(
     request: ComputeCoordinateMassesRequest, response: ComputeCoordinateMassesResponse
-) -> CoordinateMasses:
+) -> CoordinateMasses | Error:
     variables = request.measure.variables
+    balls = len(response.log_masses) // len(request.radii)
+    # Without groups, the server does not read the names.
+    if axis_of(request) is None and not covers(variables, balls):
+        return Error(
+            "INVALID_ARGUMENT",
+            f"measure.variables must cover {balls} coordinates, with distinct names",
+        )
     gatherer = MassGatherer(request, variables)
     gatherer.add(response.SerializeToString())
-    # Without groups, the server does not read the names.
-    if (
-        not covers(variables, len(response.log_masses) // len(request.radii))
-        and axis_of(request) is None
-    ):
-        raise Error(
-            "INVALID_ARGUMENT", "measure.variables does not cover the coordinates"
-        )
     return gatherer.finish()

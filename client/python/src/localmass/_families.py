@@ -3,24 +3,22 @@
 A parameter is a number, a tensor of any shape and type, or a dict of them by name.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from localmass._parameters import Parameter, Parameters
 from localmass._sources import Built, FamilySource
-from localmass._tensors import as_doubles, as_tensor
-from localmass.v1.measure_pb2 import Measure
+from localmass._tensors import Tensor, as_doubles
+from localmass.v1.measure_pb2 import HardConcrete, Measure
 
 
-def _family(kind: str, **given: Parameter) -> Built:
-    if "loc" in given:
-        _refuse_a_covariance(given["loc"], given["scale"])
+def _family(kind: str, shared: Measure | None = None, **given: Parameter) -> Built:
     parameters = Parameters(given)
+    if parameters.plain.keys() >= {"loc", "scale"}:
+        _refuse_a_covariance(parameters.plain["loc"], parameters.plain["scale"])
     # Otherwise it stays `normal`, which every server knows.
     if kind == "normal" and parameters.has_zero("scale"):
         kind = "normal_or_atom"
-    shared = Measure()
+    shared = Measure() if shared is None else shared
     family = getattr(shared, kind)
     family.SetInParent()
     columns = parameters.columns(dict.fromkeys(given, family))
@@ -29,24 +27,21 @@ def _family(kind: str, **given: Parameter) -> Built:
     return parameters.built(FamilySource(shared, columns, parameters.dimension))
 
 
-def _refuse_a_covariance(loc: Parameter, scale: Parameter) -> None:
+def _refuse_a_covariance(loc: Tensor, scale: Tensor) -> None:
     """A mean would broadcast against its covariance, and give d * d coordinates."""
-    if isinstance(loc, Mapping) or isinstance(scale, Mapping):
-        return
-    tensor = as_tensor("scale", scale)
-    side = len(tensor) if tensor.ndim == 2 else 0
-    if side < 2 or tensor.shape[1] != side or as_tensor("loc", loc).ndim > 1:
+    side = len(scale) if scale.ndim == 2 else 0
+    if side < 2 or scale.shape[1] != side or loc.ndim > 1:
         return
     # One row settles it for nearly every large matrix of scales.
     for count in (1, side):
-        rows = as_doubles(tensor[:count])
-        variances = as_doubles(tensor.diagonal())
+        rows = as_doubles(scale[:count])
+        variances = as_doubles(scale.diagonal())
         is_below = rows**2 < np.outer(variances[:count], variances)
         np.fill_diagonal(is_below, True)
-        if not (is_below.all() and np.allclose(rows, as_doubles(tensor.T[:count]))):
+        if not (is_below.all() and np.allclose(rows, as_doubles(scale.T[:count]))):
             return
     raise ValueError(
-        f"scale has shape {tensor.shape} and looks like a covariance; give that to "
+        f"scale has shape {scale.shape} and looks like a covariance; give that to "
         "localmass.gaussian, or give loc the same shape if these are scales"
     )
 
@@ -96,9 +91,19 @@ def beta(alpha: Parameter, beta: Parameter) -> Built:
     return _family("beta", alpha=alpha, beta=beta)
 
 
-def hard_concrete(logit: Parameter, scale: Parameter = 1) -> Built:
-    """Hard-concrete gates times scale; set the result's fields for another shape."""
-    return _family("hard_concrete", logit=logit, scale=scale)
+def hard_concrete(
+    logit: Parameter,
+    scale: Parameter = 1,
+    *,
+    temperature: float | None = None,
+    lower: float | None = None,
+    upper: float | None = None,
+) -> Built:
+    """Hard-concrete gates times scale; measure.proto defines the other three."""
+    gate = HardConcrete(temperature=temperature, lower=lower, upper=upper)
+    return _family(
+        "hard_concrete", Measure(hard_concrete=gate), logit=logit, scale=scale
+    )
 
 
 def atom(location: Parameter = 0) -> Built:

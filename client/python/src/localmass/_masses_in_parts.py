@@ -13,6 +13,7 @@ from localmass._parameters import PerCoordinate
 from localmass._parts import Load, Part, Sender, plan_parts, take_part
 from localmass._sources import LargeMeasure
 from localmass._tensors import starts_of
+from localmass._wire import merge_into
 from localmass.v1.coordinate_masses_pb2 import ComputeCoordinateMassesRequest
 from localmass.v1.measure_pb2 import Measure
 
@@ -59,11 +60,11 @@ def masses_in_parts(
                 shape = runs, taken, length
                 request.measure.variables.add(name=f"v{array}", shape=shape)
         indices = np.concatenate(blocks)
-        request.measure.MergeFrom(take_part(source, indices))
+        merge_into(request.measure, take_part(source, indices))
         center.add_to(request, indices)
         return request, int(indices[0])
 
-    gatherer = MassGatherer(settings, view.variables, sum(a.groups for a in arrays))
     parts = plan_parts(sizes, load.coordinates_in_part())
+    gatherer = MassGatherer(settings, view.variables, sum(a.groups for a in arrays))
     sender.send_parts(parts, request_of, lambda _, wire: gatherer.add(wire))
     return gatherer.finish()

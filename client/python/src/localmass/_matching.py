@@ -13,7 +13,7 @@ import numpy as np
 from localmass._layout import Layout
 from localmass._parts import Sender
 from localmass._results import Error
-from localmass._sources import DrawsSource, LargeMeasure
+from localmass._sources import LargeMeasure
 from localmass._tensors import Indices
 from localmass._wire import add_doubles
 from localmass.v1 import common_pb2
@@ -70,7 +70,7 @@ def match(
 def _by_position(target: LargeMeasure, approximation: LargeMeasure) -> Matching:
     dimension = max(target.source.dimension, approximation.source.dimension)
     for source in (target.source, approximation.source):
-        stretches = source.dimension == 1 and not isinstance(source, DrawsSource)
+        stretches = source.dimension == 1 and not source.is_draws
         if source.dimension != dimension and not stretches:
             raise Error(
                 "INVALID_ARGUMENT",

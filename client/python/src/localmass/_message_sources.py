@@ -12,6 +12,7 @@ from localmass._sources import (
     FamilySource,
     LargeMeasure,
     LowRankSource,
+    MarginalSource,
     MixtureSource,
     ProductSource,
     Source,
@@ -42,9 +43,9 @@ def view_of_bytes(wire: bytes | memoryview) -> LargeMeasure | None:
     try:
         if "pooled" in kinds:
             _require(outer.dimension <= 1)
-            return LargeMeasure(_source(kinds["pooled"][0]), outer.variables, True)
-        return LargeMeasure(_source(wire), outer.variables)
-    except _StaysWhole:
+            return LargeMeasure(_source(kinds["pooled"][0]), [*outer.variables], True)
+        return LargeMeasure(_source(wire), [*outer.variables])
+    except (_StaysWhole, RecursionError):
         return None
 
 
@@ -54,7 +55,7 @@ def large_sources(measures: Sequence[Measure | LargeMeasure]) -> list[Source] | 
         return None
     views = [view_of(each) for each in measures]
     sources = [view.source for view in views if view and not view.is_pooled]
-    has_draws = any(isinstance(each, DrawsSource) for each in sources)
+    has_draws = any(each.is_draws for each in sources)
     return sources if len(sources) == len(measures) and not has_draws else None
 
 
@@ -93,6 +94,8 @@ def _source(wire: bytes | memoryview, stretch: int = 0) -> Source:
         source = ProductSource(_known(factors.get("factors", []), 0))
     elif kind == "mixture":
         source = _mixture(body, dimension)
+    elif kind == "marginal":
+        source = _marginal(body)
     else:
         raise _StaysWhole
     _require(dimension in (0, source.dimension))
@@ -102,7 +105,7 @@ def _source(wire: bytes | memoryview, stretch: int = 0) -> Source:
 
 def _known(wires: Sequence[memoryview], stretch: int) -> list[Source]:
     sources = [_source(wire, stretch) for wire in wires]
-    _require(bool(sources) and not any(isinstance(s, DrawsSource) for s in sources))
+    _require(bool(sources) and not any(s.is_draws for s in sources))
     return sources
 
 
@@ -176,3 +179,16 @@ def _mixture(body: memoryview, dimension: int) -> Source:
     components = _known(inner.get("components", []), dimension)
     _require(len({each.dimension for each in components}) == 1)
     return MixtureSource(lists.get("weights", np.zeros(0)), components)
+
+
+def _marginal(body: memoryview) -> Source:
+    marginal, _, inner = open_message(schema.Marginal, body, ["measure"])
+    _require(bool(inner) and bool(marginal.coordinates))
+    whole = _source(inner["measure"][0])
+    coordinates = np.array(marginal.coordinates, np.int64)
+    ordered = np.unique(coordinates)
+    _require(len(ordered) == len(coordinates))
+    _require(ordered[0] >= 0 and ordered[-1] < whole.dimension)
+    # Another order could part the coordinates of a product's dependent factor.
+    _require(whole.is_draws or np.array_equal(ordered, coordinates))
+    return MarginalSource(whole, coordinates)

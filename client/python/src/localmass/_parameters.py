@@ -68,7 +68,7 @@ class Parameters:
     def __init__(
         self, given: Mapping[str, Parameter], variables: Sequence[Variable] = ()
     ) -> None:
-        self._plain = {
+        self.plain = {
             name: as_tensor(name, values)
             for name, values in given.items()
             if not isinstance(values, Mapping)
@@ -83,11 +83,11 @@ class Parameters:
         self.is_flat = not self._named and all(
             each.ndim < 2
             and (not is_tensor or each.size in (0, 1, math.prod(variables[0].shape)))
-            for each in self._plain.values()
+            for each in self.plain.values()
         )
         self.variables = list(variables)
         if self.is_flat:
-            self.dimension = max((t.size for t in self._plain.values()), default=1)
+            self.dimension = max((t.size for t in self.plain.values()), default=1)
             return
         if len(variables) > 1 or self._named:
             self._check_plain_are_numbers()
@@ -99,14 +99,14 @@ class Parameters:
     @property
     def lists_fit(self) -> bool:
         """If not, the server explains."""
-        sizes = {tensor.size for tensor in self._plain.values()}
+        sizes = {tensor.size for tensor in self.plain.values()}
         return not self.is_flat or sizes <= {0, 1, self.dimension}
 
     def columns(self, owners: Mapping[str, Any]) -> dict[str, Column]:
         """A parameter that does not vary goes into its message in `owners` instead."""
         columns = {}
         for name, owner in owners.items():
-            tensor = self._plain.get(name)
+            tensor = self.plain.get(name)
             if tensor is not None and (tensor.size <= 1 or not self.lists_fit):
                 add_doubles(owner, name, as_doubles(tensor))
             else:
@@ -115,12 +115,12 @@ class Parameters:
 
     def column(self, name: str) -> Column:
         if self.is_flat:
-            return Column([self._plain[name]])
+            return Column([self.plain[name]])
         return Column([self._over(name, each) for each in self.variables])
 
     def has_zero(self, name: str) -> bool:
-        if name in self._plain:
-            return has_zero(self._plain[name])
+        if name in self.plain:
+            return has_zero(self.plain[name])
         return any(has_zero(self._named[name][each.name]) for each in self.variables)
 
     def built(self, source: Source) -> Built:
@@ -129,7 +129,7 @@ class Parameters:
         return built(source, self.variables, most)
 
     def _check_plain_are_numbers(self) -> None:
-        for name, tensor in self._plain.items():
+        for name, tensor in self.plain.items():
             if tensor.size != 1:
                 raise ValueError(
                     f"{name} has shape {tensor.shape}, and the coordinates have "
@@ -138,7 +138,7 @@ class Parameters:
 
     def _shapes(self) -> dict[str, Shape]:
         if not self._named:
-            shape = _broadcast({name: t.shape for name, t in self._plain.items()})
+            shape = _broadcast({name: t.shape for name, t in self.plain.items()})
             if 0 in shape:
                 raise ValueError(f"the shape {shape} has no elements")
             return {NAMELESS_TENSOR: shape}
@@ -170,7 +170,7 @@ class Parameters:
         return shapes
 
     def _over(self, name: str, variable: Variable) -> Tensor:
-        tensor = self._plain.get(name, self._named.get(name, {}).get(variable.name))
+        tensor = self.plain.get(name, self._named.get(name, {}).get(variable.name))
         if tensor is None:
             raise ValueError(f"{name} lacks the variable {variable.name!r}")
         try:

@@ -20,18 +20,19 @@ from localmass._results import Error
 from localmass._sources import (
     NUMBERS_IN_A_REQUEST,
     NUMBERS_IN_ONE_CALL,
-    DrawsSource,
     Source,
 )
 from localmass._tensors import Indices
+from localmass._wire import merge_into
 from localmass.v1 import common_pb2
 from localmass.v1.measure_pb2 import Measure
 
 _NUMBERS_IN_PART = 500_000
 _FEWEST_COORDINATES_IN_PART = 32
 _MOST_NUMBERS_IN_PART = 8_000_000
+_MOST_PARTS = 4_000_000
 _SHARE_OF_A_REQUEST = 0.55
-_SHARED_COLUMNS = 8
+_LEADING_COLUMNS = 4
 _PARTS_IN_FLIGHT = 6
 # Seconds before a part is sent again.
 _FIRST_PAUSE = 0.25
@@ -93,7 +94,13 @@ class Part:
 def plan_parts(arrays: Sequence[tuple[int, int]], most_coordinates: int) -> list[Part]:
     """Parts of about equal size, given each array's count of groups and their size."""
     total = sum(groups * group_size for groups, group_size in arrays)
-    size = math.ceil(total / math.ceil(total / most_coordinates))
+    count = math.ceil(total / most_coordinates)
+    if count > _MOST_PARTS:
+        raise Error(
+            "INVALID_ARGUMENT",
+            f"{total} coordinates would take {count} calls; the limit is {_MOST_PARTS}",
+        )
+    size = math.ceil(total / count)
     parts = [Part([])]
     for array, (groups, group_size) in enumerate(arrays):
         first = 0
@@ -109,17 +116,23 @@ def plan_parts(arrays: Sequence[tuple[int, int]], most_coordinates: int) -> list
 
 
 def take_part(source: Source, indices: Indices) -> Measure:
-    """As Source.take. The server finds copied rows and interleaved chains from whole
-    rows, so every part of draws also carries the same few columns."""
-    if not isinstance(source, DrawsSource):
+    """As Source.take, but every part of draws starts with the same few columns.
+
+    The server finds copied rows and interleaved chains from whole rows, and puts
+    independent rows in the order of their leading columns.
+    """
+    if not source.is_draws:
         return source.take(indices)
-    half = _SHARED_COLUMNS // 2
-    spread = (source.dimension - 1) * np.arange(1, half + 1) // half
-    shared = np.concatenate([np.arange(min(half, source.dimension)), spread])
-    columns = np.concatenate([indices, np.setdiff1d(shared, indices)])
+    leading, last = np.arange(_LEADING_COLUMNS), source.dimension - 1
+    spread = last * (leading + 1) // _LEADING_COLUMNS
+    shared = np.union1d(np.minimum(leading, last), spread)
+    is_own = ~np.isin(indices, shared)
+    places = np.where(
+        is_own, len(shared) + is_own.cumsum() - 1, shared.searchsorted(indices)
+    )
     part = Measure()
-    part.marginal.measure.CopyFrom(source.take(columns))
-    part.marginal.coordinates.extend(range(len(indices)))
+    merge_into(part.marginal.measure, source.take(np.append(shared, indices[is_own])))
+    part.marginal.coordinates.extend(places.tolist())
     return part
 
 

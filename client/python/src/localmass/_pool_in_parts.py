@@ -7,8 +7,9 @@ import numpy as np
 from localmass._message_sources import view_of
 from localmass._parts import Load, Part, Sender, WarningSet, plan_parts, take_part
 from localmass._results import Array
-from localmass._sources import DrawsSource, LargeMeasure, Source
+from localmass._sources import LargeMeasure, Source
 from localmass._tensors import Indices
+from localmass._wire import merge_into
 from localmass.v1 import common_pb2
 from localmass.v1.ball_mass_pb2 import (
     BallMass,
@@ -20,8 +21,9 @@ from localmass.v1.measure_pb2 import Measure
 _MOST_RUNS_IN_A_SAMPLE = 1024
 _POOLED_IN_PARTS = common_pb2.Warning(
     code="POOLED_IN_PARTS",
-    message="The draws were pooled in parts, so the intervals allow for any "
-    "dependence between the parts, and are wider than one call's.",
+    message="The draws were pooled in parts. The masses are those of one call, but "
+    "each interval is the mean of the parts' intervals, which allows for any "
+    "dependence between the parts.",
 )
 
 
@@ -36,7 +38,7 @@ def pool_in_parts(
         return None
     source = view.source
     load = Load([source])
-    is_draws = isinstance(source, DrawsSource)
+    is_draws = source.is_draws
     # Parts would widen the intervals of draws.
     if not load.is_large() or (is_draws and load.fits_in_one_call()):
         return None
@@ -44,7 +46,7 @@ def pool_in_parts(
 
     def request_for(indices: Indices) -> ComputeBallMassRequest:
         request = ComputeBallMassRequest(balls=shared.balls, accuracy=shared.accuracy)
-        request.measure.pooled.CopyFrom(take_part(source, indices))
+        merge_into(request.measure.pooled, take_part(source, indices))
         return request
 
     def request_of(part: Part) -> tuple[ComputeBallMassRequest, int]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -43,11 +44,17 @@ def read(
     text = os.fspath(argument)
     # A name that starts with a dash would be taken for an option.
     text = os.path.join(os.curdir, text) if text.startswith("-") else text
-    run = subprocess.run([path, "read", "--binary", *flags, text], capture_output=True)
-    lines = run.stderr.decode(errors="replace").splitlines()
+    command = [path, "read", "--binary", *flags, text]
+    # With two pipes, the output would be read in pieces and then copied.
+    with tempfile.TemporaryFile() as errors:
+        run = subprocess.run(command, stdout=subprocess.PIPE, stderr=errors)
+        errors.seek(0)
+        lines = errors.read().decode(errors="replace").splitlines()
     if run.returncode != 0:
         causes = [line for line in lines if not line.startswith(_NOTE)]
-        cause = causes[0] if causes else f"{program} ended with code {run.returncode}"
+        # Indented lines belong to the first; the others are about flags.
+        causes[1:] = [line for line in causes[1:] if line.startswith(" ")]
+        cause = "\n".join(causes) or f"{program} ended with code {run.returncode}"
         raise ValueError(cause.removeprefix("INVALID_ARGUMENT: "))
     for line in lines:
         warnings.warn(line.removeprefix(_NOTE), ReadWarning, stacklevel=2)

@@ -72,6 +72,7 @@ def as_floats(name: str, values: Any) -> Tensor:
     """As as_numbers, but an array of floats is neither widened nor copied."""
     if is_torch_tensor(values):
         values = as_numpy(as_tensor(name or "data", values))
-    if type(values) is np.ndarray and values.dtype.kind == "f" and values.ndim:
-        return values
+    is_plain = type(values) in (np.ndarray, np.memmap)
+    if is_plain and values.dtype.kind == "f" and values.ndim:
+        return np.asarray(values)
     return as_numbers(name, values)

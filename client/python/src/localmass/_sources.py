@@ -17,7 +17,7 @@ from localmass._tensors import (
     runs_in,
     starts_of,
 )
-from localmass._wire import add_doubles
+from localmass._wire import add_doubles, merge_into
 from localmass.v1.measure_pb2 import Draws, Matrix, Measure, Variable
 
 # Work on more numbers than this is cut into parts.
@@ -31,6 +31,7 @@ _NUMBERS_IN_A_MESSAGE = 2**28 - 2**20
 class Source:
     dimension: int
     numbers_per_coordinate: int  # In a message.
+    is_draws = False
 
     @property
     def numbers(self) -> int:
@@ -75,7 +76,7 @@ class FamilySource(Source):
         for name, column in self.columns.items():
             add_doubles(family, name, column.take(indices))
         if self.slab:
-            family.slab.CopyFrom(self.slab.take(indices))
+            merge_into(family.slab, self.slab.take(indices))
         if not self.numbers_per_coordinate:
             made.dimension = len(indices)
         return made
@@ -106,6 +107,8 @@ class LowRankSource(Source):
 class DrawsSource(Source):
     """Those `rows` of some matrices side by side. `shared` has all but the values."""
 
+    is_draws = True
+
     def __init__(self, shared: Draws, blocks: Sequence[Tensor], rows: Indices) -> None:
         self._shared = shared
         self._blocks = blocks
@@ -126,6 +129,18 @@ class DrawsSource(Source):
         return made
 
 
+class MarginalSource(Source):
+    def __init__(self, whole: Source, coordinates: Indices) -> None:
+        self._whole = whole
+        self._coordinates = coordinates
+        self.dimension = len(coordinates)
+        self.numbers_per_coordinate = whole.numbers_per_coordinate
+        self.is_draws = whole.is_draws
+
+    def take(self, indices: Indices) -> Measure:
+        return self._whole.take(self._coordinates[indices])
+
+
 class ProductSource(Source):
     def __init__(self, factors: Sequence[Source]) -> None:
         self._factors = factors
@@ -137,10 +152,8 @@ class ProductSource(Source):
         # A factor's coordinates may depend on one another. Where `indices` returns to
         # it, that is lost; only audits in parts do so, and they look at marginals.
         made = Measure()
-        made.product.factors.extend(
-            self._factors[block].take(offsets)
-            for block, _, offsets in runs_in(self._starts, indices)
-        )
+        for block, _, offsets in runs_in(self._starts, indices):
+            merge_into(made.product.factors.add(), self._factors[block].take(offsets))
         return made
 
 
@@ -154,7 +167,8 @@ class MixtureSource(Source):
     def take(self, indices: Indices) -> Measure:
         made = Measure()
         add_doubles(made.mixture, "weights", self._weights)
-        made.mixture.components.extend(each.take(indices) for each in self._components)
+        for each in self._components:
+            merge_into(made.mixture.components.add(), each.take(indices))
         return made
 
 

@@ -37,6 +37,12 @@ def add_doubles(message: Message, name: str, values: NDArray[np.float64]) -> Non
     message.MergeFromString(b"".join(as_field(number, [bytes_of(values)])))
 
 
+def merge_into(message: Message, other: Message) -> None:
+    """As MergeFrom, which in some builds of protobuf takes ten times as long."""
+    message.SetInParent()
+    message.MergeFromString(other.SerializeToString())
+
+
 class Opened(NamedTuple):
     """A message, less the fields that stay views of its bytes."""
 
