@@ -40,6 +40,12 @@ class EachPrinter {
                        *options_.group_axis, "; they count from 0"));
     }
     const int64_t masses = report::CountMasses(question_);
+    constexpr int64_t kMostEverMasses = 1'000'000'000'000;
+    if (masses > kMostEverMasses) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the answer would have over ",
+                       report::Count(kMostEverMasses), " masses"));
+    }
     if (options_.format == Format::kJson && options_.each &&
         masses > EachJson::kMostMasses) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -132,6 +138,10 @@ std::vector<core::Variable> UnnamedCoordinates(int64_t dimension) {
 absl::StatusOr<Output> EachOfSource(
     const Context& context, const v1::ComputeCoordinateMassesRequest& settings,
     const parts::CoordinateSource& source) {
+  if (settings.has_group_axis() && source.variables().empty()) {
+    return absl::InvalidArgumentError(
+        "--groups needs a measure whose variables give the arrays' shapes");
+  }
   const std::vector<core::Variable> unnamed =
       UnnamedCoordinates(source.dimension());
   EachPrinter printer(

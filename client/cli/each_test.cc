@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <zip.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
@@ -269,6 +270,36 @@ TEST_F(EachBall, RefusesFlagsThatMakeNoSense) {
                                     "--format", "json"})
                   .err,
               HasSubstr("use --save or --format csv"));
+}
+
+TEST_F(EachBall, AnUnnamedMeasureIsOneVector) {
+  Each("atom {location: [0, 3]}",
+       {"--radii", "1", "--save", Path("out.safetensors")});
+  EXPECT_THAT(Doubles(Saved("w").bytes), ElementsAre(0, -INFINITY));
+  EXPECT_THAT(Each("normal(0, 1)", {"--radii", "1", "--groups", "0"}).err,
+              HasSubstr("--groups needs"));
+  EXPECT_THAT(Each("normal(0, 1)",
+                   {"--radii", "1,2,3", "--dimension", "9000000000000000000"})
+                  .err,
+              HasSubstr("would have over"));
+}
+
+TEST_F(EachBall, ALongCsvIsWholeAndAClosedOutputLosesNoFile) {
+  const std::string measure =
+      absl::StrCat("atom {} dimension: 500 variables {shape: 500 name: '",
+                   std::string(4000, 'w'), "'}");
+  Arguments arguments = {"mass", measure,    "--each", "--radii",
+                         "1",    "--format", "csv"};
+  const std::string csv = Localmass(arguments).out;
+  EXPECT_EQ(std::count(csv.begin(), csv.end(), '\n'), 501);
+  EXPECT_THAT(csv.substr(csv.size() - 99), HasSubstr("w[499],1,1,0,"));
+
+  std::istringstream in;
+  std::ostream closed(nullptr);
+  std::ostringstream err;
+  arguments.insert(arguments.end(), {"--save", Path("out.npz")});
+  EXPECT_EQ(cli::Run(arguments, {in, closed, err, false}), 1);
+  EXPECT_GT(std::filesystem::file_size(Path("out.npz")), 500 * 8);
 }
 
 TEST_F(EachBall, OnlyWorkThatSplitsMayPassTheLimitOnRequests) {

@@ -13,7 +13,7 @@
 
 namespace localmass::report {
 
-// The number of balls times that of radii.
+// The number of balls times that of radii. It stops short of overflow.
 int64_t CountMasses(const EachQuestion& question);
 
 // Keeps a tally of each variable, and a line for each ball where they are few.
@@ -55,6 +55,7 @@ class EachSummary {
   std::vector<Tally> tallies_;
   std::vector<Row> lines_;
   bool is_from_draws_ = false;
+  bool is_rough_ = false;  // Some mass is good for few digits.
   bool is_undetermined_ = false;
 };
 

@@ -41,6 +41,15 @@ double LogOfTotal(const double* values, int64_t count, int64_t stride) {
   return total;
 }
 
+// Wide enough to reach the digits of a table.
+bool HasWideInterval(const PackedMasses& masses) {
+  if (masses.lists().has_log_error()) return false;
+  for (int i = 0; i < masses.size(); ++i) {
+    if (masses.Upper(i) > masses.Lower(i) + 1e-5) return true;
+  }
+  return false;
+}
+
 double LogMeanMass(const EachSummary::Tally& tally) {
   return std::min(
       0.0, tally.log_total_mass - std::log(static_cast<double>(tally.balls)));
@@ -79,7 +88,8 @@ Row CellsOfMass(const v1::BallMass& mass) {
 int64_t CountMasses(const EachQuestion& question) {
   int64_t balls = 0;
   for (const VariableBalls& each : question.variables) balls += each.count();
-  return balls * std::ssize(question.radii);
+  const int64_t radii = std::max<int64_t>(1, std::ssize(question.radii));
+  return std::min(balls, std::numeric_limits<int64_t>::max() / radii) * radii;
 }
 
 EachSummary::EachSummary(const EachQuestion& question)
@@ -88,6 +98,7 @@ EachSummary::EachSummary(const EachQuestion& question)
 
 void EachSummary::Add(const PackedMasses& masses) {
   is_from_draws_ |= masses.is_from_draws();
+  is_rough_ = is_rough_ || HasWideInterval(masses);
   is_undetermined_ |= masses.lists().undetermined();
   const auto radii = static_cast<int>(question_.radii.size());
   const double log_threshold = std::log(question_.threshold.value_or(1));
@@ -169,8 +180,8 @@ Row EachSummary::LineHeader() const {
 }
 
 Row EachSummary::TallyCells(const Tally& tally, size_t radius) const {
-  std::string mean = FromLog(LogMeanMass(tally), is_from_draws_ ? 3 : 5);
-  if (is_from_draws_ && std::isinf(tally.log_total_mass)) mean = "no draw";
+  std::string mean = FromLog(LogMeanMass(tally), is_rough_ ? 3 : 5);
+  if (is_rough_ && std::isinf(tally.log_total_mass)) mean = "none seen";
   if (is_undetermined_) mean = kUndetermined;
   Row cells = {Rounded(question_.radii[radius]), Count(tally.balls), mean};
   if (!question_.threshold) return cells;
@@ -238,12 +249,12 @@ std::string EachSummary::Conclusion() const {
     return Sentence(std::move(text));
   }
   if (is_undetermined_) return "The masses are undetermined.";
-  if (is_from_draws_ && std::isinf(total.log_total_mass))
-    return absl::StrCat("No draw of any ", Noun(), " is ", ball, ".");
+  if (is_rough_ && std::isinf(total.log_total_mass))
+    return absl::StrCat("No ", Noun(), " was seen ", ball, ".");
   return absl::StrCat(
       total.balls == 1 ? "The " + Noun() : "A " + Noun() + " picked at random",
-      " is ", ball, " with probability ", is_from_draws_ ? "about " : "",
-      FromLog(LogMeanMass(total), is_from_draws_ ? 3 : 5), ".");
+      " is ", ball, " with probability ", is_rough_ ? "about " : "",
+      FromLog(LogMeanMass(total), is_rough_ ? 3 : 5), ".");
 }
 
 }  // namespace localmass::report
