@@ -47,7 +47,7 @@ def check(ours: Path, theirs: Path, weights: int) -> None:
         for name, (mu, rho) in inputs.layers(weights):
             logs, peer_logs = found[name], peer[name]
             held = peer_logs > LEAST_LOG
-            lost += np.count_nonzero(np.isinf(peer_logs))
+            lost += int(np.isinf(peer_logs).sum())
             near.append(gap(logs[held], peer_logs[held]))
             # From the least mass to the greatest of those that underflow.
             order = np.argsort(logs[~held])
@@ -78,7 +78,8 @@ def main() -> None:
             theirs.unlink(missing_ok=True)
             os.sync()
             clock, processors, _ = run(*command, "--save", ours)
-            rounds.append([clock, processors, *map(float, run(*peer))])
+            *peer_times, printed = run(*peer)
+            rounds.append([clock, processors, *peer_times, float(printed)])
         clock, processors, peer_clock, peer_processors, bare = np.min(rounds, axis=0)
         for side, taken, used in (
             ("localmass", clock, seconds(processors)),
