@@ -36,9 +36,11 @@ PoolTimes Time(const core::Measure& network) {
                  .value();
   };
   PoolTimes times;
-  for (int round = 0; round < (network.dimension() < 200'000 ? 3 : 1);
-       ++round) {
-    times.masses = std::min(times.masses, ProcessorSeconds(masses));
+  const int rounds = network.dimension() < 200'000 ? 4 : 1;
+  for (int round = 0; round < rounds; ++round) {
+    for (int repeat = 0; repeat < 4; ++repeat) {
+      times.masses = std::min(times.masses, ProcessorSeconds(masses));
+    }
     times.divergence = std::min(times.divergence, ProcessorSeconds(divergence));
   }
   for (const core::ReKlAtRadius& ball : bounds.balls) {

@@ -30,7 +30,7 @@ void LineMeasure::MergeAtoms() {
     for (++i; i < atoms_.size() && atoms_[i].location == merged.location; ++i) {
       others += std::exp(atoms_[i].log_mass - merged.log_mass);
     }
-    merged.log_mass += std::log1p(static_cast<double>(others));
+    if (others > 0) merged.log_mass += std::log1p(static_cast<double>(others));
     atoms_[kept++] = merged;
   }
   atoms_.resize(kept);

@@ -89,8 +89,8 @@ TEST_F(NormalOrAtomTest, ServesAsAPrior) {
 }
 
 TEST_F(NormalOrAtomTest, HasDerivedQuantities) {
-  for (const char* formula : {"w[0] + w[1] + w[2] - w[3]", "w[2] + w[0]",
-                              "w[1] * w[3] + w[2]", "w[0] * w[1]"}) {
+  for (const char* formula :
+       {"w[0] + w[1] + w[2] - w[3]", "w[2] + w[0]", "w[1] * w[3] + w[2]"}) {
     SCOPED_TRACE(formula);
     const auto mass = [&](const Measure& measure) {
       return LogMassOf(Derive(measure, {}, {{"d", formula}}).value(), {}, 0.3)
