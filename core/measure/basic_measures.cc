@@ -55,6 +55,10 @@ absl::StatusOr<Measure> MeasureOfFamily(const Family& family,
   for (int64_t i = 0; family.check && i < dimension; ++i) {
     LOCALMASS_RETURN_IF_ERROR(family.check(node.ArgumentsAt(i), i));
   }
+  if (&family == &kNormalOrAtomFamily &&
+      std::ranges::count(node.parameters[1], 0.0) == 0) {
+    node.family = &kNormalFamily;
+  }
   return MakeMeasure({.dimension = dimension, .kind = std::move(node)});
 }
 

@@ -76,6 +76,13 @@ int64_t RankOf(const Measure& gaussian) {
     for (const Measure& factor : node->factors) rank += RankOf(factor);
     return rank;
   }
+  if (const auto* node = As<FamilyNode>(gaussian);
+      node && node->family == &kNormalOrAtomFamily) {
+    const Values& scales = node->parameters[1];
+    const int64_t atoms = std::ranges::count(scales, 0.0);
+    return gaussian.dimension() -
+           (scales.size() == 1 ? atoms * gaussian.dimension() : atoms);
+  }
   return As<AtomNode>(gaussian) ? 0 : gaussian.dimension();
 }
 

@@ -373,6 +373,9 @@ class MapBuilder {
     auto& arguments = std::get<Family::Arguments>(key);
     const auto* node = As<FamilyNode>(measure);
     if (node != nullptr) {
+      if (node->family == &kNormalOrAtomFamily) {
+        return Coordinate{.loc = arguments[0], .scale = arguments[1]};
+      }
       if (const auto place = PlaceOfLocation(node->family->name)) {
         coordinate.loc = std::exchange(arguments[*place], 0);
         coordinate.scale = std::exchange(arguments[*place + 1], 1);
