@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <system_error>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -243,8 +243,7 @@ void Listener::ReportChange() {
   options_.on_accepting(absl::UnavailableError(
       full ? absl::StrCat("all ", options_.max_connections,
                           " connections are in use (max-connections)")
-           : absl::StrCat("accept fails: ",
-                          std::generic_category().message(accept_error_))));
+           : absl::StrCat("accept fails: ", std::strerror(accept_error_))));
 }
 
 }  // namespace localmass::server
