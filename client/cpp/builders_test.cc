@@ -114,6 +114,15 @@ TEST(Builders, WriteMatricesRowByRowInEitherStorageOrder) {
               IsProto(expected));
   EXPECT_THAT(GaussianFromPrecision(0, matrix).gaussian().precision(),
               IsProto(expected));
+  EXPECT_THAT(GaussianFromLowRankCovariance(0, {1, 2}, matrix),
+              IsProto("gaussian {mean: 0 low_rank_covariance {diagonal: [1, 2] "
+                      "factor {" +
+                      expected + "}}}"));
+  EXPECT_THAT(GaussianFromLowRankPrecision(0, 1, {}, matrix)
+                  .gaussian()
+                  .low_rank_precision()
+                  .middle(),
+              IsProto(expected));
 }
 
 TEST(GeometricRadii, KeepTheirEndsAndSpanAllDoubles) {

@@ -15,6 +15,7 @@
 #include "core/mass/gaussian_contour.h"
 #include "core/mass/laplace_transform.h"
 #include "core/mass/low_rank_table.h"
+#include "core/measure/low_rank_limits.h"
 #include "core/prepare/gaussian_spectrum.h"
 #include "core/prepare/low_rank_view.h"
 
@@ -244,6 +245,13 @@ bool HasOnlyGaussianFactors(const Measure& measure) {
 
 bool IsLowRankGaussian(const Measure& measure) {
   return HasOnlyGaussianFactors(measure) && !IsGaussian(measure);
+}
+
+bool IsQuickerInDenseForm(const Measure& gaussian) {
+  const auto* node = As<LowRankNode>(gaussian);
+  return node && gaussian.dimension() <= kMostDenseDimensions &&
+         node->covariance->regular.factor.cols() >
+             std::max<int64_t>(48, gaussian.dimension() / 8);
 }
 
 absl::StatusOr<LogMasses> LowRankMasses(const Measure& gaussian,

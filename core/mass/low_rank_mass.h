@@ -12,6 +12,9 @@ namespace localmass::core {
 // Whether it is a Gaussian of low rank, or a product of such with others.
 bool IsLowRankGaussian(const Measure& measure);
 
+// Whether its factor is so wide that principal axes would take less time.
+bool IsQuickerInDenseForm(const Measure& gaussian);
+
 // Of Euclidean balls. `fine` is as for GaussianContour.
 absl::StatusOr<LogMasses> LowRankMasses(const Measure& gaussian,
                                         Broadcast center,

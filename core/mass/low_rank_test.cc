@@ -214,6 +214,25 @@ TEST(LowRankTest, AnAuditSeesThatMeanFieldLosesTheDependence) {
             Verdict::kKept);
 }
 
+TEST(LowRankTest, AWideFactorTakesTheDenseForm) {
+  const LowRank matrix = RandomLowRank(20, 60, 12);
+  const Balls balls = {{0.3}, {0.1, 10}};
+  EXPECT_FALSE(absl::StrContains(
+      ComputeBallMass(OfCovariance(matrix), balls)->method, "Woodbury"));
+  ExpectSameMasses(OfCovariance(matrix), DenseTwin(matrix), balls);
+}
+
+TEST(LowRankTest, ADiagonalWithZerosNeedsNoMatrix) {
+  constexpr int64_t kDimension = 200'000;
+  Values diagonal(kDimension, 4);
+  diagonal[5] = 0;
+  const Measure gaussian =
+      OfCovariance({diagonal, {kDimension, 1, Values(kDimension)}});
+  EXPECT_EQ(ExponentAt(gaussian, {}), kDimension - 1);
+  ExpectSameMasses(Marginal(gaussian, {5, 6}).value(), Normal({}, {2}).value(),
+                   {{}, {1}});
+}
+
 TEST(LowRankTest, ThreadsChangeNoBit) {
   const Measure gaussian = OfCovariance(RandomLowRank(3000, 4, 10), {0.1});
   const Balls balls{.automatic_radii = 4};

@@ -132,14 +132,21 @@ absl::StatusOr<LogMasses> MassSolver::BySpectrum(const Measure& gaussian,
 
 absl::StatusOr<LogMasses> MassSolver::ByLowRank(const Measure& gaussian,
                                                 Broadcast center) {
+  const auto by_dense_form = [&]() -> absl::StatusOr<LogMasses> {
+    LOCALMASS_ASSIGN_OR_RETURN(const Measure dense,
+                               WithDenseGaussians(gaussian, "its mass", work_));
+    return BySpectrum(dense, center);
+  };
+  const bool dense_first = IsQuickerInDenseForm(gaussian);
+  if (dense_first) {
+    absl::StatusOr<LogMasses> masses = by_dense_form();
+    if (!absl::IsUnimplemented(masses.status())) return masses;
+  }
   absl::StatusOr<LogMasses> masses =
       LowRankMasses(gaussian, center, radii_, fine_, work_);
-  // A rank near the dimension, or a diagonal that is lost in rounding.
-  if (absl::IsUnimplemented(masses.status())) {
-    const absl::StatusOr<Measure> dense =
-        WithDenseGaussians(gaussian, "its mass", work_);
-    if (dense.ok()) return BySpectrum(*dense, center);
-    if (!absl::IsUnimplemented(dense.status())) return dense.status();
+  if (absl::IsUnimplemented(masses.status()) && !dense_first) {
+    absl::StatusOr<LogMasses> dense = by_dense_form();
+    if (!absl::IsUnimplemented(dense.status())) return dense;
   }
   used_.set(kContour).set(kLowRank);
   return masses;

@@ -175,7 +175,7 @@ class LowRankReader {
     const double single =
         spectrum.rounding * 2 * kSingleRounding / RoundoffOfRows(factor.rows());
     if (spectrum.asymmetry > 8 * single) return Asymmetric(unitless, middle);
-    asymmetric = spectrum.asymmetry > 1e-3 * single;
+    asymmetric = spectrum.asymmetry > 1e-5 * single;
 
     // An error in the span of the axes is small beside the diagonal, or beside
     // the least of the values.
@@ -260,8 +260,11 @@ absl::StatusOr<Measure> FromLowRank(Values mean, const LowRank& given,
       const Measure gaussian,
       LowRankGaussian(name, std::move(mean), std::move(covariance), work));
   const auto* node = As<LowRankNode>(gaussian);
-  if (is_precision && node && node->covariance->rank() < gaussian.dimension())
-    return IndefinitePrecision();
+  const auto* simple = As<GaussianNode>(gaussian);
+  const bool singular =
+      (node && node->covariance->rank() < gaussian.dimension()) ||
+      (simple && simple->rank() < gaussian.dimension());
+  if (is_precision && singular) return IndefinitePrecision();
   if (!reader.asymmetric) return gaussian;
   return WithWarningsOfInput(gaussian, {AsymmetryWarning(name)});
 }

@@ -83,6 +83,12 @@ TEST(Conversion, EveryKindReachesTheCoreWithItsParameters) {
   const double normal = NormalCdf(0.25) - NormalCdf(-0.75);
   const std::vector<std::pair<std::string, double>> masses_of_unit_ball = {
       {"normal {loc: 0.5 scale: 2}", normal},
+      {"gaussian {mean: 0.5 low_rank_covariance {diagonal: 7 factor {rows: 1 "
+       "columns: 1 values: 2} middle {rows: 1 columns: 1 values: -0.75}}}",
+       normal},
+      {"gaussian {mean: 0.5 low_rank_precision {diagonal: 0.16 factor {rows: 1 "
+       "columns: 1 values: 0.3}}}",
+       normal},
       {"laplace {loc: 0.5 scale: 2}",
        1 - (std::exp(-0.25) + std::exp(-0.75)) / 2},
       {"cauchy {loc: 0.5 scale: 2}", (std::atan(0.25) + std::atan(0.75)) / pi},
@@ -375,6 +381,29 @@ TEST(Conversion, AnAuditKeepsItsOptionsAndNames) {
             audit.SerializeAsString());
 }
 
+TEST(Conversion, CoordinateMassesKeepTheirBallsAndGroups) {
+  const auto each = [](const std::string& text) {
+    return Serve<v1::ComputeCoordinateMassesRequest,
+                 v1::ComputeCoordinateMassesResponse>(text, {});
+  };
+  const std::string layer =
+      "measure {normal {} dimension: 6 variables {name: 'w' shape: [2, 3]}} "
+      "radii: 1 ";
+  const double log_side = std::log(NormalCdf(3) - NormalCdf(1));
+  const auto rows =
+      each(layer + "center: 2 group_axis: 0 norm: NORM_MAXIMUM").value();
+  ASSERT_EQ(rows.log_masses_size(), 2);
+  EXPECT_NEAR(rows.log_masses(1), 3 * log_side, 1e-12);
+  EXPECT_LT(rows.log_masses_lower(1), rows.log_masses_upper(1));
+  const auto weights = each(layer + "center: 2").value();
+  ASSERT_EQ(weights.log_masses_size(), 6);
+  EXPECT_NEAR(weights.log_masses(5), log_side, 2 * weights.log_error());
+  EXPECT_THAT(
+      each("radii: 1 group_axis: 0 measure {normal {} variables {name: 'w' "
+           "shape: [4611686018427387904, 4611686018427387904, 0]}}"),
+      IsRefused("measure.variables[0].shape[2]"));
+}
+
 TEST(BadInput, NamesThePathTheValueAndTheRule) {
   const std::vector<std::pair<std::string, std::string>> errors = {
       {"", "measure is missing or empty"},
@@ -479,6 +508,20 @@ TEST(Limits, EachIsNamedWithItsValue) {
   EXPECT_THAT(Mass("measure {normal {}} balls {automatic_radii: 1000}",
                    {.max_response_bytes = kKiB}),
               IsRefused("(max-response-size)"));
+}
+
+TEST(Limits, ALowRankGaussianCountsOnlyItsColumns) {
+  std::string ones = "1";
+  for (int i = 1; i < 20'000; ++i) ones += ", 1";
+  const auto gaussian = [&](int rows) {
+    return absl::StrCat(
+        "gaussian {low_rank_precision {diagonal: 2 factor {rows: ", rows,
+        " columns: ", 20'000 / rows, " values: [", ones, "]}}}");
+  };
+  EXPECT_THAT(MassOf(gaussian(20'000), {.max_memory_bytes = 64 * kMiB}),
+              IsOk());
+  EXPECT_THAT(MassOf(gaussian(2)),
+              IsRefused("low_rank_precision.factor has 10000 columns"));
 }
 
 TEST(Limits, ASmallRequestForMuchIsRefusedBeforeItRuns) {
