@@ -90,6 +90,21 @@ TEST(Npy, SlicesEitherOrderOfStorage) {
   EXPECT_EQ(slice("True"), "[1,::2](2) [0,1] | 3 11 5; 4 12 6 | chains 2");
 }
 
+TEST(Npy, ReadsAChainThatIsLongerThanABand) {
+  constexpr int64_t kColumns = 2000;
+  const int64_t draws = DrawStore::RowsInBand(kColumns) + 3;
+  std::string data;
+  for (int64_t row = 0; row < 2 * draws; ++row)
+    data.append(kColumns, static_cast<char>(row % 101));
+  const auto sample = ParseNpyDraws(
+      Npy("|u1", ShapeText({2, draws, kColumns}), data), "chains", {});
+  ASSERT_EQ(sample.status(), absl::OkStatus());
+  ASSERT_EQ(sample->values.rows(), 2 * draws);
+  std::vector<double> last(2 * draws);
+  ASSERT_TRUE(sample->values.Read({{kColumns - 1, 1}}, last.data()).ok());
+  for (int64_t row = 0; row < 2 * draws; ++row) ASSERT_EQ(last[row], row % 101);
+}
+
 TEST(Npy, NamesWhatItCannotRead) {
   const std::string two = Bytes(UpTo(2));
   for (const auto& [file, words] : std::map<std::string, std::string>{
