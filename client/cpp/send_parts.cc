@@ -54,10 +54,16 @@ absl::Status SendParts(
           {.timeout = deadline - absl::Now(), .stop = abandon.get_token()});
       if (merge.ok()) has_answer = true;
       if (!absl::IsUnavailable(merge.status()) ||
-          absl::Now() + pause > deadline ||
           pause > (has_answer ? kLongestPause : kFirstPause)) {
         return merge;
       }
+      // The server also refuses a part that it could not start in the time
+      // left.
+      if (has_answer && absl::Now() + pause > deadline) {
+        merge = absl::DeadlineExceededError(
+            "the time ran out before every part was answered");
+      }
+      if (absl::Now() + pause > deadline) return merge;
       Pause(pause, abandon.get_token());
     }
   };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -43,6 +44,11 @@ bool IsClearOfBoundary(double location, double center, double radius) {
          4 * kEpsilon * (std::abs(location) + std::abs(center) + radius);
 }
 
+// No log mass is +infinity, so only a NaN makes their sum one.
+bool HasNan(absl::Span<const double> log_masses) {
+  return std::isnan(std::reduce(log_masses.begin(), log_masses.end()));
+}
+
 // Works out the masses of some consecutive coordinates, radius after radius.
 class BlockOfLaws {
  public:
@@ -57,10 +63,10 @@ class BlockOfLaws {
     // The kernel leaves NaN for what it does not serve.
     if (!FillNormals(measure, first, center, log_masses))
       std::ranges::fill(log_masses, NAN);
+    if (!HasNan(log_masses)) return absl::OkStatus();
     for (int64_t i = 0; i < CountOf(log_masses); ++i) {
       const absl::Span<double> own = OfCoordinates(log_masses, i, 1);
-      if (std::ranges::none_of(own, [](double x) { return std::isnan(x); }))
-        continue;
+      if (!HasNan(own)) continue;
       LOCALMASS_RETURN_IF_ERROR(
           FillOne(CoordinateLaw(measure, first + i), center[i], own));
     }
@@ -99,34 +105,53 @@ class BlockOfLaws {
     const auto* spiked = As<SpikeAndSlabNode>(measure);
     const FamilyNode* normals = AsNormals(spiked ? spiked->slab : measure);
     if (normals == nullptr) return false;
-    const Broadcast locs(normals->parameters[0]);
-    const Broadcast scales(normals->parameters[1]);
+    laws_.count = CountOf(log_masses);
     const int64_t count = CountOf(log_masses);
-    laws_.count = count;
-    for (int64_t i = 0; i < count; ++i) {
-      laws_.locs[i] = locs[first + i];
-      laws_.scales[i] = scales[first + i];
-      laws_.centers[i] = center[i];
-    }
+    Copy(Broadcast(normals->parameters[0]).Slice(first, count), laws_.locs);
+    Copy(Broadcast(normals->parameters[1]).Slice(first, count), laws_.scales);
+    Copy(center, laws_.centers);
     NormalIntervals::List found;
-    for (size_t k = 0; k < radii_.size(); ++k) {
-      const double radius = radii_[k];
-      LogIntervalMasses(laws_, radius, found);
-      for (int64_t i = 0; i < count; ++i) {
-        double& log_mass = log_masses[i * radii_.size() + k] = found[i];
-        if (laws_.scales[i] == 0 &&
-            IsClearOfBoundary(laws_.locs[i], center[i], radius))
-          log_mass =
-              std::abs(laws_.locs[i] - center[i]) < radius ? 0 : kLogZero;
-        if (spiked == nullptr || std::isnan(log_mass)) continue;
-        log_mass = IsClearOfBoundary(0, center[i], radius)
-                       ? WithSpike(Broadcast(spiked->spike_weight)[first + i],
-                                   std::abs(center[i]) < radius, log_mass)
-                       : NAN;
-      }
+    const size_t stride = radii_.size();
+    for (size_t k = 0; k < stride; ++k) {
+      LogIntervalMasses(laws_, radii_[k], found);
+      if (normals->family != &kNormalFamily) PlaceAtoms(radii_[k], found);
+      if (spiked != nullptr)
+        AddSpikes(Broadcast(spiked->spike_weight).Slice(first, count),
+                  radii_[k], found);
+      for (int64_t i = 0; i < count; ++i) log_masses[i * stride + k] = found[i];
     }
     log_error_ = std::max(log_error_, kLogErrorOfIntervals);
     return true;
+  }
+
+  void Copy(Broadcast values, NormalIntervals::List& list) const {
+    const auto count = static_cast<int64_t>(laws_.count);
+    if (values.IsConstant()) {
+      std::fill_n(list.begin(), count, values[0]);
+    } else {
+      for (int64_t i = 0; i < count; ++i) list[i] = values[i];
+    }
+  }
+
+  void PlaceAtoms(double radius, NormalIntervals::List& log_masses) const {
+    for (size_t i = 0; i < laws_.count; ++i) {
+      const double loc = laws_.locs[i];
+      const double center = laws_.centers[i];
+      if (laws_.scales[i] == 0 && IsClearOfBoundary(loc, center, radius))
+        log_masses[i] = std::abs(loc - center) < radius ? 0 : kLogZero;
+    }
+  }
+
+  void AddSpikes(Broadcast spikes, double radius,
+                 NormalIntervals::List& log_masses) const {
+    for (size_t i = 0; i < laws_.count; ++i) {
+      const double center = laws_.centers[i];
+      log_masses[i] =
+          !std::isnan(log_masses[i]) && IsClearOfBoundary(0, center, radius)
+              ? WithSpike(spikes[static_cast<int64_t>(i)],
+                          std::abs(center) < radius, log_masses[i])
+              : NAN;
+    }
   }
 
   absl::Status FillOne(const LineMeasure& law, double center,

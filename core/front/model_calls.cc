@@ -235,7 +235,8 @@ absl::StatusOr<BallMasses> ModelBallMass(const Measure& model,
                                          const Balls& balls, Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const StandIn stand_in,
                              FindStandIn(model, {.balls = balls}, work));
-  return StandInBallMass(stand_in, stand_in.draws.value_or(model), balls, work);
+  return StandInBallMass(stand_in, stand_in.draws ? *stand_in.draws : model,
+                         balls, work);
 }
 
 absl::StatusOr<BallMasses> StandInBallMass(const StandIn& stand_in,

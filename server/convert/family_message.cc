@@ -55,6 +55,15 @@ int FamilyMessage::Length(int parameter) const {
 }
 
 core::Values FamilyMessage::List(int parameter) const {
+  // A network's millions of weights come in these, and reflection reads one at
+  // a time.
+  if (message_.GetDescriptor() == v1::LocationScale::descriptor()) {
+    const auto& law = static_cast<const v1::LocationScale&>(message_);
+    const bool is_loc = schema_.parameters[parameter]->number() ==
+                        v1::LocationScale::kLocFieldNumber;
+    const auto& list = is_loc ? law.loc() : law.scale();
+    return {list.begin(), list.end()};
+  }
   const auto list = schema_.reflection->GetRepeatedFieldRef<double>(
       message_, schema_.parameters[parameter]);
   core::Values values(list.size());

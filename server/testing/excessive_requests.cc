@@ -53,6 +53,9 @@ std::vector<ExcessiveRequest> ExcessiveRequests() {
                MixtureOf("normal {}", 20'000) + "}" + many_radii)},
       {"every_coordinate", "max-response-size", kAudit,
        audit(wide_pair + "every_coordinate: true")},
+      {"coordinate_masses", "max-response-size", kCoordinateMasses,
+       Text<v1::ComputeCoordinateMassesRequest>(
+           "radii: 1 measure {normal {} dimension: 50000000}")},
       {"many_findings", "max-response-size", kAudit,
        audit(wide_pair + "max_findings: 2000000000")},
       {"long_names", "max-response-size", kAudit,

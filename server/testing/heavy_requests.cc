@@ -72,6 +72,11 @@ std::vector<HeavyRequest> HeavyRequests(int radii) {
                                                 "} approximation {" +
                                                 approximation + "}" + extra);
   };
+  const auto each = [](const std::string& measure,
+                       const std::string& extra = "") {
+    return BytesOf<v1::ComputeCoordinateMassesRequest>(
+        "radii: [0.1, 40] measure {" + measure + "}" + extra);
+  };
   const std::string model =
       "prior {normal {}} factors {formula {parameters: ['a', 'b'] "
       "log_likelihood: 'cauchy_lpdf(x, a, exp(b))' "
@@ -110,6 +115,12 @@ std::vector<HeavyRequest> HeavyRequests(int radii) {
        mass("pooled {" + Scaled("laplace", 100'000) + "}")},
       {"pooled comparison", kReKl,
        compare("normal {}", "pooled {" + Scaled("normal", 100'000) + "}")},
+      {"each weight", kCoordinateMasses, each(Scaled("normal", 500'000))},
+      {"each row", kCoordinateMasses,
+       each(Scaled("normal", 200'000) +
+                " variables {name: 'w' shape: [200, 1000]}",
+            "group_axis: 0")},
+      {"each column of draws", kCoordinateMasses, each(Draws(4000, 100))},
       {"audit of weights", kAudit,
        audit("normal {}", Scaled("normal", 500'000), "radius: 0.1")},
       {"audit of draws", kAudit, audit(Draws(100'000, 4), Draws(50'000, 4))},
