@@ -1,7 +1,6 @@
 #include "client/cpp/in_parts.h"
 
 #include <gmock/gmock.h>
-#include <google/protobuf/text_format.h>
 #include <google/protobuf/util/message_differencer.h>
 #include <gtest/gtest.h>
 
@@ -13,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/testing/matchers.h"
 #include "localmass/embedded.h"
 
 namespace localmass::parts {
@@ -20,15 +20,8 @@ namespace {
 
 using ::google::protobuf::util::DefaultFieldComparator;
 using ::google::protobuf::util::MessageDifferencer;
+using ::localmass::client_testing::FromText;
 using ::testing::HasSubstr;
-
-template <typename Message>
-Message FromText(const std::string& text) {
-  Message message;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message))
-      << text;
-  return message;
-}
 
 // Sums that are taken in another order may differ in their last digits.
 void ExpectAlike(const google::protobuf::Message& whole,

@@ -1,7 +1,10 @@
 #include "core/coordinates/by_law.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <vector>
 
@@ -42,6 +45,20 @@ double WithSpike(double spike, bool holds_zero, double log_slab) {
 bool IsClearOfBoundary(double location, double center, double radius) {
   return std::abs(std::abs(location - center) - radius) >
          4 * kEpsilon * (std::abs(location) + std::abs(center) + radius);
+}
+
+// In small pages, a long list takes as long to map as its masses take to work
+// out.
+Values ZerosInHugePages(size_t count) {
+  constexpr size_t kHugePage = 2 << 20;
+  Values zeros;
+  zeros.reserve(count);
+  void* start = zeros.data();
+  size_t bytes = count * sizeof(double);
+  if (std::align(kHugePage, 4 * kHugePage, start, bytes) != nullptr)
+    madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+  zeros.resize(count);
+  return zeros;
 }
 
 // No log mass is +infinity, so only a NaN makes their sum one.
@@ -197,7 +214,7 @@ absl::StatusOr<CoordinateMasses> MassesByLaw(const Measure& measure,
       kCostOfNormalInterval * static_cast<double>(dimension * radii);
   LOCALMASS_RETURN_IF_ERROR(work.Foresee(cost));
   CoordinateMasses found = {
-      .log_masses = Values(dimension * radii),
+      .log_masses = ZerosInHugePages(dimension * radii),
       .method =
           "closed-form tails or quadrature, under each coordinate's own law"};
   Values errors(blocks);

@@ -14,6 +14,7 @@
 #include "client/io/draws/layers.h"
 #include "client/io/draws/select.h"
 #include "client/io/text.h"
+#include "core/exec/input_checks.h"
 #include "core/exec/status_macros.h"
 #include "core/naming/indexed_name.h"
 
@@ -130,7 +131,13 @@ class WeightWriter {
     const absl::Span<double> scales = room(normal_.mutable_scale());
     LOCALMASS_RETURN_IF_ERROR(
         reader.EvaluateValid(recipe_.scale, kValidScales, first, scales));
-    any_atom_ = any_atom_ || absl::c_linear_search(scales, 0.0);
+    for (double& scale : scales) {
+      // The service takes no scale between this and 0, to which a formula soon
+      // underflows.
+      if (scale >= core::kSmallestScale) continue;
+      scale = 0;
+      any_atom_ = true;
+    }
     if (!recipe_.gate) return absl::OkStatus();
     const absl::Span<double> spikes = room(gated_.mutable_spike_weight());
     LOCALMASS_RETURN_IF_ERROR(reader.EvaluateValid(

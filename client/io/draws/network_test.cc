@@ -136,6 +136,15 @@ TEST_F(Network, TakesFormulasAndLeavesOutWhatHasNoPartner) {
   EXPECT_THAT(ends.scale(), ElementsAre(DoubleEq(3 * std::exp(-1)), 2));
 }
 
+TEST_F(Network, AScaleNextToUnderflowIsAnAtom) {
+  const std::string path = Save({{"w.mu", Floats("[2]", {1, 2})},
+                                 {"w.rho", Floats("[2]", {-700, -800})}});
+  const auto file = OpenDraws(path + "#loc=*.mu,scale=softplus(*.rho)");
+  ASSERT_EQ(file.status(), absl::OkStatus());
+  EXPECT_THAT(file->source->Take({{0, 2}}).value(),
+              IsProto("normal_or_atom {loc: [1, 2] scale: [0, 0]}"));
+}
+
 TEST_F(Network, TellsOperatorsFromTheMarksInNames) {
   const std::string path = Save({{"net/fc-1/mu", Floats("[1]", {3})},
                                  {"net/fc-1/h 2", Floats("[1]", {4})},

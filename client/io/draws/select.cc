@@ -320,6 +320,7 @@ class Finder {
       return absl::InvalidArgumentError(absl::StrCat(
           "there is no such element in the shape ", ShapeText(array.shape),
           "; indices count from 0 in brackets, and from 1 after dots",
+          array.shape.size() > 1 ? ", and a : takes a whole axis" : "",
           array.labels.empty() ? "" : ", and the file has ",
           Listed(array.labels)));
     }

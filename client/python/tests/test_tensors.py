@@ -141,3 +141,26 @@ def test_tensors_that_do_not_fit_are_named(client):
         with pytest.raises(ValueError, match=words):
             build()
     assert len(lm.normal(0, np.ones((2, 2))).normal.scale) == 4
+
+
+def test_mixtures_and_products_keep_their_names(client):
+    a, b = lm.normal({"a": [0.0]}, 0.1), lm.normal({"b": [1.0]}, 0.1)
+    forward = lm.normal({"a": [0.0], "b": [1.0]}, 0.1)
+    backward = lm.normal({"b": [1.0], "a": [0.0]}, 0.1)
+    assert client.audit(lm.product([a, b]), backward).verdict == "kept"
+    assert client.audit(lm.mixture([], [forward] * 2), backward).verdict == "kept"
+    assert not lm.product([a, a]).variables
+    with pytest.raises(ValueError, match="'b' at different coordinates"):
+        lm.mixture([], [forward, backward])
+
+
+def test_a_series_is_a_center_by_its_index(client):
+    pandas = pytest.importorskip("pandas")
+    values = np.random.default_rng(1).normal(np.arange(5), 0.05, (200, 5))
+    table = pandas.DataFrame(values, columns=["w.1.1", "w.2.1", "w.1.2", "w.2.2", "s"])
+    for center in (table.mean(), table.mean()[::-1]):
+        masses = client.coordinate_masses(table, 0.5, center=center).mass
+        assert masses["w"].tolist() == [[1, 1], [1, 1]]
+        assert masses["s"] == 1
+    with pytest.raises(ValueError, match="lacks some or all of 'w'"):
+        client.coordinate_masses(table, 0.5, center=table.mean()[1:])

@@ -7,6 +7,7 @@ from typing import Any, overload
 from numpy.typing import ArrayLike
 
 from localmass._distributions import as_known
+from localmass._layout import Layout
 from localmass._message_sources import covers, large_sources, view_of
 from localmass._parameters import Parameter, Parameters, as_list, as_vector
 from localmass._sources import (
@@ -72,21 +73,48 @@ def spike_and_slab(spike_weight: Parameter, slab: Built) -> Built:
 def mixture(weights: ArrayLike, components: Iterable[Built]) -> Built:
     """A mixture; the weights need not sum to 1, and an empty list means equal."""
     known = [as_known(each) for each in components]
+    variables = _shared_variables(known)
     sources = large_sources(known)
     if sources and len({each.dimension for each in sources}) == 1:
-        return LargeMeasure(MixtureSource(as_vector("weights", weights), sources))
+        source = MixtureSource(as_vector("weights", weights), sources)
+        return LargeMeasure(source, variables)
     made = schema.Mixture(
         weights=as_list("weights", weights), components=map(message_of, known)
     )
-    return Measure(mixture=made)
+    return Measure(mixture=made, variables=variables)
+
+
+def _variables_of(measure: Any) -> list[schema.Variable]:
+    return list(getattr(measure, "variables", ()))
+
+
+def _shared_variables(components: Sequence[Any]) -> list[schema.Variable]:
+    """Those of the components that have any, if they agree."""
+    named = [each for each in map(_variables_of, components) if each]
+    places: dict[str, tuple[slice, list[str]]] = {}
+    for variables in named:
+        columns = Layout(variables).columns
+        for each in variables:
+            place = (columns[each.name], list(each.labels))
+            if places.setdefault(each.name, place) != place:
+                raise ValueError(
+                    f"the components have {each.name!r} at different coordinates; "
+                    "give each the same variables in the same order"
+                )
+    return named[0] if named and all(each == named[0] for each in named) else []
 
 
 def product(factors: Iterable[Built]) -> Built:
     """Independent factors, whose coordinates follow one another."""
     known = [as_known(each) for each in factors]
+    named = [_variables_of(each) for each in known]
+    variables = [variable for each in named for variable in each]
+    if not all(named) or len({each.name for each in variables}) < len(variables):
+        variables = []
     if sources := large_sources(known):
-        return LargeMeasure(ProductSource(sources))
-    return Measure(product=schema.Product(factors=map(message_of, known)))
+        return LargeMeasure(ProductSource(sources), variables)
+    made = schema.Product(factors=map(message_of, known))
+    return Measure(product=made, variables=variables)
 
 
 @overload

@@ -191,6 +191,8 @@ class PerCoordinate:
         self._name = name
         if values is None:
             values = np.zeros(0)
+        if variables and hasattr(values, "iloc") and np.ndim(values) == 1:
+            values = _by_index(name, values, variables)
         if isinstance(values, Mapping) and not variables:
             raise ValueError(f"{name} has names, but the measure has none")
         if not variables and not isinstance(values, Mapping):
@@ -213,6 +215,30 @@ class PerCoordinate:
             indices = np.arange(self.size)
         if self.size:
             add_doubles(message, self._name, self._column.take(indices))
+
+
+def _by_index(name: str, series: Any, variables: Sequence[Variable]) -> Any:
+    """A table's columns need not be in the order of its coordinates, as Stan's are not.
+
+    A series whose index names none of them is taken in its own order.
+    """
+    given = dict(series.items())
+    found = {}
+    is_named = False
+    for each in variables:
+        labels = list(each.labels) or [
+            f"{each.name}[{','.join(map(str, index))}]" if index else each.name
+            for index in np.ndindex(*each.shape)
+        ]
+        is_named |= each.name in given or not given.keys().isdisjoint(labels)
+        if given.keys() >= set(labels):
+            found[each.name] = np.reshape([given[key] for key in labels], each.shape)
+        elif each.name in given:
+            found[each.name] = given[each.name]
+    lacking = [each.name for each in variables if each.name not in found]
+    if is_named and lacking:
+        raise ValueError(f"the index of {name} lacks some or all of {lacking[0]!r}")
+    return found if is_named else series
 
 
 def _broadcast(shapes: Mapping[str, Shape]) -> Shape:
