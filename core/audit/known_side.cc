@@ -87,8 +87,9 @@ void KnownSide::MoveTo(int64_t coordinate) {
   grid_.clear();
   normal_.reset();
   if (const auto* node = As<FamilyNode>(measure_);
-      node && (node->family == &kNormalFamily ||
-               (node->family == &kNormalOrAtomFamily && law_.atoms().empty()))) {
+      node &&
+      (node->family == &kNormalFamily ||
+       (node->family == &kNormalOrAtomFamily && law_.atoms().empty()))) {
     const double scale = Broadcast(node->parameters[1])[coordinate];
     normal_ = {Broadcast(node->parameters[0])[coordinate], scale,
                -std::log(scale) - kLogSqrt2Pi};

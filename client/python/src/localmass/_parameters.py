@@ -191,7 +191,7 @@ class PerCoordinate:
         self._name = name
         if values is None:
             values = np.zeros(0)
-        if variables and hasattr(values, "iloc") and np.ndim(values) == 1:
+        if variables and hasattr(values, "iloc") and getattr(values, "ndim", 0) == 1:
             values = _by_index(name, values, variables)
         if isinstance(values, Mapping) and not variables:
             raise ValueError(f"{name} has names, but the measure has none")
