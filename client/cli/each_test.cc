@@ -319,6 +319,12 @@ TEST_F(EachBall, OnlyWorkThatSplitsMayPassTheLimitOnRequests) {
               100.5 / 600, 1e-12);
   EXPECT_THAT(Localmass(with_limit({"mass", network, "--radii", "1"})).err,
               AllOf(HasSubstr("--select"), HasSubstr("--max-request-size")));
+  // The reader refuses, and names its file, though the posterior comes second.
+  EXPECT_THAT(
+      Localmass(with_limit({"audit", network, "posterior {prior {normal {}}}"}))
+          .err,
+      AllOf(HasSubstr(network.substr(0, network.find('#'))),
+            HasSubstr("--max-request-size")));
   EXPECT_EQ(Localmass(with_limit({"mass", network, "--select", "a[0,:]"})).code,
             0);
 }

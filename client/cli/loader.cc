@@ -30,6 +30,14 @@ Loader::Loader(const Options& options, StanModels& models, std::ostream& notes,
   for_formulas_.quantities = options.derivation.Names();
 }
 
+void Loader::ReadAhead(const std::string& argument) {
+  if (stan::ParseArgument(argument)) splits_ = false;
+  if (!splits_ || io::IsDrawsArgument(argument)) return;
+  const absl::StatusOr<v1::Measure>& measure = read_ahead_[argument] =
+      io::ReadMeasure(argument);
+  if (measure.ok()) splits_ = parts::SourceOf(*measure) != nullptr;
+}
+
 absl::StatusOr<Loaded> Loader::Load(const std::string& argument) {
   LOCALMASS_ASSIGN_OR_RETURN(Loaded loaded, Read(argument));
   LOCALMASS_RETURN_IF_ERROR(
@@ -62,7 +70,10 @@ absl::StatusOr<Loaded> Loader::Read(const std::string& argument) {
         io::Quoted(argument));
   }
   if (files) return FromProgram(*files);
-  LOCALMASS_ASSIGN_OR_RETURN(v1::Measure measure, io::ReadMeasure(argument));
+  auto ahead = read_ahead_.extract(argument);
+  LOCALMASS_ASSIGN_OR_RETURN(
+      v1::Measure measure,
+      ahead ? std::move(ahead.mapped()) : io::ReadMeasure(argument));
   if (derives() || options_.each || measure.has_derived())
     AddImpliedVariables(measure);
   return FromMeasure(std::move(measure));

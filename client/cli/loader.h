@@ -2,6 +2,7 @@
 #define LOCALMASS_CLIENT_CLI_LOADER_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -36,6 +37,9 @@ class Loader {
   Loader(const Loader&) = delete;
   Loader& operator=(const Loader&) = delete;
 
+  // Looks at the second measure before the first is loaded, so that a large
+  // file is refused early if the second rules out parts.
+  void ReadAhead(const std::string& argument);
   absl::StatusOr<Loaded> Load(const std::string& argument);
 
   // Whether the question splits, and every measure so far can be cut.
@@ -69,6 +73,8 @@ class Loader {
   io::NameHistory history_;
   io::DrawsOptions draws_ = options_.draws;
   io::DrawsOptions for_formulas_;
+  // By its argument. It may come from a pipe, and so is read only once.
+  std::map<std::string, absl::StatusOr<v1::Measure>> read_ahead_;
   bool splits_ = SplitsIntoParts(options_);
   int64_t bytes_left_ = options_.client.max_request_bytes;
   bool saw_names_ = false;

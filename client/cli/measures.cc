@@ -112,6 +112,8 @@ absl::StatusOr<Measures> LoadMeasures(const Options& options,
   const bool is_pair = options.command == Command::kCompare ||
                        options.command == Command::kAudit;
   std::vector<Loaded> all(is_pair ? 2 : 1);
+  if (is_pair && !options.draws.reweight)
+    loader.ReadAhead(options.approximation);
   LOCALMASS_ASSIGN_OR_RETURN(all[0], loader.Load(options.measure));
   if (options.draws.reweight && all[0].file) {
     all[1].file = Unweighted(all[0].file);
