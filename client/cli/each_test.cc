@@ -229,8 +229,8 @@ TEST_F(EachBall, APosteriorAndACallGiveTheSameMasses) {
   EXPECT_NEAR(called.log_masses(0), LogNormalMass(1, 0.5, 1), 1e-12);
   const auto posterior = Json<Response>(
       {"mass",
-       "posterior {prior {normal {}} factors {formula {log_likelihood: "
-       "'4 * w - 1.5 * w^2' parameters: 'w'}}}",
+       ("posterior {prior {normal {}} factors {formula {log_likelihood: "
+        "'4 * w - 1.5 * w^2' parameters: 'w'}}}"),
        "--each", "--radii", "1"});
   EXPECT_NEAR(posterior.log_masses(0), called.log_masses(0), 1e-8);
   EXPECT_NEAR(Json<Response>({"mass", "normal(1, 0.5)", "--each", "--radii",

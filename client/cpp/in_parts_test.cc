@@ -296,12 +296,12 @@ TEST(SourceOf, LeavesWholeWhatIsDependentOrMalformed) {
         "normal {loc: [1, 2]} dimension: 3",
         "normal {loc: [1, 2]} variables {name: 'w' shape: 3}",
         "posterior {prior {normal {}}}",
-        "gaussian {low_rank_precision {diagonal: 1 factor {rows: 2 columns: 1 "
-        "values: [1, 1]}}}",
+        R"(gaussian {low_rank_precision {
+             diagonal: 1 factor {rows: 2 columns: 1 values: [1, 1]}}})",
         "draws {values {rows: 2 columns: 2 values: [1, 2, 3]}}",
         "marginal {measure {normal {loc: [1, 2]}} coordinates: [1, 1]}",
-        "product {factors {mixture {components {normal {}} components {atom "
-        "{}}} dimension: 2}}"}) {
+        R"(product {factors {
+             mixture {components {normal {}} components {atom {}}} dimension: 2}})"}) {
     EXPECT_EQ(SourceOf(FromText<v1::Measure>(text)), nullptr) << text;
   }
 }

@@ -183,8 +183,9 @@ class Cuttable {
 
   bool AddPart(const v1::Measure& measure, int64_t stated, int depth) {
     std::optional<Cuttable> part = Of(measure, stated, depth);
-    if (part) parts_.push_back(*std::move(part));
-    return part.has_value();
+    if (!part) return false;
+    parts_.push_back(*std::move(part));
+    return true;
   }
 
   bool ReadMixture(int64_t stated, int depth) {

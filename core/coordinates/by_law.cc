@@ -223,12 +223,12 @@ absl::StatusOr<CoordinateMasses> MassesByLaw(const Measure& measure,
         const int64_t first = k * kCoordinatesInBlock;
         const int64_t count = std::min(kCoordinatesInBlock, dimension - first);
         BlockOfLaws block(balls.radii, work);
-        absl::Status status = block.Fill(
+        absl::Status filled = block.Fill(
             measure, first, Broadcast(balls.center).Slice(first, count),
             absl::MakeSpan(found.log_masses)
                 .subspan(first * radii, count * radii));
         errors[k] = block.log_error();
-        return status;
+        return filled;
       }));
   found.log_error = std::ranges::max(errors);
   // Only a tolerance that the caller gave is not relative to a huge logarithm.

@@ -257,7 +257,7 @@ absl::StatusOr<Measure> FromLowRank(Values mean, const LowRank& given,
                                InverseOf(std::move(covariance), work));
   }
   LOCALMASS_ASSIGN_OR_RETURN(
-      const Measure gaussian,
+      Measure gaussian,
       LowRankGaussian(name, std::move(mean), std::move(covariance), work));
   const auto* node = As<LowRankNode>(gaussian);
   const auto* simple = As<GaussianNode>(gaussian);

@@ -472,7 +472,8 @@ TEST(PooledTest, CountsManyAtomsExactly) {
   const BallMasses masses = ComputeBallMass(pool, balls).value();
   const ReKlBounds bounds =
       ComputeReKlBounds(Atom({0}).value(), pool, balls).value();
-  const Wide at_zero = 0.2 + (1 - Wide{0.2}) * (kCount / 4 - 1) / kCount;
+  constexpr int kAtomsAtZero = kCount / 4 - 1;
+  const Wide at_zero = 0.2 + (1 - Wide{0.2}) * kAtomsAtZero / kCount;
   for (size_t k = 0; k < radii.size(); ++k) {
     const auto outside = std::ranges::count_if(
         locs, [&](double loc) { return std::abs(loc) >= radii[k]; });

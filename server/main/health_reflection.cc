@@ -37,7 +37,8 @@ std::string AnswerAboutHealth(
   for (int i = 0; i < request.field_count(); ++i) {
     const google::protobuf::UnknownField& field = request.field(i);
     if (field.type() != field.TYPE_LENGTH_DELIMITED) continue;
-    const std::string name(field.length_delimited());
+    const absl::string_view text = field.length_delimited();
+    const std::string name(text);
     if (field.number() == kListServices) {
       return AsField(kListServicesResponse,
                      AsField(1, AsField(1, file.service(0)->full_name())));

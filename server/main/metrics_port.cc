@@ -33,12 +33,14 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
   void Start(FileDescriptor socket, absl::Duration timeout) {
     error_code failure;
+    // NOLINTNEXTLINE(bugprone-unused-return-value): it repeats `failure`.
     socket_.assign(socket.get(), failure);
     if (failure) return;
     socket.Release();
     timer_.expires_after(absl::ToChronoMilliseconds(timeout));
     timer_.async_wait([weak = weak_from_this()](error_code) {
       error_code ignored;
+      // NOLINTNEXTLINE(bugprone-unused-return-value): it repeats `ignored`.
       if (const auto self = weak.lock()) self->socket_.close(ignored);
     });
     http::async_read(socket_, buffer_, request_,
