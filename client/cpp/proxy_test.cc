@@ -68,7 +68,9 @@ TEST_P(ProxyTest, IsNotAskedForLoopback) {
   const std::string address = server.address();
   const std::string port = address.substr(address.find(':'));
   EXPECT_TRUE(Run(PROBE_PROGRAM " " + address));
-  EXPECT_TRUE(Run(PROBE_PROGRAM " localhost" + port));
+  // Debian 12's c-ares leaks this name, which would fail a sanitized probe.
+  EXPECT_TRUE(
+      Run("GRPC_DNS_RESOLVER=native " PROBE_PROGRAM " localhost" + port));
   EXPECT_TRUE(Run(COMMAND_PROGRAM " health --server ipv4:" + address));
   EXPECT_FALSE(TryAccept().is_open());
 }
