@@ -10,6 +10,7 @@
 #include "client/cli/each_file.h"
 #include "client/cli/each_json.h"
 #include "client/io/draws/read.h"
+#include "client/parts/variables.h"
 #include "client/report/each_report.h"
 #include "client/report/number_text.h"
 #include "core/exec/status_macros.h"
@@ -159,11 +160,8 @@ absl::StatusOr<Output> EachOfRequest(
       context.client.ComputeCoordinateMasses(request, context.InParts().call);
   if (!response.ok()) return response.status();
   std::vector<core::Variable> variables;
-  for (const v1::Variable& variable : request.measure().variables()) {
-    variables.push_back({variable.name(),
-                         {variable.shape().begin(), variable.shape().end()},
-                         {variable.labels().begin(), variable.labels().end()}});
-  }
+  for (const v1::Variable& variable : request.measure().variables())
+    variables.push_back(parts::VariableOf(variable));
   if (variables.empty()) {
     variables = UnnamedCoordinates(response->log_masses_size() /
                                    std::max(1, request.radii_size()));

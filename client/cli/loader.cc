@@ -31,7 +31,6 @@ Loader::Loader(const Options& options, StanModels& models, std::ostream& notes,
 }
 
 void Loader::ReadAhead(const std::string& argument) {
-  if (stan::ParseArgument(argument)) splits_ = false;
   if (!splits_ || io::IsDrawsArgument(argument)) return;
   const absl::StatusOr<v1::Measure>& measure = read_ahead_[argument] =
       io::ReadMeasure(argument);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "client/parts/coordinate_source.h"
+#include "client/parts/variables.h"
 #include "core/naming/variable_check.h"
 
 namespace localmass::parts {
@@ -348,10 +349,7 @@ std::unique_ptr<CoordinateSource> SourceOf(const v1::Measure& measure) {
         each.dimensions_size() != each.shape_size()) {
       return nullptr;
     }
-    variables.push_back({each.name(),
-                         {each.shape().begin(), each.shape().end()},
-                         {each.labels().begin(), each.labels().end()},
-                         {each.dimensions().begin(), each.dimensions().end()}});
+    variables.push_back(VariableOf(each));
   }
   if (!core::CheckVariablesCover("variables", variables, root->dimension())
            .ok())

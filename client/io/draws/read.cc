@@ -20,6 +20,7 @@
 #include "client/io/draws/tensor_recipe.h"
 #include "client/io/draws/weights.h"
 #include "client/io/text.h"
+#include "client/parts/variables.h"
 #include "core/exec/status_macros.h"
 
 namespace localmass::io {
@@ -29,14 +30,7 @@ absl::Status NameCoordinates(const std::vector<Variable>& variables,
                              v1::Measure& measure) {
   measure.clear_variables();
   LOCALMASS_RETURN_IF_ERROR(CheckNames(variables));
-  for (const Variable& each : variables) {
-    v1::Variable& variable = *measure.add_variables();
-    variable.set_name(each.name);
-    variable.mutable_shape()->Add(each.shape.begin(), each.shape.end());
-    variable.mutable_labels()->Add(each.labels.begin(), each.labels.end());
-    variable.mutable_dimensions()->Add(each.dimensions.begin(),
-                                       each.dimensions.end());
-  }
+  parts::AddVariables(variables, measure);
   return absl::OkStatus();
 }
 
@@ -209,11 +203,7 @@ absl::StatusOr<FileMeasure> SelectVariables(v1::Measure measure,
           absl::StrCat("variables[", variables.size(),
                        "] needs a name, and extents that are positive"));
     }
-    const Variable& added = variables.emplace_back(
-        Variable{variable.name(),
-                 {shape.begin(), shape.end()},
-                 {variable.labels().begin(), variable.labels().end()},
-                 {variable.dimensions().begin(), variable.dimensions().end()}});
+    const Variable& added = variables.emplace_back(parts::VariableOf(variable));
     starts.push_back(starts.back() + Product(added.shape));
     if (starts.back() >= kCeilingOfProducts) {
       return absl::InvalidArgumentError(
