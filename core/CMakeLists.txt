@@ -209,12 +209,16 @@ localmass_core_layer(audit
   PUBLIC localmass::core_front localmass::core_naming
   PRIVATE ${boost} ${eigen} absl::str_format)
 
+include(null_draws/layer.cmake)
+include(bayes/layer.cmake)
+
 # What users link.
 add_library(localmass_core INTERFACE)
 add_library(localmass::core ALIAS localmass_core)
 set_target_properties(localmass_core PROPERTIES EXPORT_NAME core)
 target_link_libraries(localmass_core INTERFACE
-  localmass::core_audit localmass::core_coordinates localmass::core_model)
+  localmass::core_audit localmass::core_bayes localmass::core_coordinates
+  localmass::core_model)
 set_property(GLOBAL APPEND PROPERTY LOCALMASS_LIBRARIES localmass_core)
 
 localmass_test(thread_pool LABELS core

@@ -43,9 +43,10 @@ endfunction()
 
 proto_library(proto
   MESSAGES
-    localmass/v1/audit localmass/v1/ball_mass localmass/v1/batch localmass/v1/common
-    localmass/v1/coordinate_masses localmass/v1/mass_index localmass/v1/measure
-    localmass/v1/model localmass/v1/re_kl localmass/v1/user_model
+    localmass/v1/audit localmass/v1/ball_mass localmass/v1/batch
+    localmass/v1/bayes_factor localmass/v1/common localmass/v1/coordinate_masses
+    localmass/v1/mass_index localmass/v1/measure localmass/v1/model
+    localmass/v1/re_kl localmass/v1/user_model
   SERVICE localmass/v1/service)
 
 # Apart from localmass::proto, because a program may hold only one copy of a

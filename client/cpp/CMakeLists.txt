@@ -12,6 +12,13 @@ localmass_library(client
 target_include_directories(localmass_client PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
+set(policy ${PROJECT_SOURCE_DIR}/proto/service_config.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${policy})
+file(READ ${policy} service_config)
+configure_file(service_config.h.in generated/service_config.h @ONLY)
+target_include_directories(localmass_client PRIVATE
+  ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 if(LOCALMASS_BUILD_TESTS)
   find_package(Eigen3 CONFIG REQUIRED)
 endif()

@@ -13,34 +13,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/cpp/local_target.h"
+#include "service_config.h"
 
 namespace localmass::internal {
 namespace {
-
-// Every call is repeatable, so it is always safe to retry. A server's gRPC
-// says CANCELLED to a call that crosses its shutdown, and RESOURCE_EXHAUSTED
-// when its buffers are full; a call that the caller cancels is never retried.
-// The tokens must outlast all the calls that one dying replica can fail at
-// once. A stream that gRPC retries can hang past its deadline, so RunWithModel
-// starts again by itself. client/python/src/localmass/_channel.py holds the
-// same policy.
-constexpr char kServiceConfig[] = R"({
-  "loadBalancingConfig": [{"round_robin": {}}],
-  "healthCheckConfig": {"serviceName": ""},
-  "methodConfig": [{
-    "name": [{"service": "localmass.v1.LocalMassService"}],
-    "retryPolicy": {
-      "maxAttempts": 4,
-      "initialBackoff": "0.1s",
-      "maxBackoff": "2s",
-      "backoffMultiplier": 3,
-      "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED", "RESOURCE_EXHAUSTED"]
-    }
-  }, {
-    "name": [{"service": "localmass.v1.LocalMassService", "method": "RunWithModel"}]
-  }],
-  "retryThrottling": {"maxTokens": 1000, "tokenRatio": 0.1}
-})";
 
 constexpr unsigned kCertificateReloadSeconds = 1;
 constexpr int kMaxReconnectBackoffMs = 5000;

@@ -1,0 +1,3 @@
+add_executable(localmass-render main.cc)
+target_include_directories(localmass-render PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(localmass-render PRIVATE localmass::html localmass::report)

@@ -1,0 +1,1 @@
+#include "localmass/core/bayes_factor.h"

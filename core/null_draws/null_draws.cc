@@ -1,0 +1,1 @@
+#include "core/null_draws/null_draws.h"
