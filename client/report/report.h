@@ -10,6 +10,7 @@
 #include "client/report/layout.h"
 #include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
+#include "localmass/v1/bayes_factor.pb.h"
 #include "localmass/v1/mass_index.pb.h"
 #include "localmass/v1/re_kl.pb.h"
 
@@ -24,6 +25,7 @@ std::string Table(const v1::EstimateMassIndexResponse& response);
 std::string Table(const v1::ComputeReKlBoundsResponse& response);
 std::string Table(const v1::AuditCoordinatesResponse& response,
                   Target target = Target::kMeasure);
+std::string Table(const v1::ComputeBayesFactorsResponse& response);
 std::string Table(const Fit& fit);
 std::string Table(const Coefficient& coefficient);
 
@@ -36,6 +38,7 @@ std::vector<Row> Rows(const v1::ComputeBallMassResponse& response);
 std::vector<Row> Rows(const v1::EstimateMassIndexResponse& response);
 std::vector<Row> Rows(const v1::ComputeReKlBoundsResponse& response);
 std::vector<Row> Rows(const v1::AuditCoordinatesResponse& response);
+std::vector<Row> Rows(const v1::ComputeBayesFactorsResponse& response);
 std::vector<Row> Rows(const Coefficient& coefficient);
 std::vector<Row> VariableRows(const v1::AuditCoordinatesResponse& response);
 // The joint regions that differ; only a header where none does.
@@ -49,6 +52,7 @@ std::vector<std::string> Notes(const v1::ComputeBallMassResponse& response);
 std::vector<std::string> Notes(const v1::EstimateMassIndexResponse& response);
 std::vector<std::string> Notes(const v1::ComputeReKlBoundsResponse& response);
 std::vector<std::string> Notes(const v1::AuditCoordinatesResponse& response);
+std::vector<std::string> Notes(const v1::ComputeBayesFactorsResponse& response);
 std::vector<std::string> Notes(const Fit& fit);
 std::vector<std::string> Notes(const Coefficient& coefficient);
 
@@ -58,6 +62,7 @@ std::string Conclusion(const v1::EstimateMassIndexResponse& response);
 std::string Conclusion(const v1::ComputeReKlBoundsResponse& response);
 std::string Conclusion(const v1::AuditCoordinatesResponse& response,
                        Target target = Target::kMeasure);
+std::string Conclusion(const v1::ComputeBayesFactorsResponse& response);
 std::string Conclusion(const Fit& fit);
 std::string Conclusion(const Coefficient& coefficient);
 
@@ -67,6 +72,7 @@ std::string Csv(const v1::ComputeBallMassResponse& response);
 std::string Csv(const v1::EstimateMassIndexResponse& response);
 std::string Csv(const v1::ComputeReKlBoundsResponse& response);
 std::string Csv(const v1::AuditCoordinatesResponse& response);
+std::string Csv(const v1::ComputeBayesFactorsResponse& response);
 std::string Csv(const Fit& fit);
 std::string Csv(const Coefficient& coefficient);
 

@@ -8,6 +8,7 @@
 #include "client/report/report.h"
 #include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
+#include "localmass/v1/bayes_factor.pb.h"
 #include "localmass/v1/mass_index.pb.h"
 #include "localmass/v1/re_kl.pb.h"
 
@@ -33,6 +34,8 @@ std::string Page(const Subject& subject,
 std::string Page(const Subject& subject,
                  const v1::AuditCoordinatesResponse& response,
                  bool ranked = true);
+std::string Page(const Subject& subject,
+                 const v1::ComputeBayesFactorsResponse& response);
 
 // An index beside the masses around the same center. Without any, the page has
 // no plot.
