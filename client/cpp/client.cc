@@ -252,6 +252,12 @@ absl::StatusOr<v1::AuditCoordinatesResponse> Client::AuditCoordinates(
                              {options});
 }
 
+absl::StatusOr<v1::ComputeBayesFactorsResponse> Client::ComputeBayesFactors(
+    const v1::ComputeBayesFactorsRequest& request,
+    const CallOptions& options) const {
+  return connection_->Call(&Service::ComputeBayesFactors, request, options);
+}
+
 absl::StatusOr<v1::AnalyzeModelResponse> Client::AnalyzeModel(
     const v1::AnalyzeModelRequest& request, const CallOptions& options) const {
   return connection_->Call(&Service::AnalyzeModel, request, options);

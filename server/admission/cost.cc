@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/audit/cost.h"
+#include "core/bayes/cost.h"
 #include "core/coordinates/cost.h"
 #include "core/divergence/cost.h"
 #include "core/exec/limits.h"
@@ -35,6 +36,8 @@ constexpr double kSearchBytesOnWire = 30;
 constexpr double kRatioTestBytesOnWire = 45;
 constexpr double kHistogramBytesOnWire = 3 * 8 * 256;
 constexpr double kScatterBytesOnWire = 2 * 17 * 400;
+constexpr double kBayesFactorBytesOnWire = 64;
+constexpr double kReasonBytesOnWire = 400;
 constexpr double kTextBytesOnWire = 200;
 constexpr double kTemperingBytesOnWire = 8000;
 
@@ -256,6 +259,28 @@ absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
       SummaryBytes(request.target(), request.approximation());
   cost.working_bytes +=
       AlignmentBytes(request.target(), request.approximation());
+  return cost;
+}
+
+absl::StatusOr<Cost> EstimateCost(const v1::ComputeBayesFactorsRequest& request,
+                                  const Limits& limits) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const MeasureSize prior,
+      Survey(request.prior(), FieldPath("prior"), limits));
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const MeasureSize posterior,
+      Survey(request.posterior(), FieldPath("posterior"), limits));
+  MeasureSize both = prior;
+  both.Include(posterior);
+  Cost cost = Preparation(both, request.center_size() + request.radius_size());
+  cost += core::BayesFactorsDemand(prior, posterior);
+  cost.working_bytes += AlignmentBytes(request.prior(), request.posterior());
+  const double name =
+      std::max(LongestName(request.prior()), LongestName(request.posterior()));
+  cost.response_bytes += kModelBytesOnWire +
+                         SummaryBytes(request.prior(), request.posterior()) +
+                         (kBayesFactorBytesOnWire + kReasonBytesOnWire + name) *
+                             posterior.dimension;
   return cost;
 }
 

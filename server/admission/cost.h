@@ -7,6 +7,7 @@
 #include "core/measure/size.h"
 #include "localmass/v1/audit.pb.h"
 #include "localmass/v1/ball_mass.pb.h"
+#include "localmass/v1/bayes_factor.pb.h"
 #include "localmass/v1/coordinate_masses.pb.h"
 #include "localmass/v1/mass_index.pb.h"
 #include "localmass/v1/model.pb.h"
@@ -34,6 +35,8 @@ absl::StatusOr<Cost> EstimateCost(const v1::EstimateMassIndexRequest& request,
 absl::StatusOr<Cost> EstimateCost(const v1::ComputeReKlBoundsRequest& request,
                                   const Limits& limits);
 absl::StatusOr<Cost> EstimateCost(const v1::AuditCoordinatesRequest& request,
+                                  const Limits& limits);
+absl::StatusOr<Cost> EstimateCost(const v1::ComputeBayesFactorsRequest& request,
                                   const Limits& limits);
 absl::StatusOr<Cost> EstimateCost(const v1::AnalyzeModelRequest& request,
                                   const Limits& limits);

@@ -80,7 +80,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size,
                                           size_t max_size, unsigned seed) {
   namespace v1 = localmass::v1;
   using google::protobuf::Message;
-  const std::array<const Message*, 8> prototypes = {
+  const std::array<const Message*, 9> prototypes = {
       &v1::ComputeBallMassRequest::default_instance(),
       &v1::EstimateMassIndexRequest::default_instance(),
       &v1::ComputeReKlBoundsRequest::default_instance(),
@@ -88,7 +88,8 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size,
       &v1::AnalyzeModelRequest::default_instance(),
       &v1::RunBatchRequest::default_instance(),
       &v1::RunWithModelRequest::default_instance(),
-      &v1::ComputeCoordinateMassesRequest::default_instance()};
+      &v1::ComputeCoordinateMassesRequest::default_instance(),
+      &v1::ComputeBayesFactorsRequest::default_instance()};
   std::minstd_rand random(seed);
   if (size > 1 && random() % 2 == 0) {
     const std::unique_ptr<Message> request(

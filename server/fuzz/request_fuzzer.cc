@@ -117,7 +117,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using localmass::server::Serve;
   if (size == 0) return 0;
   const std::string request(data + 1, data + size);
-  switch (data[0] % 8) {
+  switch (data[0] % 9) {
     case 0:
       Serve<v1::ComputeBallMassRequest, v1::ComputeBallMassResponse>(request);
       break;
@@ -142,6 +142,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     case 7:
       Serve<v1::ComputeCoordinateMassesRequest,
             v1::ComputeCoordinateMassesResponse>(request);
+      break;
+    case 8:
+      Serve<v1::ComputeBayesFactorsRequest, v1::ComputeBayesFactorsResponse>(
+          request);
       break;
     default:
       Serve<v1::RunBatchRequest, v1::RunBatchResponse>(request);

@@ -8,6 +8,7 @@
 #include "google/protobuf/arena.h"
 #include "localmass/v1/batch.pb.h"
 #include "server/admission/wire_scan.h"
+#include "server/convert/bayes_factor.h"
 #include "server/convert/comparison.h"
 #include "server/convert/loss.h"
 #include "server/convert/measure.h"
@@ -93,6 +94,12 @@ absl::StatusOr<core::Audit> Compute(const v1::AuditCoordinatesRequest& request,
                                 context);
 }
 
+absl::StatusOr<core::BayesFactors> Compute(
+    const v1::ComputeBayesFactorsRequest& request,
+    const RequestContext& context) {
+  return BayesFactorsOf(request, context);
+}
+
 absl::StatusOr<core::ModelAnalysis> Compute(
     const v1::AnalyzeModelRequest& request, const RequestContext& context) {
   return Analyze(request, context);
@@ -150,6 +157,9 @@ const CallOperation* FindOperation(
           v1::Result::kComputeReKlBoundsFieldNumber),
       MakeOperation<v1::AuditCoordinatesRequest, v1::AuditCoordinatesResponse>(
           v1::Result::kAuditCoordinatesFieldNumber),
+      MakeOperation<v1::ComputeBayesFactorsRequest,
+                    v1::ComputeBayesFactorsResponse>(
+          v1::Result::kComputeBayesFactorsFieldNumber),
       MakeOperation<v1::AnalyzeModelRequest, v1::AnalyzeModelResponse>(
           v1::Result::kAnalyzeModelFieldNumber),
   };

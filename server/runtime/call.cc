@@ -39,6 +39,8 @@ std::vector<Method> Methods() {
       {MethodNamed("EstimateMassIndex"), &RawService::RequestEstimateMassIndex},
       {MethodNamed("ComputeReKlBounds"), &RawService::RequestComputeReKlBounds},
       {MethodNamed("AuditCoordinates"), &RawService::RequestAuditCoordinates},
+      {MethodNamed("ComputeBayesFactors"),
+       &RawService::RequestComputeBayesFactors},
       {MethodNamed("AnalyzeModel"), &RawService::RequestAnalyzeModel},
       {MethodNamed("RunBatch"), &RawService::RequestRunBatch},
   };

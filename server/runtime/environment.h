@@ -23,7 +23,9 @@ using RawService = v1::LocalMassService::WithRawMethod_ComputeBallMass<
                     v1::LocalMassService::WithRawMethod_AnalyzeModel<
                         v1::LocalMassService::WithRawMethod_RunBatch<
                             v1::LocalMassService::WithRawMethod_RunWithModel<
-                                v1::LocalMassService::Service>>>>>>>>;
+                                v1::LocalMassService::
+                                    WithRawMethod_ComputeBayesFactors<
+                                        v1::LocalMassService::Service>>>>>>>>>;
 
 // What a server's calls share.
 struct CallEnvironment {

@@ -79,6 +79,9 @@ class Client {
   absl::StatusOr<v1::AuditCoordinatesResponse> AuditCoordinates(
       const v1::AuditCoordinatesRequest& request,
       const CallOptions& options = {}) const;
+  absl::StatusOr<v1::ComputeBayesFactorsResponse> ComputeBayesFactors(
+      const v1::ComputeBayesFactorsRequest& request,
+      const CallOptions& options = {}) const;
   absl::StatusOr<v1::AnalyzeModelResponse> AnalyzeModel(
       const v1::AnalyzeModelRequest& request,
       const CallOptions& options = {}) const;
