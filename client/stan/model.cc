@@ -127,7 +127,7 @@ absl::Status StanModel::Describe() {
   if (dimension > core::kMostModelDimensions) {
     return absl::InvalidArgumentError(
         absl::StrCat("it has ", dimension, " free parameters, and at most ",
-                     core::kMostModelDimensions, " are served"));
+                     core::kMostModelDimensions, " are supported"));
   }
   const size_t parameters = SplitColumns(bridge_->names(handle_, 0)).size();
   const std::vector<std::string> names =

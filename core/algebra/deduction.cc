@@ -57,9 +57,11 @@ Deduction Setting::Attempt(double share,
   if (auto deduction = allowance.Attempt(share, rule)) {
     return *std::move(deduction);
   }
-  return Found(Finding::kUnknown,
-               absl::StrCat("The exact expansion passes its limit of ",
-                            allowance.limit(), "."));
+  return Found(
+      Finding::kUnknown,
+      absl::StrCat(
+          "The exact expansion was stopped, because it exceeds the limit of ",
+          allowance.limit(), "."));
 }
 
 std::string Setting::Name(const Variables& variables) const {
@@ -121,10 +123,12 @@ Deduction OfSeparateSum(const std::vector<Deduction>& parts) {
     sum.coefficient += part.coefficient;
     sum.multiplicity += part.multiplicity - 1;
   }
-  return After(absl::StrCat("It is a sum of ", parts.size(),
-                            " parts in separate parameters, whose coefficients "
-                            "add, as do their multiplicities less 1."),
-               sum);
+  return After(
+      absl::StrCat("The expression is a sum of ", parts.size(),
+                   " parts that share no parameters. Its coefficient is the "
+                   "sum of their coefficients, and its multiplicity is 1 plus "
+                   "the sum of (multiplicity - 1) over the parts."),
+      sum);
 }
 
 Deduction OfSeparateGroups(const std::vector<Polynomials>& groups,
@@ -156,22 +160,26 @@ Deduction OfSeparateProduct(const std::vector<Deduction>& factors) {
     least.finding =
         HasExponents(least) ? Finding::kUpperBound : Finding::kUnknown;
   }
-  return After(absl::StrCat("It is a product of ", factors.size(),
-                            " factors in separate parameters, so the least "
-                            "coefficient holds, and ties add multiplicities."),
-               least);
+  return After(
+      absl::StrCat(
+          "The expression is a product of ", factors.size(),
+          " factors that share no parameters. Its coefficient is the smallest "
+          "of their coefficients, and its multiplicity is the sum of the "
+          "multiplicities of the factors that have that coefficient."),
+      least);
 }
 
 Deduction WithCoordinate(int order, const std::string& reason, Deduction rest,
                          const Setting& setting) {
   const Rational own = 1 / (order * setting.power);
   if (rest.finding == Finding::kConstant) {
-    rest = Found(Finding::kProved, "Nothing else is left.");
+    rest = Found(Finding::kProved, "No other terms remain.");
   }
   if (!HasExponents(rest)) return After(reason + ".", std::move(rest));
   rest.coefficient += own;
-  return After(absl::StrCat(reason, ", which adds ", own.str(), "."),
-               std::move(rest));
+  return After(
+      absl::StrCat(reason, ", which adds ", own.str(), " to the coefficient."),
+      std::move(rest));
 }
 
 }  // namespace localmass::core::algebra

@@ -52,9 +52,10 @@ Deduction OfRise(const Outline& outline, const Setting& setting) {
     odd = Times(odd, sign == 0 ? sum.factors[i] : Term(sign), allowance);
   }
   if (odd == Term(-1)) {
-    return Found(Finding::kNotMinimum,
-                 absl::StrCat("The point is a maximum: the loss falls with ",
-                              setting.Name(VariablesOf(sum.factors)), "."));
+    return Found(
+        Finding::kNotMinimum,
+        absl::StrCat("The point is a maximum of the loss, as a function of ",
+                     setting.Name(VariablesOf(sum.factors)), "."));
   }
   const Finding sign =
       IsConstant(odd)
@@ -71,8 +72,10 @@ Deduction OfRise(const Outline& outline, const Setting& setting) {
   Deduction size = OfSumOfProducts(sum, Extent::kNearOrigin, setting);
   if (sign == Finding::kProved) return size;
   if (size.finding == Finding::kProved) size.finding = Finding::kUpperBound;
-  return After("Its factors of odd power are not proved to keep their sign.",
-               std::move(size));
+  return After(
+      "The factors that have odd powers could not be proved to keep one sign "
+      "near the point.",
+      std::move(size));
 }
 
 Deduction OfDistance(absl::Span<const Program> quantities,
@@ -99,7 +102,8 @@ Deduction OfDistance(absl::Span<const Program> quantities,
     return deduction;
   }
   return After(
-      "The squared distance from the centre is taken at all its zeros.",
+      "The squared distance of the quantities from the center is treated as a "
+      "loss, and its most singular zero decides the coefficient.",
       std::move(deduction));
 }
 
@@ -109,15 +113,15 @@ std::string ConclusionOf(const Deduction& it) {
       return absl::StrCat("So the coefficient is ", it.coefficient.str(),
                           ", with multiplicity ", it.multiplicity, ".");
     case Finding::kUpperBound:
-      return absl::StrCat("So ", it.coefficient.str(),
-                          " is an upper bound on the coefficient, and is not "
-                          "proved to be attained.");
+      return absl::StrCat(
+          "So ", it.coefficient.str(),
+          " is an upper bound on the coefficient, which may be smaller.");
     case Finding::kConstant:
       return "The polynomial is constant.";
     case Finding::kNotMinimum:
       return "So the point is not a minimum.";
     case Finding::kNoZeros:
-      return "So the quantities stay away from the centre.";
+      return "So the quantities stay away from the center.";
     case Finding::kUnknown:
       break;
   }
@@ -146,10 +150,10 @@ absl::StatusOr<ExactExponents> Deduce(
       setting.Attempt(1, [&] { return rule(reader, setting); });
   LOCALMASS_RETURN_IF_ERROR(allowance.Settle());
   if (reader.met_rounded_number() && allowance.nearly_cancelled) {
-    deduction =
-        Found(Finding::kUnknown,
-              "Terms cancel to within the rounding of a number that is "
-              "no short fraction, so rounding would decide the answer.");
+    deduction = Found(Finding::kUnknown,
+                      "Some terms cancel to within rounding error, and a "
+                      "number in the input is not a simple fraction, so it is "
+                      "not known whether they cancel exactly.");
   } else if (allowance.cancelled && !reader.Describe().empty()) {
     deduction = After(reader.Describe(), std::move(deduction));
   }
@@ -159,7 +163,7 @@ absl::StatusOr<ExactExponents> Deduce(
     // The last steps say why a finding is no stronger.
     const auto first = steps.begin() + kMostSentences / 2;
     const auto last = steps.end() - kMostSentences / 2 + 1;
-    *first = absl::StrCat("Then come ", last - first, " more such steps.");
+    *first = absl::StrCat("The next ", last - first, " steps are not shown.");
     steps.erase(first + 1, last);
   }
   const bool proved = deduction.finding == Finding::kProved;
@@ -186,8 +190,9 @@ absl::StatusOr<ExactExponents> ExponentsOfLoss(const Program& loss,
                         [](double x) { return x == 0; })) {
           return deduction;
         }
-        return After("Each parameter is measured from the point.",
-                     std::move(deduction));
+        return After(
+            "The parameters are shifted so that the point is the origin.",
+            std::move(deduction));
       });
 }
 

@@ -57,7 +57,7 @@ Deduction BySolving(Polynomials generators, int chosen, int x,
                  "from the origin.");
   }
   return WithCoordinate(
-      1, "One equation is solved everywhere for " + setting.names[x],
+      1, "One equation can be solved at every point for " + setting.names[x],
       std::move(rest), setting);
 }
 
@@ -90,13 +90,14 @@ Deduction OfLevelSet(const Polynomial& generator, const Setting& setting) {
       return OddPart(term.first).empty() && term.second.sign() == sign;
     });
   };
-  Deduction none =
-      Found(Finding::kNoZeros, subject + " has sides of opposite signs.");
-  Deduction smooth = setting.Proved(
-      1, 1,
-      subject +
-          " has solutions, and Euler's identity shows that its gradient is 0 "
-          "at none");
+  Deduction none = Found(
+      Finding::kNoZeros,
+      subject + " has no solution, because its two sides have opposite signs.");
+  Deduction smooth =
+      setting.Proved(1, 1,
+                     subject +
+                         " has solutions, and Euler's identity shows that its "
+                         "gradient is not 0 at any of them");
   if (all_even_with_sign(1)) return none;
   if (all_even_with_sign(-1)) return smooth;
   // Weights of any signs will do, if they give each term the degree 1.
@@ -162,10 +163,10 @@ Deduction ByTrialPoints(const Polynomials& generators, const Setting& setting) {
   constexpr int kMostZeros = 4;
   Allowance& allowance = setting.allowance;
   const Variables variables = VariablesOf(generators);
-  Deduction best =
-      Found(Finding::kUnknown,
-            absl::StrCat("No rule describes the zeros in ",
-                         setting.Name(variables), ", and none was found."));
+  Deduction best = Found(
+      Finding::kUnknown,
+      absl::StrCat("No rule describes the zeros in ", setting.Name(variables),
+                   ", and no zero was found at the trial points."));
   std::set<Point> zeros;
   std::set<int> signs;
   for (const Point& point : TrialPoints(variables, allowance)) {

@@ -84,7 +84,7 @@ class IslCone {
     const Owned<char, std::free> text(isl_val_to_str(least.get()));
     if (text == nullptr || isl_basic_set_is_rational(set.get()) != 1 ||
         isl_val_is_rat(least.get()) != isl_bool_true) {
-      allowance_.Exceed("what isl can solve");
+      allowance_.Exceed("the linear programme solver");
       return std::nullopt;
     }
     return Rational(text.get());

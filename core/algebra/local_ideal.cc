@@ -76,8 +76,10 @@ Deduction ByElimination(Polynomials generators, const Setting& setting) {
   for (Polynomial& f : generators) {
     f = Substituted(f, x, above, parts[1], allowance);
   }
-  return WithCoordinate(1, "One of the terms is solved for " + setting.names[x],
-                        OfLocalIdeal(std::move(generators), setting), setting);
+  return WithCoordinate(
+      1,
+      "One of the squared terms is set to 0 and solved for " + setting.names[x],
+      OfLocalIdeal(std::move(generators), setting), setting);
 }
 
 Deduction ByIdealPolyhedron(const Polynomials& generators,

@@ -127,7 +127,8 @@ Deduction ByPolyhedron(const Polynomial& f, const Setting& setting) {
     return setting.Proved(
         newton.coefficient, newton.multiplicity,
         leading.size() == 1
-            ? "The term in " + setting.Spell(leading[0]) + " leads"
+            ? "The term in " + setting.Spell(leading[0]) +
+                  " dominates near the point"
             : subject + " has only positive even terms on its compact faces");
   }
   return Stronger(
@@ -171,18 +172,20 @@ Deduction ByCompletingSquare(const Polynomial& f, int shifts,
       AddMultiple(rest, -scale / 4, {}, Times(parts[1], parts[1], allowance),
                   allowance);
     }
-    return WithCoordinate(
-        2, "The square in " + setting.names[x] + " is completed and set aside",
-        OfMinimumWithShifts(rest, shifts, setting), setting);
+    return WithCoordinate(2,
+                          "Completing the square in " + setting.names[x] +
+                              " separates a quadratic term",
+                          OfMinimumWithShifts(rest, shifts, setting), setting);
   }
   if (shifts == kMostShifts) return {};
   const Polynomial shift =
       Scaled(PartOfDegree(parts[1], OrderOf(parts[1])),
              -1 / (2 * CoefficientOf(parts[2], {})), allowance);
-  return After(
-      "A change of coordinates moves " + setting.names[x] + " to its valley.",
-      OfMinimumWithShifts(Shifted(f, x, shift, allowance), shifts + 1,
-                          setting));
+  return After("A change of coordinates shifts " + setting.names[x] +
+                   " by a polynomial in the other parameters, to remove the "
+                   "lowest terms that are linear in it.",
+               OfMinimumWithShifts(Shifted(f, x, shift, allowance), shifts + 1,
+                                   setting));
 }
 
 Deduction OfMinimumWithShifts(const Polynomial& f, int shifts,
@@ -296,8 +299,10 @@ Deduction OfMagnitude(const Polynomial& f, const Setting& setting) {
         OfMinimum(Scaled(f, side, setting.allowance), setting);
     if (one_sided.finding == Finding::kNotMinimum) continue;
     if (one_sided.finding == Finding::kProved) {
-      return After("A factor keeps one sign, and is taken by itself.",
-                   std::move(one_sided));
+      return After(
+          "A factor keeps one sign near the point, so it is analysed as a loss "
+          "with a minimum there.",
+          std::move(one_sided));
     }
     return one_sided;
   }

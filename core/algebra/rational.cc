@@ -92,7 +92,8 @@ std::string NumberReader::Describe() const {
     examples.push_back(absl::StrFormat("%.15g as %s", x, reading.str()));
   }
   return absl::StrCat(
-      "Numbers are read as the short fractions that they round from",
+      "Numbers that equal a simple fraction to within rounding are read as "
+      "that fraction",
       examples.empty() ? "" : ": ", absl::StrJoin(examples, ", "), ".");
 }
 

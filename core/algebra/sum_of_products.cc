@@ -72,9 +72,9 @@ class ProductRules {
     if (!allowance_.ok()) return {};
     if (products.empty()) return {.finding = Finding::kConstant};
     if (products[0].empty()) {
-      return Found(
-          Finding::kNoZeros,
-          "A constant other than 0 is added to terms of its own sign.");
+      return Found(Finding::kNoZeros,
+                   "The expression is never 0, because it adds a nonzero "
+                   "constant to terms of the same sign.");
     }
     std::vector<Variables> sets;
     sets.reserve(products.size());

@@ -116,8 +116,8 @@ bool ReportWeights(const Measure& p, const Measure& q, Audit& audit,
   work.Warn("HEAVY_WEIGHTS",
             absl::StrCat("The importance weights have ",
                          DescribeHeavyTail(worst->pareto_k, worst->threshold),
-                         ": a few draws carry them, so every verdict is "
-                         "inconclusive."));
+                         ": a few draws carry most of the weight, so every "
+                         "verdict is inconclusive."));
   return true;
 }
 
@@ -168,7 +168,8 @@ absl::StatusOr<Audit> AuditCoordinates(const Measure& target,
   LOCALMASS_RETURN_IF_ERROR(CheckOptions(options, matching));
   if (options.corrected_draws && !As<ModelNode>(target)) {
     return FieldError("corrected_draws",
-                      " is set; only a target that is a log density has them");
+                      " is set; draws can be corrected only when the target is "
+                      "a log density");
   }
   Work work(context);
   LOCALMASS_ASSIGN_OR_RETURN(

@@ -69,7 +69,7 @@ class Examination {
         plan_.HasDraws() ? CompareScores() : CompareGaussians());
     if (regions.empty()) {
       return Dependence{.method =
-                            "fewer than two coordinates take enough "
+                            "fewer than two coordinates take enough distinct "
                             "values to be ranked"};
     }
     return Report(std::move(regions));
@@ -89,18 +89,18 @@ class Examination {
     double cost = CostOfProduct(count, plan_.HasDraws() ? 1000 : count, count);
     for (const JointSide& side : sides_) {
       if (side.coupling == Coupling::kOther)
-        return "it is known only for draws, Gaussians and independent "
-               "coordinates";
+        return "dependence can be examined only for draws, Gaussians and "
+               "measures with independent coordinates";
       if (side.coupling == Coupling::kDraws && side.Rows() < kFewestRows)
-        return absl::StrCat("a side has fewer than ", kFewestRows,
-                            " distinct rows");
+        return absl::StrCat("the target or the approximation has fewer than ",
+                            kFewestRows, " distinct rows");
       cost += 3 * static_cast<double>(count * (side.Rows() + SimulatedRows()));
       if (side.coupling == Coupling::kGaussian)
         cost += CostOfProduct(count, 30 * count + SimulatedRows(), count);
     }
     // Unless it was asked for, it must not cost the audit its answer.
     if (!plan_.options.joint && !work_.Foresee(cost).ok())
-      return "it would pass the limit of max_evaluations";
+      return "examining dependence would exceed the limit of max_evaluations";
     return "";
   }
 
@@ -170,9 +170,10 @@ class Examination {
       return "an exact search of every linear combination of normal scores";
     return absl::StrCat(
         "the ", projections,
-        " pairs, funnels and directions of normal scores that differ most in "
-        "one half of the rows, tested on the other",
-        has_rough_ranks_ ? "; some ranks are too rough to show that it is kept"
+        " pairs, funnels and linear combinations of normal scores that differ "
+        "most in one half of the draws were tested on the other half",
+        has_rough_ranks_ ? "; some ranks are too imprecise to show that the "
+                           "dependence is kept"
                          : "");
   }
 
@@ -226,10 +227,10 @@ absl::StatusOr<Dependence> ExamineDependence(const AuditPlan& plan,
                              Examination(plan, work).Run());
   dependence.counted = plan.options.joint;
   if (!dependence.verdict && dependence.counted) {
-    work.Warn(
-        "DEPENDENCE_NOT_EXAMINED",
-        absl::StrCat("The dependence was not examined, since ",
-                     dependence.method, ". So the verdict cannot be kept."));
+    work.Warn("DEPENDENCE_NOT_EXAMINED",
+              absl::StrCat(
+                  "The dependence was not examined, since ", dependence.method,
+                  ". The overall verdict therefore cannot be \"kept\"."));
   }
   return dependence;
 }

@@ -267,7 +267,8 @@ std::string Diagnose(AuditSide& p, AuditSide& q, const Decision& decision) {
   const Ruling& ruling = decision.ruling;
   if (ruling.verdict == Verdict::kKept) return "within the factor";
   if (ruling.Tier() > 1) return DescribeDifference(p, q, decision);
-  if (!ruling.p.share && !ruling.q.share) return "rounding error decides";
+  if (!ruling.p.share && !ruling.q.share)
+    return "rounding error is too large to tell";
   return ruling.IsSuggestive() ? "perhaps " + DescribeDifference(p, q, decision)
                                : "too few draws to tell";
 }

@@ -127,10 +127,11 @@ absl::StatusOr<std::vector<Contender>> RankContenders(
       CouldPrecede(shortlist.back(), best.back(), plan.options.alpha)) {
     work.Warn(
         "RANKING_APPROXIMATE",
-        absl::StrCat("The findings are the most divergent of the ", available,
-                     " coordinates whose masses differ most; another may "
-                     "be more divergent still. Verdicts and summaries "
-                     "cover every coordinate."));
+        absl::StrCat(
+            "The divergence was computed only for the ", available,
+            " coordinates whose masses differ most, so a coordinate that is "
+            "not listed may have a larger divergence than one that is. The "
+            "verdicts and summaries still cover every coordinate."));
   }
   return best;
 }

@@ -23,12 +23,12 @@ constexpr double kCoarsestRounding = 0.2;
 
 void WarnOfShortChain(const AuditSide& side, Work& work) {
   if (side.TailEffectiveDraws() >= kFewestEffectiveDraws) return;
-  work.Warn(
-      "FEW_EFFECTIVE_DRAWS",
-      absl::StrFormat(
-          "In the tails of some coordinate, %d draws have an effective size "
-          "of only%3.0f. A chain so short may have missed a region altogether.",
-          side.Rows(), side.TailEffectiveDraws()));
+  work.Warn("FEW_EFFECTIVE_DRAWS",
+            absl::StrFormat(
+                "In the tails of at least one coordinate, %d draws have an "
+                "effective size of only %.0f. A chain this short may have "
+                "missed a region altogether. Run the sampler for longer.",
+                side.Rows(), side.TailEffectiveDraws()));
 }
 
 BallMass Report(const SideMass& mass, double radius) {

@@ -363,12 +363,12 @@ std::optional<Warning> Alignment::WarningOfGuesses() const {
   if (guesses.empty()) return std::nullopt;
   return Warning{
       "INDICES_ASSUMED",
-      absl::StrCat(
-          "The elements of ", guesses.size(),
-          guesses.size() == 1 ? " array" : " arrays",
-          " could be paired in more than one way, as where indices may "
-          "count from 0 or from 1. The matching takes ",
-          guesses[0], "; if that is wrong, so is the answer.")};
+      absl::StrCat("The elements of ", guesses.size(),
+                   guesses.size() == 1 ? " array" : " arrays",
+                   " could be paired in more than one way, for example because "
+                   "indices may count from 0 or from 1. The matching takes ",
+                   guesses[0],
+                   ". Check this pairing, because the answer depends on it.")};
 }
 
 std::string Alignment::ClauseOnPositions() const {

@@ -156,7 +156,8 @@ absl::StatusOr<Matching> MatchCoordinates(
     return absl::InvalidArgumentError(absl::StrCat(
         "approximation has dimension ", approximation.dimension,
         "; it must have the target's, which is ", target.dimension,
-        ", unless both name their variables or one has one-value parameters"));
+        ", unless both name their variables, or one of them has a single value "
+        "for each parameter and so applies to any dimension"));
   }
   Matching matching{{}, dimension, dimension};
   const NamedCoordinates& named = p.empty() ? approximation : target;

@@ -27,32 +27,39 @@ void SetExponents(const Estimate& coefficient, std::optional<int> multiplicity,
 
 std::string WhyUnsettled(const Cooling& cooling, const CoolingLimit& limit) {
   if (cooling.ending == Cooling::kFlat) {
-    return "The least value is taken on a set that has volume, as far as "
-           "doubles can tell. If it truly is, the exponent is 0.";
+    return "In double precision, the function appears to equal its minimum on "
+           "a region of positive volume. If it really does, the exponent is 0.";
   }
   if (cooling.ending == Cooling::kRose)
-    return "The sampler found no way down to the point's own value.";
+    return "The sampler could not reach values as low as the value at the "
+           "point itself, so the exponent cannot be estimated.";
   switch (limit.status) {
     case CoolingLimit::kTooFewLevels:
       return cooling.ending == Cooling::kRounded
-                 ? "The values stopped agreeing with their gradients before "
-                   "the curve could settle. Rounding, noise or a wrong "
-                   "gradient does that."
-                 : "The curve was still rising, or the islands had stopped "
-                   "agreeing, before it could be read.";
+                 ? "The function's values stopped agreeing with its gradients "
+                   "before the estimate of the exponent had converged. The "
+                   "usual causes are rounding, noise in the values and a wrong "
+                   "gradient."
+                 : "Too few temperatures gave a usable estimate of the "
+                   "exponent: the estimate was still rising, or the sampler's "
+                   "independent runs had stopped agreeing.";
     case CoolingLimit::kNoShapeFits:
-      return "The curve has not settled: no usual approach to a limit fits it.";
+      return "The estimate of the exponent has not settled: it changes with "
+             "the temperature in a way that none of the usual forms of "
+             "convergence fits.";
     case CoolingLimit::kTooWide:
-      return "The curve has not settled: the limits that fit it are too far "
+      return "The estimate of the exponent has not settled: different ways to "
+             "extrapolate it to zero temperature give limits that are too far "
              "apart.";
     case CoolingLimit::kFrozen:
-      return "The particles stopped mixing, which makes the curve too high. So "
-             "it gives only an upper bound.";
+      return "The sampler stopped mixing, which makes the estimate of the "
+             "exponent too high. The estimate is therefore only an upper "
+             "bound.";
     case CoolingLimit::kSettled:
       break;
   }
-  return "The curve lies above the proved upper bound, so it has not reached "
-         "its limit.";
+  return "The estimate of the exponent lies above the proved upper bound, so "
+         "it has not converged.";
 }
 
 }  // namespace
@@ -77,13 +84,16 @@ void ConcludeFromCooling(const Cooling& cooling, const CoolingLimit& limit,
       return std::pow(cooling.levels[at].excess, 1 / factor);
     };
     index.derivation.push_back(absl::StrFormat(
-        "A tempered sampler with %d independent islands read the limit from %s "
-        "between %.2g and %.2g. "
-        "A change of behaviour below that range would not be seen.",
-        kIslands, sublevels == Sublevels::kOfLoss ? "values of e" : "radii",
+        "The exponent was extrapolated from %d independent runs of a tempered "
+        "sampler, at %s between %.2g and %.2g. A change of behaviour below "
+        "that range would not be seen.",
+        kIslands,
+        sublevels == Sublevels::kOfLoss ? "values of the excess loss e"
+                                        : "radii",
         level(limit.trusted - 1), level(limit.first_fitted)));
     if (cooling.ending == Cooling::kRounded)
-      index.derivation.emplace_back("Rounding kept it from going lower.");
+      index.derivation.emplace_back(
+          "Rounding errors kept the sampler from going below that range.");
   }
   Estimate found = limit.coefficient;
   if (is_read && limit.status == CoolingLimit::kSettled &&
@@ -92,16 +102,16 @@ void ConcludeFromCooling(const Cooling& cooling, const CoolingLimit& limit,
     if (bound < found.upper) {
       found.upper = bound;
       index.derivation.emplace_back(
-          "The interval ends at the proved upper bound.");
+          "The interval's upper end was lowered to the proved upper bound.");
     }
     if (limit.with_logarithm && !limit.multiplicity) {
-      work.Warn(
-          "LOG_FACTOR_UNSEEN",
-          absl::StrFormat("Over the range that was read, a logarithmic factor "
-                          "cannot be told from a slowly fading power. "
-                          "If there is one, the exponent is nearer %.3g. The "
-                          "interval allows for both.",
-                          factor * std::min(*limit.with_logarithm, bound)));
+      work.Warn("LOG_FACTOR_UNSEEN",
+                absl::StrFormat(
+                    "Over the range that was sampled, a logarithmic factor (a "
+                    "multiplicity above 1) cannot be distinguished from slow "
+                    "convergence. If there is such a factor, the exponent is "
+                    "nearer %.3g. The interval covers both cases.",
+                    factor * std::min(*limit.with_logarithm, bound)));
     }
     SetExponents(found, limit.multiplicity, sublevels, index);
     return;

@@ -76,8 +76,9 @@ void ReportNoMinimum(const LocalCooling& run, Work& work) {
   if (run.limit.status == CoolingLimit::kSettled && !run.has_strayed) {
     const Estimate& found = run.limit.coefficient;
     absl::StrAppendFormat(&message,
-                          " It may be close to one: for values of e above "
-                          "%.2g, the curve settles between %.3g and %.3g.",
+                          " The point may be close to a minimum: where the "
+                          "loss exceeds its value at the point by more than "
+                          "%.2g, the estimate settles between %.3g and %.3g.",
                           run.cooling.levels[run.limit.trusted - 1].excess,
                           found.lower, found.upper);
   }
@@ -96,18 +97,20 @@ void ConcludeFromRun(const LocalCooling& run, const ExactExponents& exact,
   if (run.has_strayed) {
     if (exact.finding == ExactExponents::kUpperBound)
       index.exponent_upper_bound = exact.coefficient;
-    work.Warn("UNDETERMINED",
-              absl::StrFormat("Even at a scale of %.3g, the particles left the "
-                              "point for another minimum. Try a smaller scale.",
-                              run.scale));
+    work.Warn(
+        "UNDETERMINED",
+        absl::StrFormat("Even at a scale of %.3g, the sampler moved away from "
+                        "the point to another minimum. Try a smaller scale.",
+                        run.scale));
     return;
   }
   if (run.scale < asked_scale) {
-    work.Warn("SCALE_REDUCED",
-              absl::StrFormat(
-                  "At a scale of %.3g the particles left the point for a lower "
-                  "or more singular minimum, so the scale was reduced to %.3g.",
-                  asked_scale, run.scale));
+    work.Warn(
+        "SCALE_REDUCED",
+        absl::StrFormat(
+            "At a scale of %.3g the sampler moved away from the point to a "
+            "lower or more singular minimum, so the scale was reduced to %.3g.",
+            asked_scale, run.scale));
   }
   ConcludeFromCooling(run.cooling, run.limit, exact, Sublevels::kOfLoss, index,
                       work);

@@ -47,7 +47,7 @@ TEST(LearningCoefficient, IsDerivedForAPolynomialWithoutSampling) {
 TEST(LearningCoefficient, IsSampledWithTheMassesOfItsSublevelSets) {
   const MassIndex index = Of("log1p(a^2 + b^2)");
   ExpectCoefficient(index, 1);
-  EXPECT_THAT(index.derivation, Contains(HasSubstr("values of e between")));
+  EXPECT_THAT(index.derivation, Contains(HasSubstr("loss e between")));
   const std::vector<Tempering::Level> levels =
       index.tempering.value_or(Tempering()).levels;
   ASSERT_GT(levels.size(), 20);
@@ -92,7 +92,7 @@ TEST(LearningCoefficient, GivesNoNumberForALossThatIsFlatOnAQuadrant) {
   const MassIndex index = Of("fmax(a, 0)^2 + fmax(b, 0)^2");
   EXPECT_FALSE(index.exponent.has_value());
   EXPECT_THAT(index.warnings,
-              Contains(Field(&Warning::message, HasSubstr("has volume"))));
+              Contains(Field(&Warning::message, HasSubstr("positive volume"))));
 }
 
 // Minus (w0 w1 + w2 w3)^2, whose zeros are a cone of codimension 1.

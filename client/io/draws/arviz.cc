@@ -116,9 +116,10 @@ absl::Status CheckFileCouldHold(int64_t file_bytes, int64_t draws,
           kAlwaysPlausible + Product({kMostInAByte, file_bytes})) {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(absl::StrCat(
-      "it claims ", draws, " draws of ", numbers_in_draw,
-      " numbers, past the limit for a file of ", file_bytes, " bytes"));
+  return absl::InvalidArgumentError(
+      absl::StrCat("it claims ", draws, " draws of ", numbers_in_draw,
+                   " numbers, which is past the limit for a file of ",
+                   file_bytes, " bytes"));
 }
 
 // Unpacked, and with NaN for what was never written, as xarray would give them.
@@ -201,7 +202,8 @@ absl::StatusOr<int> FindGroup(int file, const std::string& wanted) {
   }
   return absl::InvalidArgumentError(absl::StrCat(
       "it has no group ", Quoted(name),
-      names.empty() ? ", nor any other" : "; after a #, name one of ",
+      names.empty() ? ", nor any other"
+                    : "; add #GROUP to the file's name, where GROUP is one of ",
       absl::StrJoin(names, ", ")));
 }
 

@@ -197,7 +197,7 @@ std::vector<std::string> NotesOnRoles(const std::vector<std::string>& columns,
       notes.push_back(
           absl::StrCat("Left out the column ",
                        columns[i].empty() ? absl::StrCat(i + 1) : columns[i],
-                       ", which holds words."));
+                       ", which holds text."));
     } else if (!columns[i].empty()) {
       bookkeeping.push_back(columns[i]);
     } else if (i == 0) {
@@ -208,7 +208,7 @@ std::vector<std::string> NotesOnRoles(const std::vector<std::string>& columns,
   if (!bookkeeping.empty()) {
     notes.push_back(absl::StrCat(
         "Left out as bookkeeping: ", absl::StrJoin(bookkeeping, ", "),
-        ". --select brings a column back."));
+        ". To keep such a column, name it in --select."));
   }
   return notes;
 }

@@ -132,9 +132,9 @@ absl::StatusOr<SelectedDraws> ParseCodaDraws(absl::string_view index,
         iterations.begin() + static_cast<int64_t>(entry.first_line) - 1;
     const auto end = iterations.begin() + static_cast<int64_t>(entry.last_line);
     if (std::adjacent_find(first, end, std::greater_equal()) != end) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the iterations of ", Quoted(entry.name),
-                       " do not rise, so the CODA index is another run's"));
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the iterations of ", Quoted(entry.name),
+          " do not increase, so the CODA index belongs to another run"));
     }
   }
   // Monitors that share few iterations would make a vast table of gaps.
@@ -142,7 +142,7 @@ absl::StatusOr<SelectedDraws> ParseCodaDraws(absl::string_view index,
   if (Product({std::ssize(row_of_iteration), std::ssize(*entries)}) >
       std::ssize(iterations) + kMostGaps) {
     return absl::InvalidArgumentError(
-        "its monitors share too few iterations to be read as draws");
+        "its monitored variables share too few iterations to be read as draws");
   }
   const std::vector<std::pair<double, size_t>> draws(row_of_iteration.begin(),
                                                      row_of_iteration.end());

@@ -50,7 +50,8 @@ absl::Status CheckName(absl::string_view name, size_t column) {
   if (absl::c_count(name, '[') > absl::c_count(name, ']')) {
     return absl::InvalidArgumentError(
         absl::StrCat("the name ", Quoted(name),
-                     " is cut at a separator; put such names in quotes"));
+                     " seems to be cut at a separator inside its brackets; put "
+                     "such names in quotes"));
   }
   return absl::OkStatus();
 }

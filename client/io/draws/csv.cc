@@ -89,14 +89,15 @@ absl::StatusOr<SelectedDraws> ReadParts(const Table& table,
     if (notes.size() == 1) {
       all = *std::move(sample);
     } else {
-      LOCALMASS_RETURN_IF_ERROR(At(name + " is no chain of the first one's run",
-                                   AppendChains(*std::move(sample), all)));
+      LOCALMASS_RETURN_IF_ERROR(
+          At(name + " cannot be a chain of the same run as the first file",
+             AppendChains(*std::move(sample), all)));
     }
   }
   all.notes = MergeNotes(notes, "each joined file");
   all.notes.insert(
       all.notes.begin(),
-      absl::StrCat("It is ", parts.size(),
+      absl::StrCat("The file consists of ", parts.size(),
                    " files joined together, which are read as chains."));
   return all;
 }
@@ -166,7 +167,7 @@ absl::StatusOr<SelectedDraws> ParseCsvDraws(
   if (options.weights.kind == WeightsOption::Kind::kAutomatic &&
       MayLackParamnames(table)) {
     notes.emplace_back(
-        "Took the first column for a parameter. If this is a GetDist chain, "
+        "Read the first column as a parameter. If this is a GetDist chain, "
         "put "
         "its .paramnames file beside it, or add #weights=[0] to its name.");
   }

@@ -125,7 +125,8 @@ TEST(Table, DropsOnlyRowsThatLackASelectedValue) {
   const std::string text = "chain,a,b,note\n0,1,NA,x\n0,2,5,y\n1,,6,z\n1,4\n";
   const auto both = Read(text, {.select = "a,b", .drop_missing = true});
   EXPECT_EQ(Text(both), "a b | 2 5 | chains 1");
-  EXPECT_EQ(Notes(both), "Left out 3 of 4 draws for a missing value.");
+  EXPECT_EQ(Notes(both),
+            "Left out 3 of 4 draws, because they have a missing value.");
   EXPECT_EQ(Text(Read(text, {.select = "b", .drop_missing = true})),
             "b | 5; 6 | chains 1 1");
   EXPECT_THAT(Read("a\nNA\n", {.drop_missing = true}),
@@ -169,7 +170,7 @@ TEST(Table, KeepsSpacesWithinNamesAndCells) {
 
 TEST(Table, SaysThatItLeavesOutWords) {
   const std::string text = "mu,model\n1,centred\n";
-  EXPECT_EQ(Notes(Read(text)), "Left out the column model, which holds words.");
+  EXPECT_EQ(Notes(Read(text)), "Left out the column model, which holds text.");
   EXPECT_THAT(Read(text, {.select = "model"}), IsRefusedFor("not a number"));
   EXPECT_THAT(Read("mu,tau\n1,#NUM!\n"), IsRefusedFor("not a number"));
 }
@@ -483,9 +484,10 @@ TEST(Stan, SaysWhenTheDigitsAreTooFewForWeights) {
         "# method = laplace\nlog_p__,log_q__,x\n" + log_density + ",-0.5,1\n",
         {.reweight = true});
   };
-  EXPECT_THAT(std::string(read("-1.23456e+06").status().message()),
-              HasSubstr("steps of 10, so rounding would decide the weights; "
-                        "run Stan with sig_figs=11"));
+  EXPECT_THAT(
+      std::string(read("-1.23456e+06").status().message()),
+      HasSubstr("steps of 10, so the weights would be mostly rounding error; "
+                "run Stan with sig_figs=11"));
   EXPECT_THAT(read("-12345.6")->notes, ElementsAre(HasSubstr("sig_figs=9")));
   EXPECT_THAT(read("-1234.56")->notes, ElementsAre());
   EXPECT_THAT(read("-1234567.891")->notes, ElementsAre());

@@ -56,10 +56,11 @@ class LayerFinder {
 
   absl::StatusOr<std::vector<Layer>> Run(std::vector<std::string>& notes) {
     if (patterns_.empty())
-      return absl::InvalidArgumentError("what follows the # names no tensor");
+      return absl::InvalidArgumentError("the text after the # names no tensor");
     if (MostStars(patterns_) > stars_) {
       return absl::InvalidArgumentError(
-          "loc needs as many stars as any other name after the #");
+          "after the #, the pattern for loc needs at least as many stars (*) "
+          "as every other pattern");
     }
     LOCALMASS_RETURN_IF_ERROR(SortTensors());
     const std::string& lead = *absl::c_find_if(
@@ -67,7 +68,8 @@ class LayerFinder {
         [&](const std::string& each) { return StarsIn(each) == stars_; });
     std::vector<Layer> layers;
     std::set<std::string> used;
-    std::string lack = "no tensor is left for " + Quoted(lead);
+    std::string lack = "every tensor that matches " + Quoted(lead) +
+                       " is taken by a more specific name";
     for (const auto& [key, name] : by_pattern_[lead]) {
       Layer layer{{key.empty() ? name : key}};
       if (const auto lacking = Fill(*MatchStars(lead, name), layer)) {
@@ -197,8 +199,8 @@ absl::StatusOr<std::vector<int64_t>> StridesInLayer(const Layer& layer,
       layer.shaped_by, " has the shape ", ShapeText(shape), ", but ", name,
       " has ", ShapeText(tensor.shape),
       ways.empty() ? ""
-                   : ", which fits more than one of its axes; save it with an "
-                     "extent of 1 on the others, as in (n, 1) for rows"));
+                   : ", which fits more than one of its axes; save it with a "
+                     "length of 1 on the other axes, as in (n, 1) for rows"));
 }
 
 }  // namespace localmass::io

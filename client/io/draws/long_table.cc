@@ -84,8 +84,8 @@ class Pivot {
       // Without the draws' numbers, an index cannot be told from a variable.
       if (slots_.size() == 1) return std::nullopt;
       return absl::InvalidArgumentError(
-          "it looks like a long table, but no column numbers its draws; call "
-          "that column draw");
+          "it looks like a long table, but no column numbers its draws; rename "
+          "the column of draw numbers to draw");
     }
     if (indices_.empty() || OnlyChainsDiffer()) return std::nullopt;
     LOCALMASS_RETURN_IF_ERROR(FillGrid());
@@ -94,11 +94,14 @@ class Pivot {
     for (const size_t column : indices_) indices.push_back(names_[column]);
     notes.push_back(absl::StrCat(
         "Read as a long table of ", draws_.size(),
-        " draws, whose rows are told apart by ", Listed(indices),
-        name_column_ ? "." : ". If that tells chains apart, call it chain."));
+        " draws. The rows of one draw are indexed by ", Listed(indices),
+        name_column_
+            ? "."
+            : ". If such a column identifies the chain, rename it to chain."));
     if (!descriptions_.empty()) {
-      notes.push_back(absl::StrCat("Left out what is the same in every draw: ",
-                                   Listed(descriptions_), "."));
+      notes.push_back(
+          absl::StrCat("Left out the columns that are the same in every draw: ",
+                       Listed(descriptions_), "."));
     }
     return MakeTable(notes);
   }
@@ -249,8 +252,8 @@ class Pivot {
       if (entry != kNoRow) {
         return absl::InvalidArgumentError(absl::StrCat(
             table_.Place(row, indices_.back()),
-            ": this long table has had this element of this draw before; it "
-            "needs a column for the chain, and one for each index"));
+            ": an earlier row has the same draw and the same element; a long "
+            "table needs a column for the chain, and one for each index"));
       }
       entry = row;
     }

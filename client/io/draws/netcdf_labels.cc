@@ -310,8 +310,9 @@ absl::Status NetcdfLabels::Check(const Variable& variable,
     const std::string problem =
         std::exchange(Find(name, variable.shape[axis]).problem, "");
     if (problem.empty()) continue;
-    notes.push_back(absl::StrCat("The labels of ", name, " ", problem,
-                                 ", so its elements go by their positions."));
+    notes.push_back(
+        absl::StrCat("The labels of ", name, " ", problem,
+                     ", so its elements are identified by position."));
   }
   return absl::OkStatus();
 }

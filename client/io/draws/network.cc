@@ -94,7 +94,7 @@ class WeightReader {
         core::LabelAt(weights_.pick.variable, index), " gets the ",
         valid.quantity, " ", *wrong, causes.empty() ? "" : ", since ",
         absl::StrJoin(causes, " and "), "; that must be ", valid.in_words,
-        ", so check what follows the #"));
+        ", so check the formulas after the #"));
   }
 
  private:
@@ -239,10 +239,11 @@ absl::Status CheckTensorType(const TensorRecipe& recipe,
                        (is_all_of(recipe.loc) || is_all_of(recipe.scale)))) {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(absl::StrCat(
-      name, " has the type ", Quoted(tensor.type_name),
-      tensor.type ? "; integers serve only within a formula, or for the spike"
-                  : "; save it as floats of 16, 32 or 64 bits"));
+  return absl::InvalidArgumentError(
+      absl::StrCat(name, " has the type ", Quoted(tensor.type_name),
+                   tensor.type ? "; a tensor of integers can be used only "
+                                 "within a formula, or as the spike"
+                               : "; save it as floats of 16, 32 or 64 bits"));
 }
 
 // Opens each tensor that the picks need, once.

@@ -119,7 +119,8 @@ TEST_F(Files, OfJagsAreReadFromEitherOfThePair) {
   Write("CODAchain2.txt", "11 1\n12 2\n11 3\n13 4\n11 5\n12 6\n");
   EXPECT_THAT(ReadDraws(Path("CODAchain2.txt")), IsRefused("is missing"));
   Write("CODAindex.txt", "a 1 3\nb 4 6\n");
-  EXPECT_THAT(ReadDraws(Path("CODAindex.txt")), IsRefused("another run's"));
+  EXPECT_THAT(ReadDraws(Path("CODAindex.txt")),
+              IsRefused("belongs to another run"));
   Write("CODAindex.txt", "a 1 2\n");
   EXPECT_THAT(ReadDraws(Path("CODAindex.txt")), IsRefused("calls for 2 lines"));
 }

@@ -90,8 +90,9 @@ absl::Status DrawCollector::Finish(absl::Span<const int64_t> order) {
   }
   if (missing == 0 && order.empty()) return absl::OkStatus();
   if (missing > 0) {
-    sample_.notes.push_back(absl::StrCat("Left out ", missing, " of ", draws,
-                                         " draws for a missing value."));
+    sample_.notes.push_back(
+        absl::StrCat("Left out ", missing, " of ", draws,
+                     " draws, because they have a missing value."));
   }
   std::vector<int64_t> kept;
   std::vector<double> kept_weights;
@@ -117,8 +118,8 @@ absl::Status AppendChains(SelectedDraws more, SelectedDraws& sample) {
   if ((!more.log_weights.empty() || !sample.log_weights.empty()) &&
       !(more.weights_count_repeats && sample.weights_count_repeats)) {
     return absl::InvalidArgumentError(
-        "each file's weights have a constant of their own, so weighted draws "
-        "must come from one file");
+        "the weights of different files may be normalised differently, so "
+        "weighted draws must come from one file");
   }
   if (more.stan_method != sample.stan_method) {
     const auto text = [](const SelectedDraws& each) {

@@ -20,8 +20,9 @@ std::string ScratchFolder() {
 
 absl::Status ScratchFailure(int error) {
   return absl::FailedPreconditionError(absl::StrCat(
-      "so many values need a temporary file in ", ScratchFolder(), " (",
-      std::strerror(error), "); set TMPDIR to another folder"));
+      "the values need a temporary file, which could not be used in ",
+      ScratchFolder(), " (", std::strerror(error),
+      "); set TMPDIR to another folder"));
 }
 
 }  // namespace

@@ -67,9 +67,9 @@ absl::StatusOr<Shards> OpenShards(const std::string& pattern,
   }
   if (const size_t promised = PromisedShards(paths->front());
       promised > paths->size()) {
-    shards.notes.push_back(
-        absl::StrCat("Read only ", paths->size(), " of the network's ",
-                     promised, " shards; a glob in quotes reads several."));
+    shards.notes.push_back(absl::StrCat(
+        "Read only ", paths->size(), " of the network's ", promised,
+        " shards. To read them all, give a glob in quotes."));
   }
   return shards;
 }

@@ -118,8 +118,8 @@ absl::Status StanRun::CheckDigitsOfDensities(
       absl::StrCat("; run Stan with sig_figs=",
                    std::min(digits + place + 4, kDigitsOfDouble));
   if (place >= kPlaceThatDecides) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(cause, "so rounding would decide the weights", remedy));
+    return absl::InvalidArgumentError(absl::StrCat(
+        cause, "so the weights would be mostly rounding error", remedy));
   }
   notes.push_back(absl::StrCat("The ", cause, "which adds noise to the weights",
                                remedy, "."));
@@ -137,9 +137,9 @@ absl::StatusOr<std::vector<size_t>> StanRun::DrawRows(
   }
   if (adaptation_ends_.size() > 1) {
     return absl::InvalidArgumentError(
-        "it holds several chains without their headers, so their warm-up "
-        "cannot be told from their draws; give the chains' own files, or join "
-        "them whole");
+        "it holds several chains without their headers, so warm-up rows cannot "
+        "be distinguished from draws; give one file for each chain, or join "
+        "the files with their headers");
   }
   const size_t first = std::min(RowsBeforeDraws(), part_.rows);
   std::vector<size_t> rows(part_.rows - first);
@@ -173,7 +173,8 @@ absl::StatusOr<std::vector<size_t>> StanRun::DrawRows(
     }
     if (method_.empty() && first == 0) {
       notes.emplace_back(
-          "Stan's comments are gone, so any warm-up counts as draws.");
+          "The file lacks Stan's comment lines, so any warm-up rows in it are "
+          "read as draws.");
     }
   }
   if (IsResampled()) {
@@ -197,8 +198,9 @@ absl::StatusOr<std::vector<size_t>> StanRun::DensityColumns() const {
   }
   if (method_ == "laplace" && !Flag("jacobian", true)) {
     return absl::InvalidArgumentError(
-        "without the Jacobian, log_p__ is not the posterior's density where "
-        "the draws were made; for --reweight, run Stan with jacobian=true");
+        "without the Jacobian, log_p__ is not the posterior's density on the "
+        "unconstrained scale, where the draws were made; for --reweight, run "
+        "Stan with jacobian=true");
   }
   const std::optional<size_t> model =
       Column(method_ == "pathfinder" ? "lp__" : "log_p__");

@@ -18,7 +18,7 @@
 namespace localmass::io {
 namespace {
 
-constexpr char kHowToMultiply[] = "a star multiplies only between spaces";
+constexpr char kHowToMultiply[] = "to multiply, put spaces around the *";
 // The search for a name's end takes time quadratic in this.
 constexpr size_t kLongestTensorFormula = 2000;
 
@@ -160,7 +160,7 @@ absl::StatusOr<TensorFormula> TensorFormula::Parse(absl::string_view field,
     const auto found = scanner.patterns().find(name.data() - masked.data());
     if (found == scanner.patterns().end() ||
         found->second.size() != name.size())
-      return absl::InvalidArgumentError("that is no tensor");
+      return absl::InvalidArgumentError("this is not the name of a tensor");
     auto same = absl::c_find(patterns, found->second);
     if (same == patterns.end()) same = patterns.emplace(same, found->second);
     return builder.Parameter(static_cast<int>(same - patterns.begin()));

@@ -60,8 +60,7 @@ absl::StatusOr<TensorRecipe> TensorRecipe::Parse(absl::string_view text,
   if (!absl::c_all_of(list, IsOfARecipe) || fields.size() < list.size() ||
       !fields.contains("loc") || !fields.contains("scale")) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "after the # come one loc and one scale, and perhaps a spike; write it "
-        "as in ",
+        "after the #, give one loc, one scale and at most one spike, as in ",
         kExampleOfRecipe));
   }
   LOCALMASS_ASSIGN_OR_RETURN(

@@ -106,8 +106,8 @@ void OfferWeights(const DrawsOptions& options, const Offer& offer,
       continue;
     }
     notes.push_back(absl::StrCat(
-        "Took ", variable.name,
-        " for a parameter. If it weights the draws, add #weights=",
+        "Read ", variable.name,
+        " as a parameter. If it weights the draws, add #weights=",
         variable.name, " to the file's name, or #log_weights=", variable.name,
         " for logarithms."));
   }
@@ -177,10 +177,10 @@ absl::StatusOr<std::optional<Weights>> FindWeights(
     }
     offer.bookkeeping.erase(each.source);
   }
-  notes.push_back(
-      absl::StrCat("The draws are weighted by ", name,
-                   chosen.count_repeats ? ", which counts a row's repeats" : "",
-                   "; #weights=none after the file's name turns that off."));
+  notes.push_back(absl::StrCat(
+      "The draws are weighted by ", name,
+      chosen.count_repeats ? ", which counts a row's repeats" : "",
+      ". To ignore the weights, add #weights=none to the file's name."));
   return chosen;
 }
 

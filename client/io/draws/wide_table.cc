@@ -133,7 +133,7 @@ class WideTableReader {
   bool NameByPosition(std::vector<std::string>& names) {
     if (table_.has_header()) {
       sample_.notes.emplace_back(
-          "Took the first row for the columns' numbers.");
+          "Read the first row as a header that numbers the columns.");
     }
     const bool counts_in_steps =
         !roles_.empty() && roles_[0] == ColumnRole::kRowName &&

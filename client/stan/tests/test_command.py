@@ -139,7 +139,7 @@ def test_each_kind_of_parameter(
         ({"top": -1}, "data.json: top is -1, but must be greater than or equal to 0"),
         ({"top": [1]}, "data.json: mismatch in number dimensions"),
         ({"top": None}, "null values not allowed"),
-        ({"spare": 476}, "it has 501 free parameters, and at most 500 are served"),
+        ({"spare": 476}, "it has 501 free parameters, and at most 500 are supported"),
         ({"fault": 1}, "Stan says: nothing will do"),
         ({"fault": 2}, "index 3 out of range"),
     ],
