@@ -35,7 +35,7 @@ struct CoolingLimit {
 };
 
 // Fits many ways of approaching a limit, and keeps every limit that one of them
-// allows. docs/learning-coefficients.md has the method.
+// allows. docs/methods/learning-coefficients.md has the method.
 CoolingLimit Extrapolate(absl::Span<const CoolingLevel> levels,
                          size_t dimension);
 
