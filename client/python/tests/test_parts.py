@@ -67,7 +67,8 @@ def small_parts(coordinates=7, keep_arrays=False):
 
 def assert_same(found, expected, path="answer"):
     if dataclasses.is_dataclass(expected):
-        found, expected = vars(found), vars(expected)
+        names = [field.name for field in dataclasses.fields(expected)]
+        found, expected = ({n: getattr(x, n) for n in names} for x in (found, expected))
     if isinstance(expected, dict):
         assert list(found) == list(expected), path
         for key in expected:

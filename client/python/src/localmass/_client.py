@@ -1,7 +1,6 @@
 """The calls of the service."""
 
 import numbers
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -11,10 +10,13 @@ from google.protobuf.wrappers_pb2 import Int32Value
 from numpy.typing import ArrayLike
 
 from localmass import _results
+from localmass._answers import context_of, reported
 from localmass._audit_in_parts import audit_in_parts
+from localmass._bayes_factors import BayesFactors, bayes_factors
 from localmass._channel import SERVICE, Connection, Tls
 from localmass._coordinate_masses import CoordinateMasses, coordinate_masses
-from localmass._draws import as_given, as_measure
+from localmass._distributions import as_known, is_dict_of_laws
+from localmass._given import Given, given, title_of
 from localmass._learning import LearningCoefficient, learning_coefficient
 from localmass._losses import loss_request
 from localmass._masses_in_parts import masses_in_parts
@@ -29,6 +31,10 @@ from localmass._wire import merge_into
 from localmass.v1.audit_pb2 import AuditCoordinatesRequest, AuditCoordinatesResponse
 from localmass.v1.ball_mass_pb2 import ComputeBallMassRequest, ComputeBallMassResponse
 from localmass.v1.batch_pb2 import Call, Result, RunBatchRequest, RunBatchResponse
+from localmass.v1.bayes_factor_pb2 import (
+    ComputeBayesFactorsRequest,
+    ComputeBayesFactorsResponse,
+)
 from localmass.v1.common_pb2 import Accuracy, Balls
 from localmass.v1.coordinate_masses_pb2 import (
     ComputeCoordinateMassesRequest,
@@ -46,7 +52,8 @@ from localmass.v1.re_kl_pb2 import ComputeReKlBoundsRequest, ComputeReKlBoundsRe
 from localmass.v1.user_model_pb2 import RunWithModelRequest
 
 Norm = Literal["euclidean", "max"]
-# A Measure, a UserModel, a PyTorch distribution, or whatever localmass.draws takes.
+# A Measure, a UserModel, a distribution of SciPy or PyTorch, a dict of laws by name,
+# or whatever localmass.read or localmass.draws takes.
 MeasureLike: TypeAlias = Any
 Request = (
     ComputeBallMassRequest
@@ -54,6 +61,7 @@ Request = (
     | EstimateMassIndexRequest
     | ComputeReKlBoundsRequest
     | AuditCoordinatesRequest
+    | ComputeBayesFactorsRequest
     | AnalyzeModelRequest
 )
 Answer = (
@@ -62,10 +70,10 @@ Answer = (
     | MassIndex
     | ReKlBounds
     | Audit
+    | BayesFactors
     | ModelAnalysis
     | LearningCoefficient
 )
-_Answer = TypeVar("_Answer", bound=Answer)
 _Response = TypeVar("_Response", bound=Message)
 
 _AUTOMATIC_RADII = 12
@@ -85,8 +93,9 @@ class Client:
     Calls take turns among its healthy replicas, and are tried again where one is
     busy or gone. A replica that ignores a ping for `keepalive` seconds is dropped.
     Timeouts are in seconds, and a failed call raises Error. In place of a measure,
-    each call takes an array, a data frame or ArviZ data, as draws. A user's model
-    is evaluated on the thread that makes the call, and its exceptions pass through.
+    each call takes a file's path, a SciPy distribution, or draws in an array, a data
+    frame or ArviZ data. A user's model is evaluated on the thread that makes the
+    call, and its exceptions pass through.
     Large audits, coordinate masses and pooled masses go in parts, which share the
     timeout and are spread over the replicas.
     """
@@ -123,19 +132,22 @@ class Client:
         timeout: float | None = None,
     ) -> BallMasses:
         """The probability of each open ball; without radii, the server picks them."""
-        given = as_given(measure)
+        source = given(measure)
         request = ComputeBallMassRequest(
-            balls=_balls(center, radii, norm, given.variables),
+            balls=_balls(center, radii, norm, source.variables),
             accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
         )
         sender = Sender(self._connection, "ComputeBallMass", timeout)
-        response = pool_in_parts(given, request, sender)
+        response = pool_in_parts(source.measure, request, sender)
         if response is None:
-            merge_into(request.measure, message_of(given))
+            merge_into(request.measure, source.message())
             response = self._call(
                 "ComputeBallMass", request, ComputeBallMassResponse, timeout
             )
-        return _warned(_results.ball_masses(response))
+        context = context_of(
+            [source], center=center, norm=norm, tolerance=tolerance, seed=seed
+        )
+        return reported(_results.ball_masses(response), request, response, context)
 
     def coordinate_masses(
         self,
@@ -159,8 +171,8 @@ class Client:
             isinstance(groups, bool) or not isinstance(groups, numbers.Integral)
         ):
             raise TypeError(f"groups is {groups!r}; give an axis, such as 0 for rows")
-        given = as_given(measure)
-        centers = PerCoordinate("center", center, given.variables)
+        source = given(measure)
+        centers = PerCoordinate("center", center, source.variables)
         request = ComputeCoordinateMassesRequest(
             radii=as_list("radii", radii),
             accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
@@ -170,18 +182,20 @@ class Client:
         rpc = "ComputeCoordinateMasses"
         sender = Sender(self._connection, rpc, timeout)
         answer: CoordinateMasses | Error | None = masses_in_parts(
-            given, request, centers, sender
+            source.measure, request, centers, sender
         )
         if answer is None:
-            merge_into(request.measure, message_of(given))
+            merge_into(request.measure, source.message())
             centers.add_to(request)
             response = self._call(
                 rpc, request, ComputeCoordinateMassesResponse, timeout
             )
             answer = coordinate_masses(request, response)
+        else:
+            request.measure.variables.extend(source.variables)
         if isinstance(answer, Error):
             raise answer
-        return _warned(answer)
+        return reported(answer, request, None, {})
 
     def mass_index(
         self,
@@ -192,14 +206,16 @@ class Client:
         timeout: float | None = None,
     ) -> MassIndex:
         """How fast the mass around `center` vanishes as the ball shrinks."""
+        source = given(measure)
         request = EstimateMassIndexRequest(
-            measure=as_measure(measure), accuracy=Accuracy(seed=seed)
+            measure=source.message(), accuracy=Accuracy(seed=seed)
         )
         PerCoordinate("center", center, request.measure.variables).add_to(request)
         response = self._call(
             "EstimateMassIndex", request, EstimateMassIndexResponse, timeout
         )
-        return _warned(_results.mass_index(response))
+        context = context_of([source], center=center, seed=seed)
+        return reported(_results.mass_index(response), request, response, context)
 
     def mass_index_from_curve(
         self,
@@ -219,7 +235,8 @@ class Client:
         response = self._call(
             "EstimateMassIndex", request, EstimateMassIndexResponse, timeout
         )
-        return _warned(_results.mass_index(response))
+        context = {"measure": "a curve of masses"}
+        return reported(_results.mass_index(response), request, response, context)
 
     def learning_coefficient(
         self,
@@ -256,7 +273,8 @@ class Client:
         response = self._call(
             "EstimateMassIndex", request, EstimateMassIndexResponse, timeout
         )
-        return _warned(learning_coefficient(response))
+        context = {"measure": loss if isinstance(loss, str) else "a function"}
+        return reported(learning_coefficient(response), request, response, context)
 
     def re_kl_bounds(
         self,
@@ -272,9 +290,10 @@ class Client:
         timeout: float | None = None,
     ) -> ReKlBounds:
         """Whether the approximation keeps the target's mass in each ball."""
+        p, q = given(target), given(approximation)
         request = ComputeReKlBoundsRequest(
-            target=as_measure(target),
-            approximation=as_measure(approximation),
+            target=p.message(),
+            approximation=q.message(),
             alpha=alpha,
             accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
         )
@@ -282,7 +301,15 @@ class Client:
         response = self._call(
             "ComputeReKlBounds", request, ComputeReKlBoundsResponse, timeout
         )
-        return _warned(_results.re_kl_bounds(response))
+        context = context_of(
+            [p, q],
+            center=center,
+            norm=norm,
+            alpha=alpha,
+            tolerance=tolerance,
+            seed=seed,
+        )
+        return reported(_results.re_kl_bounds(response), request, response, context)
 
     def audit(
         self,
@@ -307,7 +334,7 @@ class Client:
         correlation or funnel counts in the verdict; otherwise it is a warning.
         `corrected_draws` asks for weighted draws of a target that is a user's model.
         """
-        p, q = as_given(target), as_given(approximation)
+        p, q = given(target), given(approximation)
         centers = PerCoordinate("center", center, p.variables or q.variables)
         radii = PerCoordinate("radius", radius, p.variables or q.variables)
         request = AuditCoordinatesRequest(
@@ -321,16 +348,72 @@ class Client:
             corrected_draws=corrected_draws,
         )
         sender = Sender(self._connection, "AuditCoordinates", timeout)
-        response = audit_in_parts(p, q, request, centers, radii, sender)
+        response = audit_in_parts(p.measure, q.measure, request, centers, radii, sender)
         if response is None:
-            merge_into(request.target, message_of(p))
-            merge_into(request.approximation, message_of(q))
+            merge_into(request.target, p.message())
+            merge_into(request.approximation, q.message())
             centers.add_to(request)
             radii.add_to(request)
             response = self._call(
                 "AuditCoordinates", request, AuditCoordinatesResponse, timeout
             )
-        return _warned(_results.audit(response, request.target))
+        context = context_of(
+            [p, q],
+            radius=radius,
+            center=center,
+            alpha=alpha,
+            tolerated_factor=tolerated_factor,
+            resolution=resolution,
+            joint=joint,
+            seed=seed,
+        )
+        answer = _results.audit(response, request.target)
+        return reported(answer, request, response, context)
+
+    def bayes_factors(
+        self,
+        prior: MeasureLike | None,
+        posterior: MeasureLike,
+        radius: Parameter | None = None,
+        *,
+        center: Parameter = 0,
+        tolerance: float | None = None,
+        seed: int = 0,
+        timeout: float | None = None,
+    ) -> BayesFactors:
+        """For each parameter, the evidence against its being at `center`.
+
+        With a `radius`, the null hypothesis is that it lies within that distance.
+        `prior` may be None where `posterior` comes from localmass.posterior or from a
+        fit, and so holds its own. In a dict of priors, a law on the line serves for
+        every element of its variable.
+        """
+        after = given(posterior)
+        request = ComputeBayesFactorsRequest(
+            posterior=after.message(),
+            accuracy=Accuracy(relative_tolerance=tolerance, seed=seed),
+        )
+        if prior is None:
+            before = Given(Measure(), "the model's own")
+        elif is_dict_of_laws(prior):
+            before = Given(as_known(prior, after.variables), title_of(prior))
+        else:
+            before = given(prior)
+        if prior is not None:
+            merge_into(request.prior, before.message())
+        PerCoordinate("center", center, after.variables).add_to(request)
+        PerCoordinate("radius", radius, after.variables).add_to(request)
+        response = self._call(
+            "ComputeBayesFactors", request, ComputeBayesFactorsResponse, timeout
+        )
+        context = context_of(
+            [before, after],
+            radius=radius,
+            center=center,
+            tolerance=tolerance,
+            seed=seed,
+        )
+        return reported(bayes_factors(response), request, response, context)
 
     def analyze_model(
         self,
@@ -362,7 +445,8 @@ class Client:
         if temper is not None:
             request.temper = temper
         response = self._call("AnalyzeModel", request, AnalyzeModelResponse, timeout)
-        return _warned(model_analysis(response, message_of(posterior)))
+        answer = model_analysis(request, response, message_of(posterior).variables)
+        return reported(answer, request, response, {"measure": title_of(posterior)})
 
     def run_batch(
         self, requests: Iterable[Request], *, timeout: float | None = None
@@ -452,12 +536,6 @@ def _balls(
     return balls
 
 
-def _warned(answer: _Answer) -> _Answer:
-    for warning in answer.warnings:
-        warnings.warn(warning, stacklevel=3)
-    return answer
-
-
 def _as_call(request: Request) -> Call:
     field = _CALL_FIELDS.get(getattr(request, "DESCRIPTOR", None))
     if field is None:
@@ -467,21 +545,30 @@ def _as_call(request: Request) -> Call:
 
 
 def _as_answer(call: Call, result: Result) -> Answer | Error:
-    if result.HasField("compute_ball_mass"):
-        return _warned(_results.ball_masses(result.compute_ball_mass))
-    if result.HasField("compute_coordinate_masses"):
-        request = call.compute_coordinate_masses
-        masses = coordinate_masses(request, result.compute_coordinate_masses)
-        return masses if isinstance(masses, Error) else _warned(masses)
-    if result.HasField("estimate_mass_index"):
-        if call.estimate_mass_index.HasField("loss"):
-            return _warned(learning_coefficient(result.estimate_mass_index))
-        return _warned(_results.mass_index(result.estimate_mass_index))
-    if result.HasField("compute_re_kl_bounds"):
-        return _warned(_results.re_kl_bounds(result.compute_re_kl_bounds))
-    if result.HasField("audit_coordinates"):
-        target = call.audit_coordinates.target
-        return _warned(_results.audit(result.audit_coordinates, target))
-    if result.HasField("analyze_model"):
-        return _warned(model_analysis(result.analyze_model, Measure()))
-    return Error(_CODE_NAMES[result.code], result.message)
+    # A Result names its responses as a Call does its requests.
+    kind: Any = call.WhichOneof("request")
+    if not result.HasField(kind):
+        return Error(_CODE_NAMES[result.code], result.message)
+    request, response = getattr(call, kind), getattr(result, kind)
+    answer = _BATCH_ANSWERS[kind](request, response)
+    if isinstance(answer, Error):
+        return answer
+    kept = None if isinstance(answer, CoordinateMasses) else response
+    return reported(answer, request, kept, {"measure": "a request in a batch"})
+
+
+_BATCH_ANSWERS: dict[str, Callable[[Any, Any], Answer | Error]] = {
+    "compute_ball_mass": lambda _, response: _results.ball_masses(response),
+    "compute_coordinate_masses": coordinate_masses,
+    "estimate_mass_index": lambda request, response: (
+        learning_coefficient(response)
+        if request.HasField("loss")
+        else _results.mass_index(response)
+    ),
+    "compute_re_kl_bounds": lambda _, response: _results.re_kl_bounds(response),
+    "audit_coordinates": lambda request, response: _results.audit(
+        response, request.target
+    ),
+    "compute_bayes_factors": lambda _, response: bayes_factors(response),
+    "analyze_model": model_analysis,
+}

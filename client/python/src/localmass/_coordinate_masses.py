@@ -1,19 +1,22 @@
 """A mass for each coordinate, gathered from packed answers into arrays."""
 
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from localmass._layout import Layout
+from localmass._layout import Layout, element_names
 from localmass._message_sources import covers
 from localmass._parameters import NAMELESS_TENSOR, Shape
 from localmass._parts import WarningSet
+from localmass._report import Report, Reported
 from localmass._results import Array, Error, ServiceWarning, service_warnings
-from localmass._wire import open_message
+from localmass._wire import add_doubles, open_message
+from localmass.v1.batch_pb2 import Call, Result
 from localmass.v1.coordinate_masses_pb2 import (
     ComputeCoordinateMassesRequest,
     ComputeCoordinateMassesResponse,
@@ -47,7 +50,7 @@ def axis_of(request: ComputeCoordinateMassesRequest) -> int | None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CoordinateMasses:
+class CoordinateMasses(Reported):
     """The answer of Client.coordinate_masses.
 
     Where the measure has names, `log_mass` and its like are dicts of arrays, and
@@ -104,14 +107,63 @@ class CoordinateMasses:
             )
         return self._shaped(passes)
 
-    def __repr__(self) -> str:
+    def save_report(self, path: str | os.PathLike[str]) -> None:
+        """Raises TypeError: as with the command's --each, there is no page."""
+        raise TypeError(
+            "the masses of each coordinate have no page; print them, or use "
+            "to_dataframe()"
+        )
+
+    def _repr_html_(self) -> None:
+        return None
+
+    def _columns(self) -> dict[str, Any]:
+        question = Call.FromString(self._report.call if self._report else b"")
+        request = question.compute_coordinate_masses
+        variables = request.measure.variables or [
+            Variable(name=name, shape=shape) for name, shape in self._shapes.items()
+        ]
+        names = [_ball_names(each, axis_of(request)) for each in variables]
+        owners = np.array([each.name for each in variables], object)
+        log_masses, radii = self._lists["log_masses"], len(self.radius)
+        columns = {
+            "variable": owners.repeat([len(each) * radii for each in names]),
+            "name": np.array([n for each in names for n in each], object).repeat(radii),
+            "radius": np.tile(self.radius, len(log_masses) // radii),
+            "mass": np.exp(log_masses),
+            "log_mass": log_masses,
+            "log_mass_lower": self._bound("log_masses_lower"),
+            "log_mass_upper": self._bound("log_masses_upper"),
+        }
+        for name in ("draws_inside", "effective_draws"):
+            columns[name] = self._lists.get(name, np.nan)
+        return columns | {"undetermined": self.undetermined}
+
+    def _facts(self) -> list[str]:
         balls = sum(map(math.prod, self._shapes.values()))
         count = len(self._shapes)
         facts = [f"{balls:,} balls" + (f" in {count:,} variables" if count > 1 else "")]
         facts.append(f"radius={np.array2string(self.radius, threshold=4, edgeitems=1)}")
-        facts += ["undetermined"] if self.undetermined else []
-        facts += [warning.code for warning in self.warnings]
-        return f"CoordinateMasses({', '.join(facts)})"
+        return facts + (["undetermined"] if self.undetermined else [])
+
+    def _results(self, report: Report, medium: str) -> Iterator[bytes]:
+        """Block by block, so that a network's masses are never held twice."""
+        step = max(_VALUES_IN_A_BLOCK // len(self.radius), 1) * len(self.radius)
+        for start in range(0, len(self._lists["log_masses"]), step):
+            result = Result()
+            part = result.compute_coordinate_masses
+            for name, values in self._lists.items():
+                block = values[start : start + step]
+                if name == "draws_inside":
+                    part.draws_inside.extend(block.tolist())
+                else:
+                    add_doubles(part, name, block)
+            if self.log_error is not None:
+                part.log_error = self.log_error
+            part.undetermined, part.method = self.undetermined, self.method
+            for warning in self.warnings:
+                part.warnings.add(code=warning.code, message=warning.message)
+            yield result.SerializeToString()
 
     def _bound(self, name: str, block: slice = slice(None)) -> Array:
         if self.log_error is None:
@@ -131,6 +183,28 @@ class CoordinateMasses:
             )
             start = end
         return arrays[NAMELESS_TENSOR] if list(arrays) == [NAMELESS_TENSOR] else arrays
+
+
+def _ball_names(variable: Variable, axis: int | None) -> list[str]:
+    """A group is written as "w[3,:]"."""
+    axes = len(variable.shape)
+    if axis is None or axes < 2 or not -axes <= axis < axes:
+        return element_names(variable)
+    before, after = ":," * (axis % axes), ",:" * (axes - 1 - axis % axes)
+    return [f"{variable.name}[{before}{i}{after}]" for i in range(variable.shape[axis])]
+
+
+def question_of(
+    request: ComputeCoordinateMassesRequest, masses: CoordinateMasses
+) -> ComputeCoordinateMassesRequest:
+    """What the report needs of the request, whose measure must have its variables."""
+    question = ComputeCoordinateMassesRequest(
+        radii=request.radii, group_axis=axis_of(request)
+    )
+    # Formulas too call the coordinates w[0], w[1] and so on where they have no names.
+    unnamed = [Variable(name="w", shape=masses._shapes.get(NAMELESS_TENSOR))]
+    question.measure.variables.extend(request.measure.variables or unnamed)
+    return question
 
 
 def _bound(name: str, log_masses: Array, log_error: float) -> Array:

@@ -2,7 +2,7 @@
 
 from typing import Any, overload
 
-from localmass._draws import as_measure
+from localmass._given import given
 from localmass._user_model import AnyMeasure, UserModel, derived_from
 from localmass.v1.measure_pb2 import Derived, Measure, Variable
 
@@ -27,11 +27,13 @@ def derive(measure: Any, /, *definitions: str, **formulas: str) -> AnyMeasure:
                 f"{name} is {type(formula).__name__}; give a formula's text"
             )
     quantities = [Derived.Quantity(name=name, formula=text) for name, text in pairs]
+    source = given(measure)
     made = Measure(
-        derived=Derived(measure=as_measure(measure), quantities=quantities),
+        derived=Derived(measure=source.message(), quantities=quantities),
         variables=[Variable(name=name) for name, _ in pairs],
     )
-    return derived_from(measure, made) if isinstance(measure, UserModel) else made
+    model = source.value
+    return derived_from(model, made) if isinstance(model, UserModel) else made
 
 
 def _name_and_formula(definition: str) -> tuple[str, str]:

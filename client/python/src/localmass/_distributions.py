@@ -1,7 +1,7 @@
-"""Makes measures of PyTorch's normal distributions, without importing PyTorch."""
+"""Makes measures of other packages' distributions, without importing those."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from localmass._families import normal
 from localmass._gaussians import gaussian, low_rank
 from localmass._message_sources import large_sources
+from localmass._named_laws import named_laws
 from localmass._parameters import NAMELESS_TENSOR
+from localmass._scipy import from_scipy, is_of_scipy
 from localmass._sources import Built, LargeMeasure, ProductSource
-from localmass._user_model import message_of
+from localmass._user_model import UserModel, message_of
 from localmass.v1.measure_pb2 import Measure, Product, Variable
 
 
@@ -24,8 +26,37 @@ def is_distribution(data: Any) -> bool:
     )
 
 
-def as_known(measure: Any) -> Any:
-    """The measure of a distribution. Anything else passes through."""
+def is_dict_of_laws(data: Any) -> bool:
+    """Whether it gives a measure or a SciPy distribution for some name."""
+    return (
+        isinstance(data, Mapping)
+        and not isinstance(data, UserModel)
+        and any(
+            isinstance(each, Measure) or is_of_scipy(each) for each in data.values()
+        )
+    )
+
+
+def _law(name: str, value: Any) -> Measure:
+    law = as_known(value)
+    if not isinstance(law, Measure | LargeMeasure):
+        raise TypeError(
+            f"the law of {name!r} is {type(value).__name__}; give a measure such as "
+            "localmass.normal(0, 1), or a SciPy distribution"
+        )
+    return message_of(law)
+
+
+def as_known(measure: Any, variables: Sequence[Variable] = ()) -> Any:
+    """The measure of a distribution or a dict of them. Anything else passes through.
+
+    In a dict of laws, one on the line stretches to its namesake in `variables`.
+    """
+    if is_of_scipy(measure):
+        return from_scipy(measure)
+    if is_dict_of_laws(measure):
+        laws = {str(name): _law(name, each) for name, each in measure.items()}
+        return named_laws(laws, variables)
     if not is_distribution(measure):
         return measure
     if not isinstance(measure, Mapping):

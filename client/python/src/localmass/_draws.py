@@ -5,7 +5,6 @@ Each is known by its attributes, so that none of their packages is needed.
 
 import math
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from localmass._datasets import from_dataset
-from localmass._distributions import as_known
 from localmass._fits import from_fit, is_fit
 from localmass._frames import from_frame
 from localmass._results import Array
@@ -34,11 +32,11 @@ from localmass._sources import (
     built,
 )
 from localmass._tensors import as_doubles, as_tensor
-from localmass._user_model import UserModel, message_of
+from localmass._user_model import UserModel
+from localmass._warn import warn
 from localmass._weights import find_weights
 from localmass._wire import add_doubles
 from localmass.v1 import measure_pb2 as schema
-from localmass.v1.measure_pb2 import Measure
 
 _KINDS = {
     "chains": schema.Draws.KIND_UNSPECIFIED,
@@ -75,7 +73,7 @@ def draws(
     Pathfinder's; only the order of chains matters. `significant_digits` are those
     that the values were once written with. Both default to what the data shows.
     """
-    view = _view(
+    view, _ = view_with_notes(
         data,
         select,
         group,
@@ -88,7 +86,7 @@ def draws(
     return built(view.source, view.variables, NUMBERS_IN_A_REQUEST)
 
 
-def _view(
+def view_with_notes(
     data: Any,
     select: str | Sequence[str] | None = None,
     group: str = "posterior",
@@ -97,7 +95,7 @@ def _view(
     drop_missing: bool = False,
     kind: Kind | None = None,
     significant_digits: int | None = None,
-) -> LargeMeasure:
+) -> tuple[LargeMeasure, list[str]]:
     if kind is not None and kind not in _KINDS:
         raise ValueError(f"kind is {kind!r}; it must be one of {list(_KINDS)}")
     sample = _read(data, group)
@@ -126,7 +124,7 @@ def _view(
             rows, logarithms = rows.repeat(repeats), None
 
     for note in sample.notes:
-        warnings.warn(note, ReadWarning, stacklevel=3)
+        warn(ReadWarning(note))
     shared = schema.Draws(
         chain_lengths=np.unique(chains[rows], return_counts=True)[1].tolist(),
         kind=_KINDS[kind or sample.kind],
@@ -137,19 +135,7 @@ def _view(
     if logarithms is not None:
         add_doubles(shared, "log_weights", logarithms[rows])
     named = [as_message(each) for each in variables if each.name]
-    return LargeMeasure(DrawsSource(shared, blocks, rows), named)
-
-
-def as_given(data: Any) -> Measure | LargeMeasure:
-    """Whatever a call takes for a measure. Arrays are not yet converted."""
-    data = as_known(data)
-    if isinstance(data, Measure | UserModel):
-        return message_of(data)
-    return data if isinstance(data, LargeMeasure) else _view(data)
-
-
-def as_measure(data: Any) -> Measure:
-    return message_of(as_given(data))
+    return LargeMeasure(DrawsSource(shared, blocks, rows), named), sample.notes
 
 
 def _read(data: Any, group: str) -> Sample:

@@ -5,9 +5,11 @@ A parameter is a number, a tensor of any shape and type, or a dict of them by na
 
 import numpy as np
 
-from localmass._parameters import Parameter, Parameters
+from localmass._parameters import Parameter, Parameters, PerCoordinate
 from localmass._sources import Built, FamilySource
 from localmass._tensors import Tensor, as_doubles
+from localmass._user_model import message_of
+from localmass._wire import merge_into
 from localmass.v1.measure_pb2 import HardConcrete, Measure
 
 
@@ -89,6 +91,47 @@ def gamma(shape: Parameter, rate: Parameter) -> Built:
 def beta(alpha: Parameter, beta: Parameter) -> Built:
     """Independent beta coordinates."""
     return _family("beta", alpha=alpha, beta=beta)
+
+
+def half_normal(scale: Parameter = 1) -> Built:
+    """Independent coordinates, each the absolute value of a normal(0, scale)."""
+    return _family("half_normal", scale=scale)
+
+
+def half_cauchy(scale: Parameter = 1) -> Built:
+    """Independent coordinates, each the absolute value of a cauchy(0, scale)."""
+    return _family("half_cauchy", scale=scale)
+
+
+def half_student_t(dof: Parameter, scale: Parameter = 1) -> Built:
+    """Independent coordinates, each the absolute value of a centered Student-t."""
+    return _family("half_student_t", dof=dof, scale=scale)
+
+
+def exponential(rate: Parameter = 1) -> Built:
+    """Independent exponential coordinates, with mean 1 / rate."""
+    return _family("exponential", rate=rate)
+
+
+def inverse_gamma(shape: Parameter, scale: Parameter) -> Built:
+    """Independent coordinates whose reciprocals are gamma(shape, rate=scale)."""
+    return _family("inverse_gamma", shape=shape, scale=scale)
+
+
+def log_uniform(lower: Parameter, upper: Parameter) -> Built:
+    """Independent coordinates whose logarithms are uniform; the ends are positive."""
+    return _family("log_uniform", lower=lower, upper=upper)
+
+
+def truncate(measure: Built, lower: Parameter | None, upper: Parameter | None) -> Built:
+    made = Measure()
+    inner = made.truncated.measure
+    merge_into(inner, message_of(measure))
+    made.variables.extend(inner.variables)
+    del inner.variables[:]
+    PerCoordinate("lower", lower, made.variables).add_to(made.truncated)
+    PerCoordinate("upper", upper, made.variables).add_to(made.truncated)
+    return made
 
 
 def hard_concrete(

@@ -23,6 +23,14 @@ def as_variables(shapes: Shapes) -> list[Variable]:
     ]
 
 
+def element_names(variable: Variable) -> list[str]:
+    """Each element's label, or else its name with indices that count from 0."""
+    return list(variable.labels) or [
+        f"{variable.name}[{','.join(map(str, index))}]" if index else variable.name
+        for index in np.ndindex(*variable.shape)
+    ]
+
+
 class Layout:
     """Variables one after another, each with its last index varying fastest."""
 

@@ -2,11 +2,20 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from localmass._results import Array, Estimate, ServiceWarning, estimate, mass_index
+from localmass._report import Reported
+from localmass._results import (
+    Array,
+    Estimate,
+    ServiceWarning,
+    estimate,
+    estimate_columns,
+    mass_index,
+)
 from localmass.v1.mass_index_pb2 import EstimateMassIndexResponse, Tempering
 
 
@@ -31,8 +40,8 @@ class TemperingCurve:
     gradients: int
 
 
-@dataclass(frozen=True, eq=False)
-class LearningCoefficient:
+@dataclass(frozen=True, eq=False, repr=False)
+class LearningCoefficient(Reported):
     """The answer of Client.learning_coefficient; None where it could not be told.
 
     The volume in which the loss is within e of its minimum is of the order
@@ -52,6 +61,18 @@ class LearningCoefficient:
     derivation: list[str]
     warnings: list[ServiceWarning]
 
+    def _columns(self) -> dict[str, Any]:
+        return estimate_columns("coefficient", [self.coefficient]) | {
+            "multiplicity": np.array([self.multiplicity], float),
+            "upper_bound": np.array([self.upper_bound], float),
+            "parameters": [self.parameters],
+            "regime": [self.regime],
+            "basis": [self.basis],
+        }
+
+    def _facts(self) -> list[str]:
+        return [f"coefficient={self.coefficient}", f"multiplicity={self.multiplicity}"]
+
 
 def _multiplicity(log_index: Estimate | None) -> int | None:
     """It is told only where the interval holds one whole number."""
@@ -63,9 +84,7 @@ def _multiplicity(log_index: Estimate | None) -> int | None:
 
 def _curve(tempering: Tempering) -> TemperingCurve:
     def with_interval(name: str) -> dict[str, Array]:
-        rows = [estimate(level, name) or (np.nan,) * 3 for level in tempering.levels]
-        value, lower, upper = np.array(rows).reshape(-1, 3).T
-        return {name: value, f"{name}_lower": lower, f"{name}_upper": upper}
+        return estimate_columns(name, [estimate(row, name) for row in tempering.levels])
 
     return TemperingCurve(
         excess=np.array([level.excess for level in tempering.levels]),

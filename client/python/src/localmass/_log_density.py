@@ -1,16 +1,20 @@
 """Makes a measure of a function that returns log densities and gradients."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from localmass._draws import as_measure
+from localmass._distributions import as_known
+from localmass._draws import view_with_notes
 from localmass._layout import Layout, Shapes, as_variables
 from localmass._parameters import as_list
-from localmass._user_model import Evaluate, ModelFunctions, UserModel
+from localmass._read import read
+from localmass._sources import LargeMeasure
+from localmass._user_model import Evaluate, ModelFunctions, UserModel, message_of
 from localmass.v1.measure_pb2 import LogDensity, Measure
 
 Bounds: TypeAlias = ArrayLike | Sequence[float | None] | Mapping[str, ArrayLike] | None
@@ -48,8 +52,13 @@ def log_density(
 
 
 def start_draws(start: Any) -> Measure | None:
-    draws = None if start is None else as_measure(start)
-    if draws is not None and not draws.HasField("draws"):
+    if start is None:
+        return None
+    known = read(start) if isinstance(start, str | os.PathLike) else as_known(start)
+    if not isinstance(known, Measure | LargeMeasure | UserModel):
+        known, _ = view_with_notes(start)
+    draws = message_of(known)
+    if not draws.HasField("draws"):
         raise ValueError(f"start is {draws.WhichOneof('kind')}; it must be draws")
     return draws
 

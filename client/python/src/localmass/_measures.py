@@ -7,6 +7,7 @@ from typing import Any, overload
 from numpy.typing import ArrayLike
 
 from localmass._distributions import as_known
+from localmass._families import truncate
 from localmass._layout import Layout
 from localmass._message_sources import covers, large_sources, view_of
 from localmass._parameters import Parameter, Parameters, as_list, as_vector
@@ -70,8 +71,27 @@ def spike_and_slab(spike_weight: Parameter, slab: Built) -> Built:
     )
 
 
+def truncated(
+    measure: Built, lower: Parameter | None = None, upper: Parameter | None = None
+) -> Built:
+    """The measure, given that each coordinate lies between its two ends.
+
+    It must have independent coordinates, or be a law on the line. None is no bound.
+    """
+    return truncate(as_known(measure), lower, upper)
+
+
+def independent(measure: Built) -> Measure:
+    """Gives each coordinate its own copy of a law on the line, such as a mixture."""
+    return Measure(independent=message_of(as_known(measure)))
+
+
 def mixture(weights: ArrayLike, components: Iterable[Built]) -> Built:
-    """A mixture; the weights need not sum to 1, and an empty list means equal."""
+    """A mixture; the weights need not sum to 1, and an empty list means equal.
+
+    One component is picked for all the coordinates. To pick one for each coordinate,
+    give the mixture to `independent`.
+    """
     known = [as_known(each) for each in components]
     variables = _shared_variables(known)
     sources = large_sources(known)

@@ -6,16 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from localmass._layout import element_names
+from localmass._report import Reported
 from localmass._results import (
     Array,
     Estimate,
     ServiceWarning,
+    brief,
     estimate,
+    estimate_columns,
     optional,
     service_warnings,
 )
 from localmass._user_model import AnyMeasure, UserModel, message_of
-from localmass.v1.measure_pb2 import Matrix, Measure, Posterior
+from localmass.v1.measure_pb2 import Matrix, Measure, Posterior, Variable
 from localmass.v1.model_pb2 import AnalyzeModelRequest, AnalyzeModelResponse
 
 
@@ -54,14 +58,27 @@ class FreeEnergyExpansion(NamedTuple):
     total: float
 
 
-@dataclass(frozen=True, eq=False)
-class ModelAnalysis:
+class MarginalSummary(NamedTuple):
+    """A parameter's central 95% credible interval, its median, and P(> 0).
+
+    Each Estimate's own interval holds the error of the computation.
+    """
+
+    lower: Estimate | None
+    upper: Estimate | None
+    median: Estimate | None
+    probability_positive: Estimate | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelAnalysis(Reported):
     """The answer of Client.analyze_model; model.proto defines each field.
 
     What does not exist is None, and a warning says why. `laplace` is a measure
     that the other calls take, with the posterior's variables. Where
     `laplace_is_unconstrained`, it is instead a law of the points that a user's model
-    maps to its parameters, and has no names.
+    maps to its parameters, and has no names. `posterior` is the model that was
+    analysed, as a measure; it is None for a user's model.
     """
 
     regular: bool | None
@@ -91,6 +108,41 @@ class ModelAnalysis:
     warnings: list[ServiceWarning]
     tempered: TemperedCriteria | None = None
     laplace_is_unconstrained: bool = False
+    parameters: list[str] | None = None
+    marginals: list[MarginalSummary] | None = None
+    posterior: Measure | None = None
+
+    def _columns(self) -> dict[str, Any]:
+        names = self.parameters or []
+        columns: dict[str, Any] = {"name": names}
+        summaries = self.marginals or [MarginalSummary(None, None, None, None)] * len(
+            names
+        )
+        errors = {}
+        for place, name in enumerate(MarginalSummary._fields):
+            value, lower, upper = estimate_columns(
+                name, [each[place] for each in summaries]
+            ).values()
+            columns[name] = value
+            errors[f"{name}_error"] = np.maximum(value - lower, upper - value)
+        for name in _VECTORS:
+            values = getattr(self, name)
+            columns[name] = np.full(len(names), np.nan) if values is None else values
+        return columns | errors
+
+    def _facts(self) -> list[str]:
+        found = [name for name in _VECTORS if getattr(self, name) is not None]
+        estimates = [f"{name}={brief(getattr(self, name))}" for name in found[:1]]
+        return [f"regular={self.regular}", *estimates]
+
+
+_VECTORS = (
+    "posterior_mean",
+    "posterior_standard_deviation",
+    "maximum_a_posteriori",
+    "maximum_likelihood",
+    "posterior_mean_error",
+)
 
 
 def model_request(posterior: AnyMeasure) -> AnalyzeModelRequest:
@@ -118,14 +170,45 @@ def _matrix(matrix: Matrix) -> Array | None:
     return np.array(matrix.values).reshape(matrix.rows, matrix.columns)
 
 
-def model_analysis(response: AnalyzeModelResponse, posterior: Measure) -> ModelAnalysis:
+def _parameter_names(
+    request: AnalyzeModelRequest,
+    response: AnalyzeModelResponse,
+    variables: Sequence[Variable],
+) -> list[str]:
+    dimension = max(len(getattr(response, name)) for name in _VECTORS)
+    candidates = [
+        request.parameters,
+        [name for each in variables for name in element_names(each)],
+        *(factor.formula.parameters for factor in request.model.factors),
+        [
+            name
+            for each in request.model.prior.variables
+            for name in element_names(each)
+        ],
+    ]
+    for names in candidates:
+        if names and dimension in (0, len(names)):
+            return list(names)
+    return [f"w[{i}]" for i in range(dimension)]
+
+
+def model_analysis(
+    request: AnalyzeModelRequest,
+    response: AnalyzeModelResponse,
+    variables: Sequence[Variable] = (),
+) -> ModelAnalysis:
     def group(result_type: Any, name: Any, read: Any = estimate) -> Any:
         if not response.HasField(name):
             return None
         message = getattr(response, name)
         return result_type(*(read(message, field) for field in result_type._fields))
 
-    names = [] if response.laplace_is_unconstrained else posterior.variables
+    names = [] if response.laplace_is_unconstrained else variables
+    is_users = request.model.prior.HasField("log_density")
+    marginals = [
+        MarginalSummary(*(estimate(each, name) for name in MarginalSummary._fields))
+        for each in response.marginals
+    ]
     laplace = Measure(gaussian=response.laplace, variables=names)
     return ModelAnalysis(
         regular=response.regular if response.HasField("regular") else None,
@@ -157,4 +240,9 @@ def model_analysis(response: AnalyzeModelResponse, posterior: Measure) -> ModelA
         warnings=service_warnings(response.warnings),
         tempered=group(TemperedCriteria, "tempered"),
         laplace_is_unconstrained=response.laplace_is_unconstrained,
+        parameters=_parameter_names(request, response, variables),
+        marginals=marginals or None,
+        posterior=None
+        if is_users
+        else Measure(posterior=request.model, variables=variables),
     )

@@ -9,6 +9,7 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import ArrayLike
 
+from localmass._layout import element_names
 from localmass._results import Array, Error
 from localmass._sample import ReadWarning
 from localmass._sources import (
@@ -226,10 +227,7 @@ def _by_index(name: str, series: Any, variables: Sequence[Variable]) -> Any:
     found = {}
     is_named = False
     for each in variables:
-        labels = list(each.labels) or [
-            f"{each.name}[{','.join(map(str, index))}]" if index else each.name
-            for index in np.ndindex(*each.shape)
-        ]
+        labels = element_names(each)
         is_named |= each.name in given or not given.keys().isdisjoint(labels)
         if given.keys() >= set(labels):
             found[each.name] = np.reshape([given[key] for key in labels], each.shape)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from localmass._distributions import as_known
+from localmass._distributions import as_known, is_dict_of_laws
 from localmass._parameters import as_list, as_matrix
 from localmass._sources import Built
 from localmass._user_model import message_of
@@ -30,8 +30,26 @@ def posterior(prior: Built, factors: Factor | Iterable[Factor]) -> Measure:
     """The prior times the factors, normalised. A one-value prior stretches."""
     if isinstance(factors, Factor):
         factors = [factors]
-    made = schema.Posterior(prior=message_of(as_known(prior)), factors=factors)
-    return Measure(posterior=made)
+    factors = list(factors)
+    if not is_dict_of_laws(prior):
+        made = schema.Posterior(prior=message_of(as_known(prior)), factors=factors)
+        return Measure(posterior=made)
+    known = as_known(_in_order_of_parameters(prior, factors))
+    made = schema.Posterior(prior=known, factors=factors)
+    return Measure(posterior=made, variables=known.variables)
+
+
+def _in_order_of_parameters(laws: Any, factors: Sequence[Factor]) -> Any:
+    """The server pairs a formula's parameters with the prior's coordinates in order."""
+    for factor in factors:
+        names = factor.formula.parameters or factor.constraint.inequality.parameters
+        if names and set(names) != set(laws):
+            raise ValueError(
+                f"the prior names {list(laws)}, but the parameters are {list(names)}"
+            )
+        if names:
+            return {name: laws[name] for name in names}
+    return laws
 
 
 def regression(

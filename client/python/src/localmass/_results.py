@@ -1,7 +1,7 @@
 """Responses as NumPy arrays, with an entry for each radius and NaN where absent."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from dataclasses import field as with_default
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from localmass._layout import Layout
+from localmass._report import Reported
 from localmass.v1 import audit_pb2, ball_mass_pb2, common_pb2, mass_index_pb2, re_kl_pb2
 from localmass.v1.measure_pb2 import Draws, Measure
 
@@ -62,16 +63,22 @@ class Masses:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class BallMasses(Masses):
+@dataclass(frozen=True, eq=False, repr=False)
+class BallMasses(Reported, Masses):
     """The answer of Client.ball_mass."""
 
     method: str
     warnings: list[ServiceWarning]
 
+    def _columns(self) -> dict[str, Any]:
+        return columns_of(self, Masses)
 
-@dataclass(frozen=True)
-class MassIndex:
+    def _facts(self) -> list[str]:
+        return [f"radius={brief(self.radius)}", f"mass={brief(self.mass)}"]
+
+
+@dataclass(frozen=True, repr=False)
+class MassIndex(Reported):
     """The answer of Client.mass_index; None where a value does not exist."""
 
     regime: str
@@ -86,6 +93,21 @@ class MassIndex:
     derivation: list[str]
     warnings: list[ServiceWarning]
     exponent_upper_bound: float | None = None  # Only where there is no exponent.
+
+    def _columns(self) -> dict[str, Any]:
+        words = {
+            name: [getattr(self, name)] for name in ("regime", "basis", "dimension")
+        }
+        estimates = ("power_index", "exponent", "log_index", "atom_mass")
+        numbers = ("upper_power_index", "lower_power_index", "exponent_upper_bound")
+        for name in estimates:
+            words |= estimate_columns(name, [getattr(self, name)])
+        return words | {
+            name: np.array([getattr(self, name)], float) for name in numbers
+        }
+
+    def _facts(self) -> list[str]:
+        return [f"regime={self.regime!r}", f"power_index={self.power_index}"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,8 +142,8 @@ class Comparisons:
     log_mass_ratio_upper: Array
 
 
-@dataclass(frozen=True, eq=False)
-class ReKlBounds(Comparisons):
+@dataclass(frozen=True, eq=False, repr=False)
+class ReKlBounds(Reported, Comparisons):
     """The answer of Client.re_kl_bounds. The derivation ends with the conclusion."""
 
     order: str
@@ -132,6 +154,12 @@ class ReKlBounds(Comparisons):
     derivation: list[str]
     method: str
     warnings: list[ServiceWarning]
+
+    def _columns(self) -> dict[str, Any]:
+        return columns_of(self, Comparisons)
+
+    def _facts(self) -> list[str]:
+        return [f"order={self.order!r}", f"log_mass_ratio={brief(self.log_mass_ratio)}"]
 
 
 class RatioTest(NamedTuple):
@@ -212,8 +240,8 @@ class CorrectedDraws:
     measure: Measure = with_default(repr=False)
 
 
-@dataclass(frozen=True, eq=False)
-class Audit:
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(Reported):
     """The answer of Client.audit; audit.proto defines each field."""
 
     verdict: str
@@ -232,6 +260,46 @@ class Audit:
     target_distinct_rows: int | None = None
     approximation_distinct_rows: int | None = None
     corrected_draws: CorrectedDraws | None = None
+
+    def _columns(self) -> dict[str, Any]:
+        columns = columns_of(self.findings, Findings)
+        tests = columns.pop("test")
+        ratios = [test.log_mass_ratio if test else None for test in tests]
+        first = {name: columns[name] for name in ("name", "label", "verdict", "center")}
+        risks = np.array([test.risk if test else None for test in tests], float)
+        tested = estimate_columns("test_log_mass_ratio", ratios) | {"test_risk": risks}
+        return first | columns | tested
+
+    def _facts(self) -> list[str]:
+        verdicts = ("kept", "lost", "gained", "inconclusive")
+        return [f"verdict={self.verdict!r}"] + [
+            f"{sum(getattr(each, verdict) for each in self.variables):,} {verdict}"
+            for verdict in verdicts
+        ]
+
+
+def brief(values: Any) -> str:
+    return np.array2string(values, precision=4, threshold=4, edgeitems=1)
+
+
+def columns_of(result: Any, result_type: type) -> dict[str, Any]:
+    """That type's fields. A nested result's are prefixed, and its radius is dropped."""
+    columns = {}
+    for field in fields(result_type):
+        value = getattr(result, field.name)
+        if not is_dataclass(value):
+            columns[field.name] = value
+            continue
+        nested = columns_of(value, type(value))
+        nested.pop("radius", None)
+        columns |= {f"{field.name}_{name}": each for name, each in nested.items()}
+    return columns
+
+
+def estimate_columns(name: str, rows: Sequence[Estimate | None]) -> dict[str, Any]:
+    filled = [row or (np.nan,) * 3 for row in rows]
+    value, lower, upper = np.array(filled).reshape(-1, 3).T
+    return {name: value, f"{name}_lower": lower, f"{name}_upper": upper}
 
 
 def optional(message: Any, name: str) -> float | None:
@@ -265,21 +333,18 @@ def _comparisons(balls: Sequence[re_kl_pb2.ReKlAtRadius]) -> dict[str, Any]:
     def part(result_type: type, name: str) -> Any:
         return result_type(**_columns(result_type, [getattr(b, name) for b in balls]))
 
-    ratios = [estimate(ball, "log_mass_ratio") or (np.nan,) * 3 for ball in balls]
-    ratio, lower, upper = np.array(ratios).reshape(-1, 3).T
+    ratios = [estimate(ball, "log_mass_ratio") for ball in balls]
     return {
         "radius": np.array([ball.radius for ball in balls]),
         "target": part(Masses, "target"),
         "approximation": part(Masses, "approximation"),
         "approximation_to_target": part(DirectedReKl, "approximation_to_target"),
         "target_to_approximation": part(DirectedReKl, "target_to_approximation"),
-        "log_mass_ratio": ratio,
-        "log_mass_ratio_lower": lower,
-        "log_mass_ratio_upper": upper,
+        **estimate_columns("log_mass_ratio", ratios),
     }
 
 
-def _word(message: Any, name: str, prefix: str) -> str:
+def word(message: Any, name: str, prefix: str) -> str:
     """An enum as "power_law"; a value from a later server reads as its number."""
     number = getattr(message, name)
     known = message.DESCRIPTOR.fields_by_name[name].enum_type.values_by_number
@@ -302,8 +367,8 @@ def ball_masses(response: ball_mass_pb2.ComputeBallMassResponse) -> BallMasses:
 
 def mass_index(response: mass_index_pb2.EstimateMassIndexResponse) -> MassIndex:
     return MassIndex(
-        regime=_word(response, "regime", "REGIME_"),
-        basis=_word(response, "basis", "BASIS_"),
+        regime=word(response, "regime", "REGIME_"),
+        basis=word(response, "basis", "BASIS_"),
         dimension=response.dimension,
         power_index=estimate(response, "power_index"),
         exponent=estimate(response, "exponent"),
@@ -320,8 +385,8 @@ def mass_index(response: mass_index_pb2.EstimateMassIndexResponse) -> MassIndex:
 def re_kl_bounds(response: re_kl_pb2.ComputeReKlBoundsResponse) -> ReKlBounds:
     return ReKlBounds(
         **_comparisons(response.balls),
-        order=_word(response, "order", "SCALE_ORDER_"),
-        basis=_word(response, "basis", "BASIS_"),
+        order=word(response, "order", "SCALE_ORDER_"),
+        basis=word(response, "basis", "BASIS_"),
         approximation_to_target_limit=optional(
             response, "approximation_to_target_limit"
         ),
@@ -343,12 +408,12 @@ def _ratio_test(finding: Any) -> RatioTest | None:
 
 def _dependence(message: audit_pb2.Dependence) -> Dependence:
     return Dependence(
-        verdict=_word(message, "verdict", "VERDICT_") if message.verdict else None,
+        verdict=word(message, "verdict", "VERDICT_") if message.verdict else None,
         findings=[
             JointFinding(
                 coordinates=list(finding.coordinates),
                 names=list(finding.names),
-                verdict=_word(finding, "verdict", "VERDICT_"),
+                verdict=word(finding, "verdict", "VERDICT_"),
                 differs=finding.differs,
                 diagnosis=finding.diagnosis,
                 region=finding.region,
@@ -383,14 +448,14 @@ def _corrected_draws(draws: Draws, target: Measure) -> CorrectedDraws:
 def audit(response: audit_pb2.AuditCoordinatesResponse, target: Measure) -> Audit:
     found = response.findings
     return Audit(
-        verdict=_word(response, "verdict", "VERDICT_"),
+        verdict=word(response, "verdict", "VERDICT_"),
         findings=Findings(
             **_comparisons([finding.ball for finding in found]),
             coordinate=np.array([finding.coordinate for finding in found], np.int64),
             name=[finding.name for finding in found],
             center=np.array([finding.center for finding in found]),
-            order=[_word(finding, "order", "SCALE_ORDER_") for finding in found],
-            verdict=[_word(finding, "verdict", "VERDICT_") for finding in found],
+            order=[word(finding, "order", "SCALE_ORDER_") for finding in found],
+            verdict=[word(finding, "verdict", "VERDICT_") for finding in found],
             diagnosis=[finding.diagnosis for finding in found],
             differs=np.array([finding.differs for finding in found], np.bool_),
             test=[_ratio_test(finding) for finding in found],

@@ -21,15 +21,19 @@ def bytes_of(array: NDArray[np.float64]) -> memoryview:
     return array.astype(DOUBLE, copy=False).ravel().view(np.uint8).data
 
 
+def as_varint(value: int) -> bytes:
+    encoded = bytearray()
+    while value >= 0x80:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    encoded.append(value)
+    return bytes(encoded)
+
+
 def as_field(number: int, payload: list[memoryview]) -> list[memoryview]:
     """In pieces, so that the numbers are copied once however deep they lie."""
-    header = bytearray()
-    for value in (number << 3 | _LENGTH_DELIMITED, sum(map(len, payload))):
-        while value >= 0x80:
-            header.append(value & 0x7F | 0x80)
-            value >>= 7
-        header.append(value)
-    return [memoryview(header), *payload]
+    tag = as_varint(number << 3 | _LENGTH_DELIMITED)
+    return [memoryview(tag + as_varint(sum(map(len, payload)))), *payload]
 
 
 def add_doubles(message: Message, name: str, values: NDArray[np.float64]) -> None:

@@ -1,0 +1,84 @@
+"""Bayes factors, held to the closed forms of normal laws."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import localmass as lm
+from localmass.v1.bayes_factor_pb2 import ComputeBayesFactorsRequest
+
+PRIOR = stats.norm(0, 2)
+
+
+def test_point_and_interval_nulls():
+    posterior = stats.norm([0, 1.5], 0.3)
+    point = lm.bayes_factor(PRIOR, posterior)
+    assert_allclose(point.bayes_factor, PRIOR.pdf(0) / posterior.pdf(0), rtol=1e-6)
+    assert point.evidence == ["moderate_for_null", "extreme_against_null"]
+
+    def odds(law):
+        return 1 / (law.cdf(0.7) - law.cdf(0.3)) - 1
+
+    interval = lm.bayes_factor(PRIOR, posterior, 0.2, center=0.5)
+    assert_allclose(interval.bayes_factor, odds(posterior) / odds(PRIOR), rtol=1e-6)
+
+
+def test_priors_by_name_stretch_to_their_variables():
+    posterior = lm.normal({"b": np.array([[0.1, 0.2], [0.3, 0.4]]), "a": 0.5}, 0.3)
+    priors = {"a": stats.cauchy(0, 3), "b": PRIOR}
+    densities = [PRIOR.pdf(0)] * 4 + [priors["a"].pdf(0)]
+    expected = densities / stats.norm(np.arange(1, 6) / 10, 0.3).pdf(0)
+    assert_allclose(lm.bayes_factor(priors, posterior).bayes_factor, expected, 1e-6)
+    for prior in (priors, lm.normal({"a": 0, "b": np.zeros((2, 2))}, 2)):
+        one = lm.bayes_factor(prior, posterior, select="b[1,0]")
+        assert_allclose(one.bayes_factor, expected[2:3], 1e-6)
+
+
+def test_draws_far_from_the_null_give_a_bound_that_holds():
+    random = np.random.default_rng(1)
+    draws = {
+        "near": random.normal(0.1, 0.1, 4000),
+        "far": random.normal(0.6, 0.1, 4000),
+    }
+    frame = lm.bayes_factor(PRIOR, draws).to_dataframe()
+    exact = PRIOR.logpdf(0) - stats.norm([0.1, 0.6], 0.1).logpdf(0)
+    assert list(frame["name"]) == ["near", "far"]
+    assert ((frame.log_lower <= exact) & (exact <= frame.log_upper)).all()
+    assert frame.log_lower[1] > 0
+
+
+def test_a_fit_holds_its_own_prior():
+    data = {"y": [0.8, 1.4, 0.9, 1.3]}
+    fit = lm.fit(data, formula="normal_lpdf(y, mu, 1)", prior=PRIOR)
+    posterior = stats.norm(4.4 / 4.25, 4.25**-0.5)
+    found = lm.bayes_factor(fit)
+    assert found.name == ["mu"]
+    exact = PRIOR.logpdf(0) - posterior.logpdf(0)
+    assert_allclose(found.log_bayes_factor, exact, atol=0.02)
+    [marginal] = fit.marginals
+    expected = [*posterior.ppf([0.025, 0.975, 0.5]), posterior.sf(0)]
+    assert_allclose([each.value for each in marginal], expected, atol=0.01)
+    row = fit.to_dataframe().loc[0, list(lm.MarginalSummary._fields)]
+    assert list(row) == [each.value for each in marginal]
+
+
+def test_a_users_model_alone_and_in_a_batch(client):
+    def log_density(points):
+        return -((points[:, 0] - 2) ** 2) / 0.5, -(points - 2) / 0.25
+
+    model = lm.log_density(log_density, None, ["x"])
+    requests = [
+        ComputeBayesFactorsRequest(prior=lm.normal(0, 2), posterior=posterior)
+        for posterior in (model, lm.normal(2, 0.5), lm.normal(2, -1))
+    ]
+    *answers, failure = client.run_batch(requests)
+    exact = PRIOR.logpdf(0) - stats.norm(2, 0.5).logpdf(0)
+    for answer in (*answers, client.bayes_factors(PRIOR, model)):
+        assert_allclose(answer.log_bayes_factor, exact, atol=0.02)
+    assert failure.code == "INVALID_ARGUMENT"
+
+
+def test_a_posterior_without_a_prior_is_refused():
+    with pytest.raises(lm.Error, match="prior"):
+        lm.bayes_factor(lm.normal(1, 1))
