@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "absl/strings/match.h"
+#include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
 #include "server/convert/measure.h"
 #include "server/convert/request.h"
@@ -39,6 +41,25 @@ v1::Evidence EvidenceOnWire(core::Evidence evidence) {
   return v1::EVIDENCE_UNSPECIFIED;
 }
 
+// The marginal of a Posterior would be draws, so its coordinates go in the
+// options instead, and the whole model is kept.
+absl::StatusOr<core::Measure> PosteriorToTest(
+    const v1::Measure& measure, const RequestContext& context,
+    core::BayesFactorOptions& options) {
+  const FieldPath path("posterior");
+  const v1::Marginal& marginal = measure.marginal();
+  const int count = marginal.coordinates_size();
+  if (!marginal.measure().has_posterior() || count == 0 ||
+      (measure.dimension() != 0 && measure.dimension() != count)) {
+    return ToCore(measure, path, context);
+  }
+  LOCALMASS_RETURN_IF_ERROR(CheckVariables(measure, count, path));
+  options.coordinates.assign(marginal.coordinates().begin(),
+                             marginal.coordinates().end());
+  const FieldPath inner = path.Field("marginal");
+  return ToCore(marginal.measure(), inner.Field("measure"), context);
+}
+
 }  // namespace
 
 absl::StatusOr<core::BayesFactors> BayesFactorsOf(
@@ -52,16 +73,18 @@ absl::StatusOr<core::BayesFactors> BayesFactorsOf(
     LOCALMASS_ASSIGN_OR_RETURN(
         prior, ToCore(request.prior(), FieldPath("prior"), own));
   }
+  core::BayesFactorOptions options{
+      .center = ToCore(request.center()),
+      .radius = ToCore(request.radius()),
+      .prior_variables = VariablesOf(request.prior()),
+      .posterior_variables = VariablesInFormulas(request.posterior())};
   LOCALMASS_ASSIGN_OR_RETURN(
       const core::Measure posterior,
-      ToCore(request.posterior(), FieldPath("posterior"), context));
-  return core::ComputeBayesFactors(
-      prior, posterior,
-      {.center = ToCore(request.center()),
-       .radius = ToCore(request.radius()),
-       .prior_variables = VariablesOf(request.prior()),
-       .posterior_variables = VariablesInFormulas(request.posterior())},
-      context);
+      PosteriorToTest(request.posterior(), context, options));
+  auto factors = core::ComputeBayesFactors(prior, posterior, options, context);
+  if (absl::StartsWith(core::FieldOf(factors.status()), "coordinates"))
+    return core::Within("posterior.marginal", factors.status());
+  return factors;
 }
 
 void ToProto(const core::BayesFactors& from,

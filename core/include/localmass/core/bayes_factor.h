@@ -21,6 +21,10 @@ struct BayesFactorOptions {
   Values radius;  // Likewise. 0 is a point null.
   std::vector<Variable> prior_variables;
   std::vector<Variable> posterior_variables;
+  // If given, the posterior is its marginal on these coordinates, which every
+  // other field then describes. Unlike Marginal, this keeps a Posterior's
+  // model.
+  std::vector<int64_t> coordinates;
 };
 
 enum class Evidence {
