@@ -172,11 +172,11 @@ absl::Status RefineByCooling(const DerivedNode& node, const Balls& balls,
         found->upper + LostLogarithm(cooling->levels, balls.radii[k]), 0.0);
     if (HasSeparateParts(node.source) && upper < log_masses[k].upper) {
       upper = log_masses[k].upper;
-      work.Warn("MODES_MAY_BE_MISSING",
-                "The measure has too many atoms or components to be sampled "
-                "apart, and a light one may hold most of a small "
-                "ball's mass. So that ball's upper bound comes from the draws "
-                "alone.");
+      work.Warn(
+          "MODES_MAY_BE_MISSING",
+          "The measure has too many atoms or components to sample each one. "
+          "One with little weight may still hold most of a small ball's mass, "
+          "so the upper bound for that ball comes from the draws alone.");
     }
     log_masses[k] = {std::min(found->value, 0.0), found->lower, upper};
     counted.is_tempered = true;

@@ -90,9 +90,10 @@ absl::StatusOr<ScaleProof> ProveForMonomial(
           ? "The quantity is a product of independent factors, and is 0 where "
             "any of them is."
           : "The quantity is a product of powers of independent coordinates. "
-            "The least of their exponents at 0, each over its "
-            "power, is the product's. The factors that share it add their log "
-            "indices, and 1 for each after the first.",
+            "Divide each coordinate's exponent at 0 by its power: the least "
+            "result is the product's exponent. Its log index is the sum of "
+            "those of the factors that have this least result, plus 1 for each "
+            "such factor after the first.",
       absl::StrCat("That gives ", DescribeScale(proof.scale), ".")};
   return proof;
 }
@@ -179,10 +180,10 @@ absl::StatusOr<MassIndex> IndexOfDerived(const Measure& measure,
     return std::move(reading.index);
   }
   if (HasSeparateParts(node.source)) {
-    work.Warn(
-        "MODES_MAY_BE_MISSING",
-        "The measure has atoms or components. One too light for any particle "
-        "to start in could set the limit, and would not be seen.");
+    work.Warn("MODES_MAY_BE_MISSING",
+              "The measure has atoms or components. If one has so little "
+              "weight that no particle starts in it, the sampler misses it, "
+              "though it could decide the limit.");
   }
   const size_t dimension = IsRegularEverywhere(node.source)
                                ? node.source.dimension()

@@ -63,8 +63,8 @@ absl::Status WarnIfFarFromMass(const Measure& target, const Values& center,
   if (far) {
     work.Warn("FAR_FROM_MASS",
               "The center is far from where the measure's mass lies, so a ball "
-              "there holds next to none and says little about the rest. Center "
-              "on the mode to study that.");
+              "there holds almost no mass. To study the bulk of the measure, "
+              "center the ball on its mode.");
   }
   return absl::OkStatus();
 }

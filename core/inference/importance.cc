@@ -350,8 +350,8 @@ absl::StatusOr<std::vector<Scaled>> Integrate(
 
 void WarnOfEmptyBall(Work& work) {
   work.Warn("EMPTY_BALL",
-            "No sampled point of a ball has mass. It may have none, or have it "
-            "in too small a part for sampling to find.");
+            "No sampled point of a ball has mass. The ball may be empty, or "
+            "its mass may lie in a region too small for sampling to find.");
 }
 
 double LogError(double relative_error) {

@@ -164,9 +164,9 @@ class Fitter {
     if (search.may_have_missed) {
       fit_.warnings.push_back(
           {"MODES_MAY_BE_MISSING",
-           "A mode that holds a share of the mass was found only once, or "
-           "there are too many to follow, so others may be missing. The "
-           "intervals do not allow for those."});
+           "The search may have missed modes: it found a heavy mode only once, "
+           "or found more modes than it can follow. The intervals do not allow "
+           "for missed modes."});
     }
     const size_t known_poles = poles_.size();
     if (thorough_ || modes.empty()) candidates_.push_back(prior);

@@ -58,8 +58,8 @@ std::string CauseOf(const Doubt& doubt) {
     case Doubt::kUnvisitedMass:
       break;
   }
-  return "a funnel holds mass where chains never went, and another keeps "
-         "slices out. "
+  return "one funnel holds mass that the chains never visited, and a second "
+         "funnel stops the slices from reaching it. "
          "Try a non-centred form of the model";
 }
 

@@ -52,10 +52,9 @@ Reordering FindReordering(const v1::ComputeReKlBoundsRequest& request,
                   alignment->ClauseOnPositions()};
   }
   if (!alignment.ok() || !alignment->target_only.empty()) {
-    reordering.warning = {
-        "UNMATCHED_VARIABLES",
-        "Coordinates whose names the other measure lacks were paired in the "
-        "order in which they stand."};
+    reordering.warning = {"UNMATCHED_VARIABLES",
+                          "Some names appear in only one measure, so those "
+                          "coordinates were paired by their order."};
   }
   if (absl::c_is_sorted(reordering.order)) reordering.order.clear();
   return reordering;
