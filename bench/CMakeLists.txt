@@ -17,6 +17,8 @@ localmass_benchmark(gaussian-grid SOURCES comp_quad_form.cc gaussian_grid.cc
   DEPS core_cases ${CMAKE_DL_LIBS})
 localmass_benchmark(audit-draws SOURCES audit/draws.cc DEPS localmass::core)
 localmass_benchmark(audit-weights SOURCES audit/weights.cc DEPS localmass::core)
+localmass_benchmark(bayes-factor-coverage SOURCES bayes_factor/coverage.cc
+  DEPS localmass::core)
 localmass_benchmark(calibration SOURCES calibration.cc DEPS core_cases)
 localmass_benchmark(coordinates-core SOURCES coordinates/core.cc DEPS localmass::core)
 localmass_benchmark(curves-core SOURCES curves/core.cc DEPS localmass::core)

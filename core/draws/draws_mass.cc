@@ -48,17 +48,25 @@ std::vector<BallMass> ReportShares(absl::Span<const double> radii,
     if (std::isfinite(rise) && std::isfinite(run) && run != 0)
       ball.slope = rise / run;
   }
-  if (shares[0].tail_effective_draws < kFewestEffectiveDraws) {
-    work.Warn("FEW_EFFECTIVE_DRAWS",
-              absl::StrFormat(
-                  "In their tails, %d draws are worth about %.0f independent "
-                  "ones. A chain so short may have missed a region altogether.",
-                  shares[0].draws, shares[0].tail_effective_draws));
+  if (const std::optional<Warning> few =
+          FewEffectiveDraws(shares[0].draws, shares[0].tail_effective_draws)) {
+    work.Warn(few->code, few->message);
   }
   return masses;
 }
 
 }  // namespace
+
+std::optional<Warning> FewEffectiveDraws(int64_t draws,
+                                         double tail_effective_draws) {
+  if (tail_effective_draws >= kFewestEffectiveDraws) return std::nullopt;
+  return Warning{
+      "FEW_EFFECTIVE_DRAWS",
+      absl::StrFormat(
+          "In their tails, %d draws are worth about %.0f independent "
+          "ones. So short a run may have missed a region altogether.",
+          draws, tail_effective_draws)};
+}
 
 absl::StatusOr<std::vector<double>> RadiiOfDraws(const Measure& draws,
                                                  const Balls& balls,

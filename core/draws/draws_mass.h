@@ -1,6 +1,8 @@
 #ifndef CORE_DRAWS_DRAWS_MASS_H_
 #define CORE_DRAWS_DRAWS_MASS_H_
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -14,6 +16,10 @@ namespace localmass::core {
 absl::StatusOr<std::vector<double>> RadiiOfDraws(const Measure& draws,
                                                  const Balls& balls,
                                                  Work& work);
+
+// The warning for draws whose tails are worth too few independent ones.
+std::optional<Warning> FewEffectiveDraws(int64_t draws,
+                                         double tail_effective_draws);
 
 struct CountedBalls {
   std::vector<BallMass> masses;

@@ -1,4 +1,5 @@
 localmass_core_layer(null_draws
-  SOURCES null_draws.cc
+  SOURCES density_at_null.cc local_likelihood.cc null_draws.cc one_mode.cc
+          sorted_draws.cc
   PUBLIC localmass::core_draws
-  PRIVATE ${boost} ${eigen} absl::str_format)
+  PRIVATE ${eigen} absl::str_format)

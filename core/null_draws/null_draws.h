@@ -33,9 +33,16 @@ struct NullWeight {
 
 // For draws on the line; a radius of 0 is a point null. Where the null lies
 // beyond the draws' reach, the weight has a finite upper bound and no value.
+// At an edge of the support, the density is its limit from inside.
 absl::StatusOr<NullWeight> NullWeightOfDraws(const Measure& draws,
                                              double center, double radius,
                                              Work& work);
+
+// The odds of the null from counts alone, with no assumption of smoothness or
+// of one mode. Use it where the null may hold an atom that no draw has visited.
+absl::StatusOr<NullWeight> CountedOddsOfDraws(const Measure& draws,
+                                              double center, double radius,
+                                              Work& work);
 
 }  // namespace localmass::core
 

@@ -24,6 +24,8 @@ class Rounding {
   // as a double is. An audit must not take a doubtful case for a loss.
   Rounding Coarsest() const;
 
+  bool is_discrete() const { return is_discrete_; }
+
   // The gap between the values that could be written near x. It is 0 unless the
   // column is rounded.
   double StepAt(double x) const;
