@@ -44,8 +44,8 @@ absl::StatusOr<CenterReading> ReadAtom(Series offsets, int64_t dimension,
   index.atom_mass = {std::exp(log_mass.value), std::exp(log_mass.lower),
                      std::exp(log_mass.upper)};
   index.derivation.push_back(absl::StrFormat(
-      "%d of %d draws equal the point, which neither a sampler's repeats nor "
-      "rounding explains: an atom.",
+      "%d of %d draws equal the point. Neither a sampler's repeats nor "
+      "rounding explains that, so the point is an atom.",
       shares[0].draws_inside, shares[0].draws));
   ConcludeDegenerate(Regime::kAtom, index);
   return CenterReading{index};
@@ -159,8 +159,10 @@ absl::StatusOr<CenterReading> ReadCenter(const Measure& draws, Broadcast center,
       NestedWindows(near.distances, batches, fewest, work));
   if (windows.empty()) {
     if (fewest == unresolved) WarnOfRounding(step, work);
-    return Undetermined(
-        dimension, "There are too few distinct draws to show a power.", work);
+    return Undetermined(dimension,
+                        "There are too few distinct draws to show how the mass "
+                        "falls with the radius.",
+                        work);
   }
   const Surroundings around{ties.multiplicity, !Surround(node, center)};
   const std::optional<ExponentFit> fit = FitExponent(windows, around);
@@ -168,8 +170,8 @@ absl::StatusOr<CenterReading> ReadCenter(const Measure& draws, Broadcast center,
   if (!fit || !IsSettled(fit->exponent, windows[fit->window].radius / nearest,
                          dimension)) {
     return Undetermined(dimension,
-                        "Too few draws come near the point for their distances "
-                        "to settle on a power.",
+                        "Too few draws come near the point to show how the "
+                        "mass falls with the radius.",
                         work);
   }
 

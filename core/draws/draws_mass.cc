@@ -32,15 +32,15 @@ std::vector<BallMass> ReportShares(absl::Span<const double> radii,
                 "upper bound.");
     } else if (shares[k].inside * shares[k].effective_draws < kLightestBall) {
       work.Warn("LIGHT_BALL",
-                "The draws in a ball are worth a small part of one independent "
-                "draw, so its estimate may be off by orders of magnitude. Read "
-                "its upper bound.");
+                "The draws in a ball have almost no weight, so the estimate of "
+                "its mass may be off by orders of magnitude. Read its upper "
+                "bound.");
     }
     if (const auto tolerance = work.context().relative_tolerance;
         tolerance && !(std::max(upper - value, value - lower) <= *tolerance)) {
       work.Warn("TOLERANCE_NOT_MET",
-                "There are too few draws for the tolerance; the intervals show "
-                "by how much.");
+                "There are too few draws to meet the tolerance. The intervals "
+                "show the accuracy that was reached.");
     }
     if (k == 0) continue;
     const double run = std::log(radii[k]) - std::log(radii[k - 1]);

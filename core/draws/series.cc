@@ -148,7 +148,7 @@ void WarnOfSample(const Sample& sample, Work& work) {
     work.Warn("COPIED_ROWS",
               absl::StrFormat(
                   "Of %d rows, %d are distinct. The copies keep their weight, "
-                  "but are worth no more draws and make no atom.",
+                  "but they do not count as new draws or as an atom.",
                   std::reduce(sample.multiplicities.begin(),
                               sample.multiplicities.end()),
                   sample.values.rows));
