@@ -6,14 +6,14 @@ find_library(LIBCSV_LIBRARY csv REQUIRED)
 localmass_library(io
   SOURCES cell.cc cells_in_place.cc csv_rows.cc curve.cc file_bytes.cc
     formula_names.cc json.cc measure_argument.cc message_file.cc numbers.cc
-    replace_file.cc table.cc table_column.cc table_layout.cc text.cc
+    replace_file.cc short_form.cc table.cc table_column.cc table_layout.cc text.cc
   PUBLIC localmass::client absl::function_ref absl::span absl::strings
   PRIVATE absl::cleanup absl::cord nlohmann_json::nlohmann_json ${LIBCSV_LIBRARY})
 target_include_directories(localmass_io SYSTEM PRIVATE ${LIBCSV_INCLUDE_DIR})
 
 localmass_test(io
   SOURCES curve_test.cc formula_names_test.cc measure_argument_test.cc
-    replace_file_test.cc
+    replace_file_test.cc short_form_test.cc
   DEPS localmass::io
   LABELS client)
 

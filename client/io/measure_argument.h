@@ -9,8 +9,8 @@
 
 namespace localmass::io {
 
-// A measure written out: "normal(0, 2)", with the parameters in the schema's
-// order, or protobuf text such as "normal {scale: 2}".
+// A measure written out: in the short form, such as "normal(0, 2)", or in
+// protobuf text, such as "normal {scale: 2}".
 absl::StatusOr<v1::Measure> ParseMeasure(absl::string_view text);
 
 // A measure as a command line names it: written out, or a file.

@@ -67,7 +67,7 @@ TEST(ReadMeasure, EndsACommentAtAnyKindOfLineEnd) {
 TEST(ReadMeasure, NamesWhatIsWrong) {
   EXPECT_THAT(ReadMeasure("gauss(0, 1)"),
               IsRefused("not one of normal, laplace"));
-  EXPECT_THAT(ReadMeasure("mixture(1)"), IsRefused("protobuf text"));
+  EXPECT_THAT(ReadMeasure("posterior(1)"), IsRefused("protobuf text"));
   EXPECT_THAT(ReadMeasure("dimension(1)"), IsRefused("not one of"));
   EXPECT_THAT(ReadMeasure("normal(0, 1, 2)"),
               IsRefused("too many for normal(loc, scale)"));
