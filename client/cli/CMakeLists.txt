@@ -4,8 +4,8 @@ find_package(nlohmann_json CONFIG REQUIRED)
 
 localmass_library(cli
   SOURCES derivation.cc each.cc each_file.cc each_json.cc exchange.cc fit.cc
-    flag_values.cc loader.cc measures.cc mode.cc option_rules.cc options.cc
-    progress.cc requests.cc run.cc sources.cc stan_models.cc
+    flag_values.cc help_text.cc loader.cc measures.cc mode.cc option_rules.cc
+    options.cc progress.cc requests.cc run.cc sources.cc stan_models.cc
   PRIVATE localmass::arrays_out localmass::client_parts localmass::draws_files
     localmass::embedded localmass::html localmass::io localmass::report
     localmass::stan localmass::table_models absl::cleanup absl::str_format
@@ -18,8 +18,8 @@ target_include_directories(localmass PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(localmass PRIVATE localmass::cli localmass::io)
 
 localmass_test(cli
-  SOURCES coefficient_test.cc derivation_test.cc each_test.cc files_test.cc
-    fit_test.cc run_test.cc saved_files_test.cc stan_test.cc
+  SOURCES bayes_factor_test.cc coefficient_test.cc derivation_test.cc each_test.cc
+    files_test.cc fit_test.cc run_test.cc saved_files_test.cc stan_test.cc
   DEPS server_process localmass::cli localmass::io localmass::report localmass::stan
     nlohmann_json::nlohmann_json ${LIBZIP_LIBRARY}
   LABELS client)

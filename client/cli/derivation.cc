@@ -118,9 +118,14 @@ bool IsOnTheLine(const v1::Measure& measure) {
     case v1::Measure::kSpikeAndSlab:
       return measure.spike_and_slab().spike_weight_size() <= 1 &&
              IsOnTheLine(measure.spike_and_slab().slab());
+    case v1::Measure::kTruncated:
+      return measure.truncated().lower_size() <= 1 &&
+             measure.truncated().upper_size() <= 1 &&
+             IsOnTheLine(measure.truncated().measure());
     case v1::Measure::kMarginal:
       return measure.marginal().coordinates_size() == 1;
     case v1::Measure::kContrast:
+    case v1::Measure::kIndependent:
     case v1::Measure::kPooled:
       return true;
     case v1::Measure::KIND_NOT_SET:

@@ -54,6 +54,13 @@ absl::Status WithFlagForField(const Options& options,
     if (field == "loss.formula.text") flag = "--loss";
     if (field == "center") flag = "--at";
   }
+  if (options.command == Command::kBayesFactor) {
+    // An index may follow, as in radius[1].
+    for (const auto& [name, spelt] :
+         {std::pair("center", "--at"), std::pair("radius", "--radius")}) {
+      if (absl::StartsWith(field, name)) flag = spelt;
+    }
+  }
   const std::vector<std::string> names = options.derivation.Names();
   for (size_t i = 0; i < names.size(); ++i) {
     if (absl::EndsWith(field,
@@ -113,6 +120,8 @@ report::html::Subject SubjectOf(const Options& options) {
   if (options.command == Command::kFit) return {.measure = options.data_file};
   if (options.command == Command::kLearningCoefficient)
     return {.measure = options.loss};
+  if (!options.prior.empty())
+    return {options.prior, options.measure, options.choices};
   if (options.draws.reweight)
     return {options.measure + ", reweighted", options.measure, options.choices};
   return {options.curve_file.empty() ? options.measure : options.curve_file,
@@ -176,7 +185,8 @@ class Exchange {
         options_.command == Command::kAudit && ShareNoName(request, sources_)) {
       return absl::InvalidArgumentError(
           absl::StrCat(response.status().message(),
-                       ". --rename OLD=NEW joins two names of one parameter"));
+                       ". If one parameter has two names, match them with "
+                       "--rename OLD=NEW"));
     }
     absl::Status saving;
     if (response.ok() && !options_.draws_file.empty()) {
@@ -189,6 +199,10 @@ class Exchange {
     output->saving = saving;
     if (options_.gate) output->exit_code = GateCode(response->verdict());
     return output;
+  }
+  absl::StatusOr<Output> operator()(
+      const v1::ComputeBayesFactorsRequest& request) const {
+    return Render(client_.ComputeBayesFactors(request, call_));
   }
   absl::StatusOr<Output> operator()(
       const v1::AnalyzeModelRequest& request,

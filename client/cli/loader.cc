@@ -73,8 +73,10 @@ absl::StatusOr<Loaded> Loader::Read(const std::string& argument) {
   LOCALMASS_ASSIGN_OR_RETURN(
       v1::Measure measure,
       ahead ? std::move(ahead.mapped()) : io::ReadMeasure(argument));
-  if (derives() || options_.each || measure.has_derived())
+  if (derives() || options_.each || measure.has_derived() ||
+      options_.command == Command::kBayesFactor) {
     AddImpliedVariables(measure);
+  }
   return FromMeasure(std::move(measure));
 }
 

@@ -1,5 +1,6 @@
 #include "client/cli/measures.h"
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,14 +47,19 @@ absl::Status ChooseUnnamed(const Derivation& derivation,
                    "coordinates are w[0], w[1] and so on"));
 }
 
+const char* RoleOf(const Options& options, bool is_first) {
+  if (options.command == Command::kBayesFactor)
+    return is_first ? "posterior" : "prior";
+  return is_first ? "target" : "approximation";
+}
+
 absl::Status ApplyDerivation(const Options& options, std::vector<Loaded>& all,
                              std::ostream& notes) {
   LOCALMASS_RETURN_IF_ERROR(ChooseUnnamed(options.derivation, all));
   for (Loaded& each : all) {
     if (!each.spellings) {
       notes << report::NoteLines({absl::StrCat(
-          "--derive leaves the ",
-          &each == all.data() ? "target" : "approximation",
+          "--derive leaves the ", RoleOf(options, &each == all.data()),
           " as it is, since it ",
           each.lacks.ok() ? "names no variables" : "has the quantities already",
           ".")});
@@ -99,8 +105,45 @@ absl::StatusOr<Measures> AsMessages(const Options& options,
     if (options.pooled) each.measure = Pooled(std::move(each.measure));
   }
   Measures measures = {std::move(all[0].measure)};
-  if (all.size() > 1) measures.approximation = std::move(all[1].measure);
+  if (all.size() == 1) return measures;
+  if (options.command == Command::kBayesFactor) {
+    measures.prior = std::move(all[1].measure);
+  } else {
+    measures.approximation = std::move(all[1].measure);
+  }
   return measures;
+}
+
+// Adds the prior to `all`, which holds the posterior. The service finds a
+// posterior's own prior itself, unless --derive is about to hide it.
+absl::Status AddPrior(const Options& options, Loader& loader,
+                      std::vector<Loaded>& all) {
+  if (!options.prior.empty()) {
+    LOCALMASS_ASSIGN_OR_RETURN(Loaded prior, loader.Load(options.prior));
+    all.push_back(std::move(prior));
+    return absl::OkStatus();
+  }
+  const v1::Measure* whole = &all[0].measure;
+  while (whole->has_marginal()) whole = &whole->marginal().measure();
+  if (!whole->has_posterior()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        io::Quoted(options.measure),
+        " does not state its prior; put the prior first, as in bayes-factor "
+        "'normal(0, 1)' POSTERIOR"));
+  }
+  if (options.derivation.empty() || whole != &all[0].measure)
+    return absl::OkStatus();
+  Loaded prior = {whole->posterior().prior(), nullptr, all[0].spellings,
+                  all[0].lacks};
+  *prior.measure.mutable_variables() = whole->variables();
+  int64_t dimension = whole->variables().empty() ? whole->dimension() : 0;
+  for (const v1::Variable& variable : whole->variables()) {
+    dimension += absl::c_accumulate(variable.shape(), int64_t{1},
+                                    std::multiplies<int64_t>());
+  }
+  if (dimension > 0) prior.measure.set_dimension(dimension);
+  all.push_back(std::move(prior));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -122,6 +165,8 @@ absl::StatusOr<Measures> LoadMeasures(const Options& options,
     all[1].measure.mutable_draws()->clear_log_weights();
   } else if (is_pair) {
     LOCALMASS_ASSIGN_OR_RETURN(all[1], loader.Load(options.approximation));
+  } else if (options.command == Command::kBayesFactor) {
+    LOCALMASS_RETURN_IF_ERROR(AddPrior(options, loader, all));
   }
   if (!options.derivation.empty()) {
     LOCALMASS_RETURN_IF_ERROR(ApplyDerivation(options, all, notes));

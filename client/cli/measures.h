@@ -1,6 +1,7 @@
 #ifndef LOCALMASS_CLIENT_CLI_MEASURES_H_
 #define LOCALMASS_CLIENT_CLI_MEASURES_H_
 
+#include <optional>
 #include <ostream>
 
 #include "absl/status/statusor.h"
@@ -16,6 +17,7 @@ struct Measures {
   v1::Measure target;         // Or the only one.
   v1::Measure approximation;  // Empty for a command that has none.
   Sources sources;            // In place of both, where the question splits.
+  std::optional<v1::Measure> prior;  // For Bayes factors of `target`.
 };
 
 // What the command line's arguments stand for, under all of its flags. What a

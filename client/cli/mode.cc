@@ -76,6 +76,13 @@ absl::StatusOr<FoundMode> FindMode(const Client& client, const Options& options,
       return FoundMode{measure.horseshoe().loc()};
     case v1::Measure::kStudentT:
       return FoundMode{measure.student_t().loc()};
+    case v1::Measure::kHalfNormal:
+    case v1::Measure::kHalfCauchy:
+    case v1::Measure::kHalfStudentT:
+    case v1::Measure::kExponential:
+      return FoundMode{};
+    case v1::Measure::kIndependent:
+      return FindMode(client, options, measure.independent());
     case v1::Measure::kPosterior:
       return OfPosterior(client, options, measure);
     case v1::Measure::kMarginal:
@@ -89,8 +96,8 @@ absl::StatusOr<FoundMode> FindMode(const Client& client, const Options& options,
       return FoundMode{};  // The call itself will say what the measure lacks.
     default:
       return absl::InvalidArgumentError(
-          "the first measure must be a posterior, a Gaussian or a symmetric "
-          "family such as cauchy; otherwise give the point's coordinates");
+          "the mode is known only for a posterior, a Gaussian, or a family "
+          "such as cauchy or half_normal; give the point's coordinates");
   }
 }
 

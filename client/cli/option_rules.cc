@@ -69,8 +69,8 @@ void FinishFit(const CLI::App& command, RawFlags& raw, Options& options) {
   if (!raw.selections.empty()) {
     if (!model.family || !model.predictors.empty()) {
       throw CLI::ValidationError(
-          "in a fit, --select stands in place of a regression's "
-          "--predictors");
+          "in a fit, --select means --predictors; use it with --family, and "
+          "give only one of the two");
     }
     model.predictors = std::exchange(raw.selections, {});
   }
@@ -84,10 +84,20 @@ void FinishFit(const CLI::App& command, RawFlags& raw, Options& options) {
   }
 }
 
+void FinishBayesFactor(const CLI::App& command, Options& options) {
+  if (command.count("POSTERIOR") == 0)
+    std::swap(options.measure, options.prior);
+  if (options.measure.empty()) {
+    throw CLI::ValidationError(
+        "bayes-factor needs a PRIOR and a POSTERIOR, or one saved fit");
+  }
+}
+
 void CheckEach(const Options& options) {
   if (options.radii.empty()) {
     throw CLI::ValidationError(
-        "--each needs --radii, which says how near counts, as in --radii 0.01");
+        "--each needs --radii, the size of each parameter's ball, as in "
+        "--radii 0.01");
   }
   if (!options.report_file.empty()) {
     throw CLI::ValidationError(
@@ -110,13 +120,16 @@ void FinishOptions(const CLI::App& command, RawFlags& raw, Options& options) {
   if (options.command == Command::kAudit && options.radii.empty() &&
       (options.at_mode || !options.center.empty())) {
     throw CLI::ValidationError(
-        "an audit --at a point needs a --radius; without either, it searches "
-        "every scale and place");
+        "--at needs --radius in an audit; leave out both to search regions of "
+        "every size and place");
   }
   if (options.command == Command::kFit) FinishFit(command, raw, options);
+  if (options.command == Command::kBayesFactor)
+    FinishBayesFactor(command, options);
   if (options.each) CheckEach(options);
   if (!options.start.empty() && !stan::ParseArgument(options.measure) &&
-      !stan::ParseArgument(options.approximation)) {
+      !stan::ParseArgument(options.approximation) &&
+      !stan::ParseArgument(options.prior)) {
     throw CLI::ValidationError(
         "--start needs a Stan program, as in 'model.stan#data.json'");
   }

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/flag_kinds.h"
 #include "client/cli/flag_values.h"
+#include "client/cli/help_text.h"
 #include "client/cli/option_rules.h"
 #include "client/cli/requests.h"
 #include "client/io/numbers.h"
@@ -19,34 +20,8 @@ namespace localmass::cli {
 namespace {
 
 constexpr char kCommands[] =
-    "mass, index, compare, audit, fit, learning-coefficient, read, call or "
-    "health";
-
-constexpr char kMeasureHelp[] =
-    R"(A measure is a family with its parameters, protobuf text, or a file:
-  'normal(0, 2)'  'student_t(3, 0, 1)'  'horseshoe(0, 1)'  'gamma(2, 1)'
-  'spike_and_slab {spike_weight: 0.5 slab {normal {}}}'
-  'posterior {prior {normal {}} factors {formula {
-     log_likelihood: "3 * w - w^4" parameters: "w"}}}'
-  posterior.json  prior.txtpb
-  draws.csv  'chain_*.csv'  run.nc  'run.nc#prior'  draws.npy  draws.npz
-  'run.txt#weights=w'  'emcee.npy#draws,chains'  CODAindex.txt
-  'net.safetensors#loc=*.mu,scale=softplus(*.rho)'
-  model.stan  'model.stan#data.json')";
-
-constexpr char kFitHelp[] = R"(Examples:
-  localmass fit trial.csv --response cured --family logistic
-  localmass fit sine.csv --formula 'normal_lpdf(y, a + sin(b * x), 1)' \
-    --prior 'normal(0, 2)' --save-posterior p.json --save-laplace q.json
-  localmass compare p.json q.json --at mode
-  localmass fit line.csv --formula 'normal_lpdf(y, a + b * x, s)' \
-    --prior 's=log_normal(0, 1)' --report line.html
-  localmass fit model.stan --data data.json)";
-
-constexpr char kCoefficientHelp[] = R"(Examples:
-  localmass learning-coefficient --loss '(a * b)^2' --at 0,0
-  localmass learning-coefficient --loss '(y - x^2)^2 + (x + 1)^6' \
-    --parameters x,y --at=-1,1 --report curve.html)";
+    "mass, index, compare, audit, bayes-factor, fit, learning-coefficient, "
+    "read, call or health";
 
 // Leaves out CLI11's "TEXT REQUIRED" and "Excludes:", which bury the options.
 class PlainHelp final : public CLI::Formatter {
@@ -64,13 +39,12 @@ class Parser {
     app_.formatter(std::make_shared<PlainHelp>());
     app_.require_subcommand(0, 1);
     app_.set_version_flag("--version", "localmass " LOCALMASS_VERSION);
-    app_.footer(
-        "Example: localmass index 'horseshoe(0, 1)'\n'localmass COMMAND "
-        "--help' lists a command's options.");
+    app_.footer(HelpFooter());
     AddMass();
     AddIndex();
     AddCompare();
     AddAudit();
+    AddBayesFactor();
     AddFit();
     AddLearningCoefficient();
     AddRead();
@@ -106,68 +80,72 @@ class Parser {
   CLI::App& AddCommand(const std::string& name, Command command,
                        const std::string& help) {
     CLI::App& app = *app_.add_subcommand(name, help);
+    app.footer(HelpFooter(command));
     app.callback([this, command] { options_.command = command; });
     return app;
   }
 
   void AddSharedFlags(CLI::App& app) {
     AddParsed(app, "--server", "TARGET", options_.server, NotEmpty,
-              "host:port, dns:///name:port or ipv4:a:1,b:2 (default: compute "
+              "The server to ask: host:port, dns:///name:port or ipv4:a:1,b:2 "
+              "(default: compute "
               "in this process)");
     AddChoice<std::optional<Format>, Format>(
         app, "--format", "table|json|csv", raw_.format,
         {{"table", Format::kTable},
          {"json", Format::kJson},
          {"csv", Format::kCsv}},
-        "Default: table, or json for call");
+        "How to print the answer (default: table, or json for call)");
     AddParsed(app, "--timeout", "TIME", options_.timeout, ParseTimeout,
               "Give up after this long, as in 30s");
     AddParsed(app, "--max-request-size", "SIZE", raw_.max_request_bytes,
               ParseMessageSize,
               "The largest request to send, as in 1GiB (default: 512MiB)");
     AddParsed(app, "--seed", "N", options_.seed, ParseWholeNumber<uint64_t, 0>,
-              "For methods that sample");
+              "The random seed, for methods that sample");
     AddParsed(app, "--report", "FILE.html", options_.report_file, HtmlFile,
               "Also write the answer as a page with plots");
     AddList(app, "--select", "NAME,...", raw_.selections,
-            "Keep these variables or elements, as in tau,theta");
+            "Use only these variables or elements, as in tau,theta");
     AddSwitch(app, "--tls", raw_.use_tls,
               "Use TLS; any --tls- option implies it");
     AddParsed(app, "--tls-ca", "FILE", raw_.tls.ca_file, NotEmpty,
-              "The authorities to trust (default: the system's)");
+              "The certificate authorities to trust (default: the system's)");
     AddParsed(app, "--tls-cert", "FILE", raw_.tls.certificate_file, NotEmpty,
               "This client's certificate, for mutual TLS");
     AddParsed(app, "--tls-key", "FILE", raw_.tls.key_file, NotEmpty,
-              "Its private key");
+              "The private key of that certificate");
     AddParsed(
         app, "--tls-server-name", "NAME", raw_.tls.server_name, NotEmpty,
-        "The name on the server's certificate (default: the target's host)");
+        "The name on the server's certificate (default: the host in --server)");
+  }
+
+  void AddPooled(CLI::App& app) {
+    AddSwitch(app, "--pooled", options_.pooled,
+              "Pool all parameters into one law on the line");
   }
 
   void AddReadingFlags(CLI::App& app) {
-    app.footer(kMeasureHelp);
-    AddSwitch(app, "--pooled", options_.pooled,
-              "Use the law of a coordinate picked at random");
     AddSwitch(app, "--drop-missing", options_.draws.drop_missing,
               "Leave out the draws that lack a value");
     AddParsed(app, "--dimension", "N", options_.dimension,
               ParseWholeNumber<int64_t, 1>,
-              "Stretch one-value parameters to N coordinates");
+              "Repeat a family such as normal(0, 1) in N coordinates");
     AddList(app, "--rename", "OLD=NEW,...", raw_.renames,
-            "Call a variable or an element by the other measure's name for it");
+            "Rename a variable or an element, so that the two measures match");
     AddList(app, "--derive", "'NAME = FORMULA'", raw_.definitions,
             "Ask about this quantity instead, as in 'd = b[0] - b[1]'; repeat "
             "it for several");
   }
 
   void AddStart(CLI::App& app) {
-    AddParsed(
-        app, "--start", "DRAWS", options_.start, NotEmpty,
-        "Draws of a Stan program's parameters, from which its chains start");
+    AddParsed(app, "--start", "DRAWS", options_.start, NotEmpty,
+              "Start a Stan program's chains from these draws");
   }
 
   // Returns --at.
   CLI::Option* AddMeasureFlags(CLI::App& app) {
+    AddPooled(app);
     AddReadingFlags(app);
     AddStart(app);
     const auto parse_point =
@@ -184,11 +162,12 @@ class Parser {
   void AddBallFlags(CLI::App& app) {
     AddMeasureFlags(app);
     AddParsed(app, "--radii", "RADII", options_.radii, io::ParseRadii,
-              "0.1,0.2, or 1e-3:1:24 for 24 geometric radii (default: to suit "
-              "the measure)");
-    AddChoice<bool, bool>(app, "--norm", "euclidean|max", options_.maximum_norm,
-                          {{"euclidean", false}, {"max", true}},
-                          "Default: euclidean");
+              "A list such as 0.1,0.2, or 1e-3:1:24 for 24 radii from 1e-3 to "
+              "1 (default: 12 that suit the measure)");
+    AddChoice<bool, bool>(
+        app, "--norm", "euclidean|max", options_.maximum_norm,
+        {{"euclidean", false}, {"max", true}},
+        "The shape of the balls: round, or cubes (default: euclidean)");
     AddTolerance(app);
   }
 
@@ -201,23 +180,26 @@ class Parser {
     CLI::App& app =
         AddCommand("mass", Command::kMass,
                    "How much probability lies in balls around a point");
-    app.add_option("MEASURE", options_.measure, "See below")->required();
+    app.add_option("MEASURE", options_.measure,
+                   "A family, a file or a Stan program; see below")
+        ->required();
     AddBallFlags(app);
     CLI::Option* each =
         AddSwitch(
             app, "--each", options_.each,
             "Give each parameter or weight a ball of its own; needs --radii")
             ->excludes("--pooled");
-    AddParsed(
-        app, "--threshold", "MASS", options_.threshold, ParseThreshold,
-        "With --each, count the balls that hold at least this, as in 0.95")
+    AddParsed(app, "--threshold", "MASS", options_.threshold, ParseThreshold,
+              "With --each, count the parameters whose ball holds at least "
+              "this mass, as in 0.95")
         ->needs(each);
-    AddParsed(app, "--groups", "AXIS", options_.group_axis, ParseAxis,
-              "With --each, make a ball of each row (0) or column (1)")
+    AddParsed(
+        app, "--groups", "AXIS", options_.group_axis, ParseAxis,
+        "With --each, use one ball for each row (0) or column (1) of an array")
         ->needs(each);
     AddParsed(app, "--save", "FILE", options_.arrays_file, ArraysFile,
               "With --each, write the log masses to .npz or .safetensors; with "
-              "--threshold, a mask that is true near the center")
+              "--threshold, write a mask that is true for the weights to prune")
         ->needs(each);
   }
 
@@ -225,13 +207,13 @@ class Parser {
     CLI::App& app = AddCommand("index", Command::kIndex,
                                "How fast mass vanishes as the ball shrinks");
     CLI::Option* measure =
-        app.add_option("MEASURE", options_.measure, "See below");
+        app.add_option("MEASURE", options_.measure,
+                       "A family, a file or a Stan program; see below");
     CLI::Option* center = AddMeasureFlags(app);
-    AddParsed(
-        app, "--curve", "FILE", options_.curve_file, NotEmpty,
-        "Estimate from masses instead: a table with radius or log_radius and "
-        "mass or log_mass (give --dimension), or a MassCurve in .json or "
-        ".txtpb")
+    AddParsed(app, "--curve", "FILE", options_.curve_file, NotEmpty,
+              "Estimate from your own masses: a table with the columns radius "
+              "and mass, or log_radius and log_mass (add --dimension); or a "
+              "MassCurve in .json or .txtpb")
         ->excludes(measure)
         ->excludes(center)
         ->excludes("--pooled")
@@ -244,37 +226,42 @@ class Parser {
     CLI::App& app =
         AddCommand("compare", Command::kCompare,
                    "Whether an approximation keeps a target's local mass");
-    app.add_option("TARGET", options_.measure, "The measure p")->required();
-    app.add_option("APPROXIMATION", options_.approximation, "The measure q")
+    app.add_option("TARGET", options_.measure, "The measure to trust, called p")
+        ->required();
+    app.add_option("APPROXIMATION", options_.approximation,
+                   "The measure to check, called q")
         ->required();
     AddBallFlags(app);
     AddAlpha(app);
   }
 
   void AddAlpha(CLI::App& app) {
-    AddParsed(app, "--alpha", "X", options_.alpha, io::ParseNumber,
-              "In (0, 1], where 1 is the KL limit (default: 0.5)");
+    AddParsed(
+        app, "--alpha", "X", options_.alpha, io::ParseNumber,
+        "The order of RE-KL, in (0, 1]; 1 is the limit of KL (default: 0.5)");
   }
 
   void AddAudit() {
     CLI::App& app = AddCommand("audit", Command::kAudit,
                                "Which parameters lost or gained local mass");
-    app.add_option("TARGET", options_.measure, "The measure p")->required();
-    CLI::Option* approximation = app.add_option(
-        "APPROXIMATION", options_.approximation, "The measure q");
+    app.add_option("TARGET", options_.measure, "The measure to trust, called p")
+        ->required();
+    CLI::Option* approximation =
+        app.add_option("APPROXIMATION", options_.approximation,
+                       "The measure to check, called q");
     AddMeasureFlags(app)->description(
         "With --radius, the center: 0,-0.5, one value for all parameters, or "
         "mode (default: the origin)");
-    AddParsed(
-        app, "--radius", "R", options_.radii, io::ParseNumbers,
-        "One for all parameters, or one each (default: search every scale and "
-        "place)");
+    AddParsed(app, "--radius", "R", options_.radii, io::ParseNumbers,
+              "Compare only the mass within R of the center; one R for all "
+              "parameters, or one each (default: search regions of every size "
+              "and place)");
     AddAlpha(app);
     AddParsed(app, "--factor", "K", options_.tolerated_factor, io::ParseNumber,
               "Masses within this factor count as kept (default: 2)");
     AddParsed(app, "--resolution", "MASS", options_.resolution, io::ParseNumber,
-              "The least missing mass that counts, without --radius (default: "
-              "0.01)");
+              "Without --radius, the smallest missing mass that counts as a "
+              "loss (default: 0.01)");
     AddSwitch(app, "--joint", options_.joint,
               "Let lost correlations and funnels count in the verdict");
     CLI::Option* top = AddParsed(app, "--top", "N", options_.max_findings,
@@ -284,31 +271,53 @@ class Parser {
               "List every parameter, in the target's order")
         ->excludes(top);
     AddSwitch(app, "--reweight", options_.draws.reweight,
-              "Audit one file of ADVI or Laplace draws against itself, "
-              "reweighted by its own log densities")
+              "Audit one file of ADVI or Laplace draws; the target is the same "
+              "draws with their importance weights")
         ->excludes(approximation);
     AddSwitch(app, "--gate", options_.gate,
               "Exit with 3 if mass is lost or gained, and 4 if inconclusive");
-    AddParsed(app, "--save-draws", "FILE.csv", options_.draws_file, CsvFile,
-              "Write weighted draws of a target that is a Stan program")
+    AddParsed(
+        app, "--save-draws", "FILE.csv", options_.draws_file, CsvFile,
+        "If TARGET is a Stan program, write weighted draws of its posterior")
         ->excludes("--pooled");
   }
 
+  void AddBayesFactor() {
+    CLI::App& app = AddCommand(
+        "bayes-factor", Command::kBayesFactor,
+        "How strongly the data speak against a null value, for each parameter");
+    // FinishOptions takes a lone argument for the posterior.
+    app.add_option("PRIOR", options_.prior,
+                   "The prior that the posterior came from; a saved fit needs "
+                   "none");
+    app.add_option("POSTERIOR", options_.measure,
+                   "Draws, a saved fit, a Stan program or any other measure");
+    AddParsed(app, "--at", "POINT", options_.center, io::ParseNumbers,
+              "The null value: one for all parameters, or one each (default: "
+              "0)");
+    AddParsed(app, "--radius", "R", options_.radii, io::ParseNumbers,
+              "Test the interval within R of the null value, a ROPE; one R for "
+              "all, or one each (default: test the point)");
+    AddReadingFlags(app);
+    AddStart(app);
+    AddTolerance(app);
+  }
+
   void AddFit() {
-    CLI::App& app =
-        AddCommand("fit", Command::kFit,
-                   "Fit a model to data: estimates, free energy and losses");
-    app.footer(kFitHelp);
+    CLI::App& app = AddCommand(
+        "fit", Command::kFit,
+        "Fit a model to data: estimates, credible intervals and criteria");
     app.add_option("DATA", options_.data_file,
                    "A table with a header, and an observation in each row; or "
                    "a Stan program")
         ->required();
     AddParsed(app, "--data", "FILE.json", raw_.stan_data, NotEmpty,
-              "A Stan program's data, as in 'model.stan#data.json'");
+              "The data of a Stan program");
     AddStart(app);
     AddLikelihoodFlags(app);
     AddList(app, "--prior", "[NAME=]MEASURE", options_.model.priors,
-            "For all parameters, or for one (default: wide normals)");
+            "The prior of all parameters, or of the one named (default: wide "
+            "normals)");
     AddList(app, "--categorical", "NAME,...", options_.model.categorical,
             "Code these columns as categories, though they hold numbers");
     AddSwitch(app, "--drop-missing", options_.model.drop_missing,
@@ -316,8 +325,9 @@ class Parser {
     CLI::Option* held_out =
         AddParsed(app, "--held-out", "FILE", options_.held_out_file, NotEmpty,
                   "A table of other rows, for the generalization losses");
-    AddSwitch(app, "--laplace-only", options_.laplace_only,
-              "Find just the MAP and its Gaussian, which is far quicker")
+    AddSwitch(
+        app, "--laplace-only", options_.laplace_only,
+        "Find only the MAP and the Laplace Gaussian, which is far quicker")
         ->excludes(held_out);
     CLI::Option* temper =
         app.add_flag_callback(
@@ -326,13 +336,16 @@ class Parser {
                "the model is singular)")
             ->excludes("--laplace-only");
     app.add_flag_callback(
-           "--no-temper", [this] { options_.temper = false; }, "Leave them out")
+           "--no-temper", [this] { options_.temper = false; },
+           "Skip WBIC and the effective learning coefficient")
         ->excludes(temper);
     AddTolerance(app);
     AddParsed(app, "--save-laplace", "FILE", options_.laplace_file, MeasureFile,
               "Write the Laplace Gaussian as a measure, in .json or .txtpb");
     AddParsed(app, "--save-posterior", "FILE", options_.posterior_file,
-              MeasureFile, "Write the posterior likewise; it holds the data");
+              MeasureFile,
+              "Write the posterior as a measure, in .json or .txtpb; the file "
+              "holds the data");
   }
 
   void AddLikelihoodFlags(CLI::App& app) {
@@ -345,7 +358,7 @@ class Parser {
             {{"gaussian", io::RegressionFamily::kGaussian},
              {"logistic", io::RegressionFamily::kLogistic},
              {"poisson", io::RegressionFamily::kPoisson}},
-            "A regression of the response");
+            "Fit a regression of this family");
     CLI::Option* predictors =
         AddList(app, "--predictors", "NAME,...", model.predictors,
                 "The regression's columns (default: all the others)");
@@ -357,13 +370,14 @@ class Parser {
               "squares)");
     CLI::Option* formula =
         AddParsed(app, "--formula", "TEXT", model.formula, NotEmpty,
-                  "Or one row's log-likelihood, with Stan's functions")
+                  "In place of --family: one row's log-likelihood, with Stan's "
+                  "functions")
             ->excludes(family)
             ->excludes(predictors)
             ->excludes(no_intercept);
     AddList(app, "--parameters", "NAME,...", model.parameters,
-            "The formula's parameters, in order (default: its names that are "
-            "not columns)")
+            "The formula's parameters, in order (default: the names in it that "
+            "are not columns)")
         ->needs(formula);
   }
 
@@ -371,13 +385,12 @@ class Parser {
     CLI::App& app = AddCommand(
         "learning-coefficient", Command::kLearningCoefficient,
         "How singular a loss is at its minimum: lambda and its multiplicity");
-    app.footer(kCoefficientHelp);
     AddParsed(app, "--loss", "FORMULA", options_.loss, NotEmpty,
               "A function of the parameters, with Stan's functions")
         ->required();
     AddList(app, "--parameters", "NAME,...", options_.loss_parameters,
-            "In the order of --at (default: the formula's names, as they first "
-            "appear)");
+            "The parameters, in the order of --at (default: the order in which "
+            "the formula first uses them)");
     AddParsed(
         app, "--at", "POINT", options_.center, io::ParseNumbers,
         "The minimum: 0,-0.5, or one value for all (default: the origin)");
@@ -389,10 +402,13 @@ class Parser {
     CLI::App& app = AddCommand(
         "read", Command::kRead,
         "Print the measure that an argument stands for, as proto JSON");
-    app.add_option("MEASURE", options_.measure, "See below")->required();
+    app.add_option("MEASURE", options_.measure,
+                   "A family, a file or a Stan program; see below")
+        ->required();
+    AddPooled(app);
     AddReadingFlags(app);
     AddSwitch(app, "--binary", options_.binary,
-              "Print it in protobuf's wire format instead");
+              "Print protobuf's wire format instead of JSON");
   }
 
   void AddCall() {
@@ -425,8 +441,10 @@ class Parser {
     return message;
   }
 
-  CLI::App app_{"Small-ball mass, Mass Index and local RE-KL bounds.",
-                "localmass"};
+  CLI::App app_{
+      "Measures how much probability lies near a point, and whether an "
+      "approximation keeps it.",
+      "localmass"};
   Options options_;
   RawFlags raw_;
 };

@@ -26,6 +26,7 @@ enum class Command {
   kIndex,
   kCompare,
   kAudit,
+  kBayesFactor,
   kFit,
   kLearningCoefficient,
   kRead,
@@ -38,11 +39,13 @@ enum class Format { kTable, kJson, kCsv };
 struct Options {
   Command command = Command::kHealth;
 
-  // For compare and audit, the target. For fit, a Stan program.
+  // For compare and audit, the target. For bayes-factor, the posterior. For
+  // fit, a Stan program.
   std::string measure;
   std::string approximation;
+  std::string prior;  // For bayes-factor. Empty: the posterior's own.
   std::string curve_file;
-  std::string start;  // Draws, for the first Stan program.
+  std::string start;  // Draws, for the first Stan program that is read.
   io::DrawsOptions draws;
   Derivation derivation;
   bool pooled = false;

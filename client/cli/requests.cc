@@ -85,6 +85,16 @@ v1::AuditCoordinatesRequest AuditRequest(const Options& options,
   return request;
 }
 
+v1::ComputeBayesFactorsRequest BayesFactorRequest(const Options& options,
+                                                  Measures measures) {
+  v1::ComputeBayesFactorsRequest request;
+  *request.mutable_posterior() = std::move(measures.target);
+  if (measures.prior) *request.mutable_prior() = *std::move(measures.prior);
+  request.mutable_center()->Add(options.center.begin(), options.center.end());
+  request.mutable_radius()->Add(options.radii.begin(), options.radii.end());
+  return request;
+}
+
 absl::StatusOr<v1::EstimateMassIndexRequest> LossRequest(
     const Options& options) {
   LOCALMASS_RETURN_IF_ERROR(io::At("--loss", io::CheckUtf8(options.loss)));
@@ -132,6 +142,7 @@ constexpr Rpc kRpcs[] = {
     {"EstimateMassIndex", ReadRequest<v1::EstimateMassIndexRequest>},
     {"ComputeReKlBounds", ReadRequest<v1::ComputeReKlBoundsRequest>},
     {"AuditCoordinates", ReadRequest<v1::AuditCoordinatesRequest>},
+    {"ComputeBayesFactors", ReadRequest<v1::ComputeBayesFactorsRequest>},
     {"AnalyzeModel", ReadRequest<v1::AnalyzeModelRequest>},
     {"RunBatch", ReadRequest<v1::RunBatchRequest>},
 };
@@ -180,6 +191,8 @@ absl::Status Fill(const Options& options, std::istream& in, StanModels& models,
     request = IndexRequest(options, *std::move(measures));
   } else if (options.command == Command::kCompare) {
     request = CompareRequest(options, *std::move(measures));
+  } else if (options.command == Command::kBayesFactor) {
+    request = BayesFactorRequest(options, *std::move(measures));
   } else {
     request = AuditRequest(options, *std::move(measures));
   }
@@ -207,6 +220,8 @@ struct SetAccuracy {
         (*this)(*call.mutable_compute_re_kl_bounds());
       if (call.has_audit_coordinates())
         (*this)(*call.mutable_audit_coordinates());
+      if (call.has_compute_bayes_factors())
+        (*this)(*call.mutable_compute_bayes_factors());
       if (call.has_analyze_model()) (*this)(*call.mutable_analyze_model());
     }
   }

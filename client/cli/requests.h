@@ -23,8 +23,8 @@ using Request =
     std::variant<HealthRequest, v1::ComputeBallMassRequest,
                  v1::ComputeCoordinateMassesRequest,
                  v1::EstimateMassIndexRequest, v1::ComputeReKlBoundsRequest,
-                 v1::AuditCoordinatesRequest, v1::AnalyzeModelRequest,
-                 io::TableModel, v1::RunBatchRequest>;
+                 v1::AuditCoordinatesRequest, v1::ComputeBayesFactorsRequest,
+                 v1::AnalyzeModelRequest, io::TableModel, v1::RunBatchRequest>;
 
 struct Question {
   Request request;

@@ -58,7 +58,7 @@ void AddRowCounts(const std::string& side, const v1::RowCounts& counts,
   if (counts.distinct_rows() == counts.rows()) return;
   notes.push_back(absl::StrCat("Of the ", side, "'s ", counts.rows(), " rows, ",
                                counts.distinct_rows(),
-                               " are distinct. They are judged as delivered."));
+                               " are distinct. The audit counts every copy."));
 }
 
 std::string WeightsNote(const AuditResponse& response) {
@@ -152,8 +152,8 @@ std::vector<std::string> Notes(const AuditResponse& response) {
   std::vector<std::string> notes = ComparisonLegend(/*from_draws=*/false);
   if (HasDraws(response)) {
     notes = {"p is the target's mass in the region, and q the approximation's.",
-             "The interval for q/p is the one that decided, and the risk is "
-             "the chance that it misses.",
+             "The verdict rests on the interval for q/p. The risk is the "
+             "chance that this interval misses the true ratio.",
              kEffectiveDrawsLegend};
   }
   notes.push_back("Method: " + response.method());
@@ -184,7 +184,8 @@ std::vector<std::string> Notes(const AuditResponse& response) {
   if (!response.approximation_only().empty())
     notes.push_back(LeftOver("approximation", response.approximation_only()));
   if (!response.target_only().empty() && !response.approximation_only().empty())
-    notes.emplace_back("--rename OLD=NEW joins two names of one parameter.");
+    notes.emplace_back(
+        "If one parameter has two names, match them with --rename OLD=NEW.");
   if (response.has_pareto_k()) notes.push_back(WeightsNote(response));
   return notes;
 }

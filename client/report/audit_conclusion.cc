@@ -43,10 +43,11 @@ std::string Percent(double share) {
 
 std::string Reach(const AuditResponse& response) {
   if (!response.has_kept_down_to()) return "";
-  return absl::StrCat(" That is shown for regions that hold at least ",
-                      Percent(response.kept_down_to()), " of the pooled mass",
+  return absl::StrCat(" This holds for regions with at least ",
+                      Percent(response.kept_down_to()),
+                      " of the mass, averaged over the two measures",
                       HasDraws(response)
-                          ? ", and no smaller one was seen to differ."
+                          ? ". No smaller region was seen to differ."
                           : absl::StrCat(", for every atom, and wherever ",
                                          Rounded(response.resolution()),
                                          " or more could be missing."));
@@ -73,13 +74,13 @@ std::string Tally(const AuditResponse& response,
       return absl::StrCat("The approximation gained mass at ", all.gained(),
                           of_all, ".");
     default:
-      return absl::StrCat("A loss or gain is neither shown nor ruled out at ",
+      return absl::StrCat("It can neither show nor rule out a loss or gain at ",
                           all.inconclusive(), of_all, ".",
                           response.differing() > 0
                               ? absl::StrCat(" The masses differ at ",
                                              response.differing(), " of them.")
                           : HasDraws(response)
-                              ? " The masses are not shown to differ."
+                              ? " The draws show no clear difference."
                               : "");
   }
 }
@@ -116,11 +117,13 @@ std::string OfMarginals(const AuditResponse& response, Target target) {
         Evidence("the approximation", finding->ball().approximation()), ".");
   }
   if (verdict == v1::VERDICT_INCONCLUSIVE && finding->has_draws_needed()) {
-    absl::StrAppend(&text, " About ", finding->draws_needed(),
-                    target == Target::kModel ? " draws" : " draws a side",
-                    " would settle that");
+    absl::StrAppend(
+        &text, " About ", finding->draws_needed(),
+        target == Target::kModel ? " draws" : " draws of each measure",
+        " would settle that");
     if (response.draws_needed() > finding->draws_needed())
-      absl::StrAppend(&text, ", and ", response.draws_needed(), " all of them");
+      absl::StrAppend(&text, ", and ", response.draws_needed(),
+                      " would settle every parameter");
     text += ".";
   }
   return text;
@@ -132,14 +135,17 @@ std::string OfDependence(const v1::Dependence& dependence) {
     return absl::StrCat(
         " The dependence between ", Names(finding), " differs (",
         finding.diagnosis(), ")",
-        dependence.counted() ? "." : "; only a joint audit counts that.");
+        dependence.counted()
+            ? "."
+            : ". That counts in the verdict only in a joint audit (--joint).");
   }
   if (!dependence.counted()) return "";
   if (dependence.verdict() == v1::VERDICT_KEPT)
     return " The dependence is kept in the regions that were tested.";
   return dependence.verdict() == v1::VERDICT_UNSPECIFIED
              ? " The dependence was not examined."
-             : " Too few draws or digits leave the dependence unsettled.";
+             : " The draws are too few, or too rounded, to judge the "
+               "dependence.";
 }
 
 }  // namespace

@@ -115,10 +115,10 @@ Row ComparisonCells(const v1::ReKlAtRadius& ball, bool from_draws) {
 
 std::vector<std::string> ComparisonLegend(bool from_draws) {
   std::vector<std::string> lines = {
-      "p is the target's mass, q the approximation's, and N the normalised "
-      "RE-KL."};
+      "p is the target's mass, and q the approximation's. N is the normalised "
+      "RE-KL divergence, which is 0 where they agree throughout the ball."};
   if (from_draws) {
-    lines.emplace_back("From draws, N estimates a lower bound.");
+    lines.emplace_back("Draws give only an estimate of a lower bound on N.");
     lines.emplace_back(kEffectiveDrawsLegend);
   }
   return lines;

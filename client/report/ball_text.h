@@ -12,7 +12,8 @@
 namespace localmass::report {
 
 inline constexpr char kEffectiveDrawsLegend[] =
-    "ESS is how many independent draws would say as much about the ball.";
+    "ESS is the effective sample size: how many independent draws would be as "
+    "precise.";
 
 // Stands for a mass that the method could not vouch for. Its guess is shown
 // nowhere but in the JSON, and neither is what follows from it.

@@ -125,8 +125,8 @@ std::vector<std::string> Notes(const Coefficient& coefficient) {
   std::vector<std::string> notes;
   if (!IsNotAMinimum(response)) {
     notes.emplace_back(
-        "The loss is within e of its minimum on a volume of the order e^lambda "
-        "(log 1/e)^(m - 1).");
+        "The volume on which the loss is within e of its minimum shrinks like "
+        "e^lambda (log 1/e)^(m - 1).");
   }
   notes.insert(notes.end(), response.derivation().begin(),
                response.derivation().end());

@@ -34,11 +34,11 @@ std::string Limits(const BoundsResponse& response) {
 std::string DensityRatio(const BoundsResponse& response) {
   if (!response.has_log_density_ratio()) return "";
   const v1::Estimate& ratio = response.log_density_ratio();
-  return absl::StrCat(
-      "The density ratio q/p at the center is ", FromLog(ratio.value(), 3), " ",
-      IntervalFromLogs(ratio.lower(), ratio.upper()),
-      ". For a prior p and its posterior q, it is the Savage-Dickey Bayes "
-      "factor in favour of that point.");
+  return absl::StrCat("The density ratio q/p at the center is ",
+                      FromLog(ratio.value(), 3), " ",
+                      IntervalFromLogs(ratio.lower(), ratio.upper()),
+                      ". If p is a prior and q its posterior, use bayes-factor "
+                      "for the Savage-Dickey test of that point.");
 }
 
 }  // namespace

@@ -244,7 +244,7 @@ std::string EachSummary::Conclusion() const {
         Count(total.balls), " ", Noun(), total.balls == 1 ? "" : "s");
     if (total.undecided > 0) {
       absl::StrAppend(&text, ", and undecided for ", Count(total.undecided),
-                      ", where its interval holds that threshold");
+                      ", whose intervals include that threshold");
     }
     return Sentence(std::move(text));
   }

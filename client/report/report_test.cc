@@ -176,7 +176,7 @@ TEST(CompareReport, GivesDrawsTheirIntervalsAndTheBayesFactor) {
               ElementsAre("0.5", "0.135", "< 0.0498", "< 0.368", "[0, 0.368]",
                           "", "", "1200", "38"));
   EXPECT_THAT(Table(response),
-              ContainsRegex("0.135 \\[0.0498, 0.368].*Savage-Dickey"));
+              ContainsRegex("0.135 \\[0.0498, 0.368].*use bayes-factor"));
 }
 
 v1::AuditCoordinatesResponse AuditOf(const std::string& name) {
@@ -237,8 +237,8 @@ TEST(AuditReport, SaysWhatDiffersAndWhatWouldSettleIt) {
   EXPECT_THAT(Conclusion(response),
               HasSubstr("The masses differ at 1 of them"));
   EXPECT_THAT(Conclusion(response),
-              EndsWith("About 6100 draws a side would settle that, and 9000 "
-                       "all of them."));
+              EndsWith("About 6100 draws of each measure would settle that, "
+                       "and 9000 would settle every parameter."));
   EXPECT_THAT(Csv(response), HasSubstr("tau,inconclusive,"));
   EXPECT_THAT(
       Csv(response),
@@ -252,10 +252,11 @@ TEST(AuditReport, SaysHowFarKeptGoesAndWhatIsJointlyLost) {
     dependence {verdict: VERDICT_LOST findings {
       coordinates: [0, 1] names: ["a", ""] verdict: VERDICT_LOST
       diagnosis: "lost funnel"}})");
-  EXPECT_THAT(Conclusion(response), HasSubstr("at least 6.3% of the pooled"));
-  EXPECT_THAT(Conclusion(response),
-              EndsWith("a, [1] differs (lost funnel); only a joint audit "
-                       "counts that."));
+  EXPECT_THAT(Conclusion(response), HasSubstr("at least 6.3% of the mass"));
+  EXPECT_THAT(
+      Conclusion(response),
+      EndsWith("a, [1] differs (lost funnel). That counts in the verdict "
+               "only in a joint audit (--joint)."));
   EXPECT_THAT(Table(response), HasSubstr("1000 rows, 700 are distinct"));
   response.set_verdict(v1::VERDICT_LOST);
   response.mutable_dependence()->set_counted(true);

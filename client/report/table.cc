@@ -65,6 +65,10 @@ std::string Table(const v1::AuditCoordinatesResponse& response, Target target) {
       UnderTheRows(response, target));
 }
 
+std::string Table(const v1::ComputeBayesFactorsResponse& response) {
+  return Aligned(Rows(response)) + UnderTheRows(response);
+}
+
 std::string Table(const Fit& fit) {
   std::string text = DescriptionLines(fit);
   for (const Section& section : Sections(fit))

@@ -2,8 +2,9 @@ find_package(absl CONFIG REQUIRED)
 
 localmass_library(html
   SOURCES axis.cc blocks.cc coefficient_plots.cc curve_plot.cc drawing.cc
-    findings_plot.cc fit_plots.cc interval_plot.cc linear_axis.cc log_axis.cc
+    factors_plot.cc findings_plot.cc fit_plots.cc interval_plot.cc linear_axis.cc log_axis.cc
     markup.cc overlay_plot.cc page.cc pair_plot.cc plots.cc response_plot.cc
+    strips.cc
   PUBLIC localmass::report absl::strings
   PRIVATE absl::str_format)
 

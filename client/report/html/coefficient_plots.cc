@@ -39,8 +39,8 @@ Markup CoefficientFigures(const v1::EstimateMassIndexResponse& response) {
   CurvePlot coefficient = {
       .title = "The effective coefficient",
       .caption =
-          "It tends to lambda as e falls, towards the left; slowly, where m is "
-          "over 1. Bands and bars are 95% intervals.",
+          "The curve tends to lambda on the left, as e falls. It does so "
+          "slowly if m is over 1. Bands and bars are 95% intervals.",
       .quantity = "effective lambda",
       .curves = LevelCurves(tempering, &Level::effective_coefficient),
       .abscissa = kExcessName,

@@ -5,38 +5,9 @@
 
 #include "client/report/html/blocks.h"
 #include "client/report/html/drawing.h"
-#include "client/report/html/log_axis.h"
+#include "client/report/html/strips.h"
 
 namespace localmass::report::html {
-namespace {
-
-// In pixels.
-constexpr double kWidth = 310;
-constexpr double kMargin = 12;
-constexpr double kRowHeight = 32;
-
-LogAxis StripAxis(const Extent& extent) {
-  return {extent, LogAxis::Direction::kRightward, kMargin, kWidth - kMargin};
-}
-
-Markup ScaleHeading(const std::string& name, const LogAxis& axis) {
-  return Element("th", {{"scope", "col"}, {"class", "strip"}}, name,
-                 Svg(kWidth, 24, "", TickLabels(axis, 19)));
-}
-
-// The table of findings has the same numbers for screen readers.
-Markup Strip(const LogAxis& axis, const Markup& marks) {
-  return Element(
-      "td", {{"class", "strip"}},
-      Svg(kWidth, kRowHeight, "", Join(Grid(axis, 0, kRowHeight), marks)));
-}
-
-Markup RoleMark(Role role, const Reading& reading, const LogAxis& axis,
-                double height) {
-  return Group(role, Mark(role, reading, axis, height * kRowHeight));
-}
-
-}  // namespace
 
 Markup FindingsFigure(const std::string& title, const std::string& caption,
                       const std::vector<PlottedFinding>& findings,
@@ -55,12 +26,7 @@ Markup FindingsFigure(const std::string& title, const std::string& caption,
   }
   const LogAxis mass_axis = StripAxis(masses);
   const LogAxis ratio_axis = StripAxis(ratios);
-  const double one = ratio_axis.Position(0);
-  const Markup equality =
-      Join(Group(Role::kAllowed,
-                 Rectangle("band", {ratio_axis.Position(-limit), 0},
-                           {ratio_axis.Position(limit), kRowHeight})),
-           Group(Role::kGuide, Path("curve", {{one, 0}, {one, kRowHeight}})));
+  const Markup equality = BandAroundOne(ratio_axis, limit);
 
   Markup heading;
   for (const char* name : {"parameter", "verdict", "region"})
@@ -73,12 +39,13 @@ Markup FindingsFigure(const std::string& title, const std::string& caption,
         "tr", {}, Element("th", {{"scope", "row"}}, finding.name),
         Element("td", {}, Badge(finding.verdict)),
         Element("td", {}, finding.region),
-        Strip(mass_axis,
-              Join(RoleMark(Role::kTarget, finding.target, mass_axis, 0.3),
-                   RoleMark(Role::kApproximation, finding.approximation,
-                            mass_axis, 0.7))),
-        Strip(ratio_axis, Join(equality, RoleMark(Role::kRatio, finding.ratio,
-                                                  ratio_axis, 0.5))));
+        StripCell(mass_axis,
+                  Join(RoleMark(Role::kTarget, finding.target, mass_axis, 0.3),
+                       RoleMark(Role::kApproximation, finding.approximation,
+                                mass_axis, 0.7))),
+        StripCell(ratio_axis,
+                  Join(equality, RoleMark(Role::kRatio, finding.ratio,
+                                          ratio_axis, 0.5))));
   }
   return Element(
       "figure", {{"class", "findings"}}, Element("h2", {}, title),

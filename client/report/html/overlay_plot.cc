@@ -131,7 +131,7 @@ std::string Caption(const v1::Finding& finding,
       "In ", RegionText(finding), ", p is ", MassCell(finding.ball().target()),
       " and q is ", MassCell(finding.ball().approximation()), ".");
   if (atoms.empty()) return caption;
-  caption += " A stem is an atom, and the frame's height is a mass of 1.";
+  caption += " A vertical line is an atom; one of mass 1 would reach the top.";
   if (atoms.size() > kMostNamedAtoms) return caption;
   for (const Atom& atom : atoms) {
     absl::StrAppend(&caption, " At ", Rounded(atom.place), ", p has ",

@@ -9,6 +9,7 @@
 #include "client/report/ball_text.h"
 #include "client/report/html/blocks.h"
 #include "client/report/html/coefficient_plots.h"
+#include "client/report/html/factors_plot.h"
 #include "client/report/html/fit_plots.h"
 #include "client/report/html/overlay_plot.h"
 #include "client/report/html/pair_plot.h"
@@ -26,6 +27,14 @@ TextRows Facts(const Subject& subject, const auto& /*response*/) {
   const bool has_two = !subject.approximation.empty();
   return {{has_two ? "Target p" : "Measure", subject.measure},
           {"Approximation q", subject.approximation},
+          {"Options", subject.options}};
+}
+
+TextRows Facts(const Subject& subject,
+               const v1::ComputeBayesFactorsResponse& /*response*/) {
+  const bool has_two = !subject.approximation.empty();
+  return {{"Prior", has_two ? subject.measure : ""},
+          {"Posterior", has_two ? subject.approximation : subject.measure},
           {"Options", subject.options}};
 }
 
@@ -109,8 +118,8 @@ Markup Findings(const v1::AuditCoordinatesResponse& response, bool ranked) {
       "Each parameter is shown at the region that decides its verdict.";
   if (IsFromDraws(response.findings(0).ball())) {
     caption +=
-        " A mass has its 95% interval, and a ratio has the interval that "
-        "decided.";
+        " Bars show a mass's 95% interval, and for a ratio the interval that "
+        "the verdict rests on.";
   }
   if (response.findings_size() > kMostPlottedFindings) {
     absl::StrAppend(&caption, " These are the first ", kMostPlottedFindings,
@@ -174,6 +183,13 @@ std::string Page(const Subject& subject,
                   Join(SideBySide(Pictures(response, /*kept=*/false)), numbers,
                        SideBySide(Pictures(response, /*kept=*/true))),
                   VerdictWord(response.verdict()));
+}
+
+std::string Page(const Subject& subject,
+                 const v1::ComputeBayesFactorsResponse& response) {
+  return Assemble("Bayes factors", subject, response,
+                  Join(FactorsFigure(response),
+                       TableSection("The factors in numbers", Rows(response))));
 }
 
 std::string Page(const Subject& subject,

@@ -17,7 +17,7 @@ namespace localmass::report::html {
 // What a page is about, in the user's own words. It is only ever shown as text.
 struct Subject {
   std::string measure;        // In a comparison or an audit, the target.
-  std::string approximation;  // Only in a comparison or an audit.
+  std::string approximation;  // The second measure, if there is one.
   // The other choices behind the numbers, such as "--at 0,1 --alpha 0.75".
   std::string options;
   std::vector<std::string> notes;  // What the readers said of the input.
@@ -34,6 +34,8 @@ std::string Page(const Subject& subject,
 std::string Page(const Subject& subject,
                  const v1::AuditCoordinatesResponse& response,
                  bool ranked = true);
+// The subject's two measures are the prior and the posterior. One alone is the
+// posterior.
 std::string Page(const Subject& subject,
                  const v1::ComputeBayesFactorsResponse& response);
 

@@ -40,6 +40,21 @@ TEST(PageTest, EscapesEveryText) {
   EXPECT_THAT(page, HasSubstr("<code>&lt;i&gt;</code>: &lt;i&gt;"));
 }
 
+TEST(PageTest, PlotsABoundOrAHugeBayesFactorWithoutADot) {
+  const std::string page =
+      Page({"the prior", "<i>"}, Parsed<v1::ComputeBayesFactorsResponse>(R"(
+      factors { name: "<i>" log_bayes_factor: 1 log_lower: 0.5 log_upper: 2 }
+      factors { log_bayes_factor: 5000 log_lower: 5000 log_upper: 5000 }
+      factors { log_bayes_factor: -inf log_lower: -inf log_upper: -inf }
+      factors { log_lower: 3 log_upper: inf reason: "<i>" }
+      factors { log_lower: -inf log_upper: inf })"));
+  EXPECT_EQ(Count(page, "class=\"dot\""), 2);  // One is the legend's.
+  EXPECT_THAT(page, HasSubstr("<dt>Prior</dt><dd>the prior</dd>"));
+  EXPECT_THAT(page, HasSubstr(">2.97e+2171</td>"));
+  EXPECT_THAT(page, Not(HasSubstr("<i>")));
+  EXPECT_THAT(page, Not(HasSubstr("nan")));
+}
+
 TEST(PageTest, PlotsNoUndeterminedMass) {
   const std::string page = Page({}, Parsed<v1::ComputeBallMassResponse>(R"(
       masses { radius: 4 }

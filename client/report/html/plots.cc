@@ -162,8 +162,8 @@ CurvePlot WithExponent(CurvePlot masses,
                        .log_radius = anchor->log_radius,
                        .slope = exponent};
   masses.caption +=
-      " The dashed line has the exponent for its slope, and is drawn through "
-      "one of the masses.";
+      " The dashed line's slope is the exponent. The line is drawn through one "
+      "of the masses.";
   if (index.log_index().value() != 0)
     masses.caption += " It leaves out the logarithmic factor.";
   return masses;

@@ -1,0 +1,108 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <numbers>
+#include <random>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "client/cli/testing.h"
+#include "client/testing/folder.h"
+#include "localmass/v1/bayes_factor.pb.h"
+#include "server/testing/server_process.h"
+
+namespace localmass::cli {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using Factors = v1::ComputeBayesFactorsResponse;
+
+// The Savage-Dickey ratio at 0 of two normals, of which the prior is centered.
+double LogFactorOfNormals(double prior_scale, double mean, double scale) {
+  return std::log(scale / prior_scale) + mean * mean / (2 * scale * scale);
+}
+
+double OnlyLogFactor(Arguments arguments) {
+  arguments.insert(arguments.begin(), "bayes-factor");
+  const auto response = Json<Factors>(arguments);
+  return response.factors_size() == 1 ? response.factors(0).log_bayes_factor()
+                                      : NAN;
+}
+
+class BayesFactorCommand : public client_testing::FolderTest {};
+
+TEST_F(BayesFactorCommand, TestsAPointOrAnInterval) {
+  EXPECT_NEAR(OnlyLogFactor({"normal(3, 2)", "normal(4, 0.5)", "--at", "3"}),
+              LogFactorOfNormals(2, 1, 0.5), 1e-9);
+  const auto log_odds = [](double scale) {
+    const double inside = std::erf(0.1 / scale / std::numbers::sqrt2);
+    return std::log(inside / (1 - inside));
+  };
+  EXPECT_NEAR(OnlyLogFactor({"normal(0, 2)", "normal(0, 0.1)", "--radius=0.1"}),
+              log_odds(2) - log_odds(0.1), 1e-9);
+}
+
+TEST_F(BayesFactorCommand, TakesASavedFitsOwnPrior) {
+  // Orthogonal columns: a and b have the precision 4 + 1/4, and sums 4 and 6.
+  const std::string saved = Path("posterior.json");
+  ASSERT_EQ(
+      Localmass({"fit", Write("data.csv", "y,b\n2,1\n3,1\n-1,-1\n0,-1\n"),
+                 "--response=y", "--family=gaussian", "--noise-scale=1",
+                 "--prior=normal(loc=0, scale=2)", "--save-posterior", saved})
+          .code,
+      0);
+  const double variance = 1 / 4.25;
+  EXPECT_NEAR(OnlyLogFactor({saved, "--select", "b"}),
+              LogFactorOfNormals(2, 6 * variance, std::sqrt(variance)), 1e-6);
+  EXPECT_NEAR(OnlyLogFactor({saved, "--derive", "gap = b - intercept"}),
+              LogFactorOfNormals(2 * std::numbers::sqrt2, 2 * variance,
+                                 std::sqrt(2 * variance)),
+              1e-6);
+}
+
+TEST_F(BayesFactorCommand, BoundsWhatDrawsDoNotReach) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): tests must repeat.
+  std::mt19937 random(5);
+  std::normal_distribution<double> normal(6, 1);
+  std::string text = "far\n";
+  for (int i = 0; i < 2000; ++i) absl::StrAppend(&text, normal(random), "\n");
+  const Arguments command = {"bayes-factor", "normal(0, 5)",
+                             Write("draws.csv", text), "--report",
+                             Path("page.html")};
+  const auto response = Json<Factors>(command);
+  ASSERT_EQ(response.factors_size(), 1);
+  EXPECT_FALSE(response.factors(0).has_log_bayes_factor());
+  EXPECT_GT(response.factors(0).log_lower(), std::log(3));
+  EXPECT_LT(response.factors(0).log_lower(), LogFactorOfNormals(5, 6, 1));
+  EXPECT_THAT(Localmass(command).out,
+              AllOf(HasSubstr("at least"), HasSubstr("assumes one mode")));
+  EXPECT_THAT(server::ReadFile(Path("page.html")),
+              AllOf(HasSubstr("<dt>Prior</dt><dd>normal(0, 5)</dd>"),
+                    HasSubstr("<svg")));
+}
+
+TEST_F(BayesFactorCommand, SaysWhatItLacks) {
+  EXPECT_EQ(Localmass({"bayes-factor"}).code, 2);
+  EXPECT_EQ(Localmass({"bayes-factor", "normal()", ""}).code, 2);
+  // A null that is read off the posterior is no hypothesis.
+  EXPECT_EQ(
+      Localmass({"bayes-factor", "normal()", "normal()", "--at=mode"}).code, 2);
+  EXPECT_THAT(Localmass({"bayes-factor", "normal()"}).err,
+              HasSubstr("put the prior first"));
+  EXPECT_THAT(
+      Localmass({"bayes-factor", "normal()", "normal()", "--radius=-1"}).err,
+      HasSubstr("--radius"));
+}
+
+TEST(Help, ListsTheFamilies) {
+  for (const Arguments& arguments :
+       {Arguments{"--help"}, {"mass", "--help"}, {"fit", "--help"}}) {
+    EXPECT_THAT(Localmass(arguments).out,
+                AllOf(HasSubstr("half_cauchy(scale)"),
+                      HasSubstr("truncated(measure, lower, upper)")));
+  }
+}
+
+}  // namespace
+}  // namespace localmass::cli
