@@ -82,6 +82,16 @@ TEST_F(BayesFactorCommand, BoundsWhatDrawsDoNotReach) {
                     HasSubstr("<svg")));
 }
 
+TEST_F(BayesFactorCommand, NotesThatOnePriorServesSeveralVariables) {
+  const std::string named =
+      "normal {loc: [0, 1]} variables {name: 'a'} variables {name: 'b'}";
+  EXPECT_THAT(Localmass({"bayes-factor", "normal(0, 5)", named}).err,
+              HasSubstr("The one prior is used for each of a, b."));
+  EXPECT_EQ(Localmass({"bayes-factor", "normal(0, [5, 2])", named}).err, "");
+  EXPECT_EQ(
+      Localmass({"bayes-factor", "normal(0, 5)", named, "--select=b"}).err, "");
+}
+
 TEST_F(BayesFactorCommand, SaysWhatItLacks) {
   EXPECT_EQ(Localmass({"bayes-factor"}).code, 2);
   EXPECT_EQ(Localmass({"bayes-factor", "normal()", ""}).code, 2);

@@ -14,6 +14,7 @@
 #include "client/cli/fit.h"
 #include "client/cli/mode.h"
 #include "client/io/json.h"
+#include "client/io/model/default_prior.h"
 #include "client/io/replace_file.h"
 #include "client/report/draws_csv.h"
 #include "client/report/html/page.h"
@@ -205,21 +206,16 @@ class Exchange {
     return Render(client_.ComputeBayesFactors(request, call_));
   }
   absl::StatusOr<Output> operator()(
-      const v1::AnalyzeModelRequest& request,
-      const std::vector<report::Row>& description = {}) const {
-    auto response = client_.AnalyzeModel(request, call_);
-    if (!response.ok()) return response.status();
-    const absl::StatusOr<report::Fit> fit =
-        report::Fit(request, *std::move(response), description);
-    absl::StatusOr<Output> output = Render(fit, request.model());
-    if (!output.ok()) return output;
-    if (options_.format != Format::kTable)
-      output->remarks.insert(0, report::DescriptionLines(*fit));
-    output->saving = SaveMeasures(options_, request, fit->response);
-    return output;
+      const v1::AnalyzeModelRequest& request) const {
+    return OfModel(request, client_.AnalyzeModel(request, call_), {});
   }
   absl::StatusOr<Output> operator()(const io::TableModel& model) const {
-    absl::StatusOr<Output> output = (*this)(model.request, model.description);
+    const auto analyze = [&](const v1::AnalyzeModelRequest& request) {
+      return client_.AnalyzeModel(request, call_);
+    };
+    absl::StatusOr<Output> output =
+        OfModel(model.request, io::AnalyzeTableModel(model, analyze),
+                model.description);
     if (!output.ok()) return InTermsOfFlags(output.status(), model.request);
     return output;
   }
@@ -239,6 +235,21 @@ class Exchange {
 
  private:
   static constexpr int kPlottedRadii = 24;
+
+  absl::StatusOr<Output> OfModel(
+      const v1::AnalyzeModelRequest& request,
+      absl::StatusOr<v1::AnalyzeModelResponse> response,
+      const std::vector<report::Row>& description) const {
+    if (!response.ok()) return response.status();
+    const absl::StatusOr<report::Fit> fit =
+        report::Fit(request, *std::move(response), description);
+    absl::StatusOr<Output> output = Render(fit, request.model());
+    if (!output.ok()) return output;
+    if (options_.format != Format::kTable)
+      output->remarks.insert(0, report::DescriptionLines(*fit));
+    output->saving = SaveMeasures(options_, request, fit->response);
+    return output;
+  }
 
   absl::StatusOr<Output> OfLoss(const report::Coefficient& coefficient) const {
     absl::StatusOr<Output> output =

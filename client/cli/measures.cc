@@ -146,6 +146,23 @@ absl::Status AddPrior(const Options& options, Loader& loader,
   return absl::OkStatus();
 }
 
+// A model's parameters seldom all have one prior, and a wrong one goes unseen.
+void NoteSharedPrior(const v1::Measure& prior, const v1::Measure& posterior,
+                     std::ostream& notes) {
+  if (!prior.variables().empty() || !IsOnTheLine(prior)) return;
+  std::vector<std::string> names;
+  for (const v1::Variable& variable : posterior.variables()) {
+    // An element is named as in "theta[2]".
+    std::string name = variable.name().substr(0, variable.name().find('['));
+    if (names.empty() || names.back() != name) names.push_back(std::move(name));
+  }
+  if (names.size() < 2) return;
+  notes << report::NoteLines({absl::StrCat(
+      "The one prior is used for each of ", io::Listed(names),
+      ". A row is wrong if its parameter had another prior; use --select to "
+      "leave it out.")});
+}
+
 }  // namespace
 
 absl::StatusOr<Measures> LoadMeasures(const Options& options,
@@ -175,6 +192,8 @@ absl::StatusOr<Measures> LoadMeasures(const Options& options,
         "--select needs a measure that names its variables");
   }
   LOCALMASS_RETURN_IF_ERROR(loader.CheckRenames());
+  if (!options.prior.empty())
+    NoteSharedPrior(all[1].measure, all[0].measure, notes);
   if (loader.splits()) return AsSources(all);
   return AsMessages(options, all);
 }

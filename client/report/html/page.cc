@@ -220,10 +220,16 @@ std::string Page(const Subject& subject, const Coefficient& coefficient) {
 
 std::string Page(const Subject& subject, const Fit& fit,
                  const v1::Posterior& model) {
-  Markup evidence = SideBySide(FitFigures(fit, model));
-  for (const Section& section : Sections(fit))
-    evidence += TableSection(section.title, section.rows);
-  return Assemble("Fit of a model", subject, fit, evidence);
+  // The first section has the estimates, which go before the figures.
+  Markup estimates;
+  Markup others;
+  const std::vector<Section> sections = Sections(fit);
+  for (const Section& section : sections) {
+    (&section == sections.data() ? estimates : others) +=
+        TableSection(section.title, section.rows);
+  }
+  return Assemble("Fit of a model", subject, fit,
+                  Join(estimates, SideBySide(FitFigures(fit, model)), others));
 }
 
 }  // namespace localmass::report::html

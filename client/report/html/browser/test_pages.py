@@ -41,6 +41,8 @@ COMMANDS = {
     "atom": ["audit", SPIKE, "normal(0, 1)"],
     "funnel": ["audit", "funnel.csv", "apart.csv", "--joint"],
     "markup": ["audit", f"{MARKUP}.csv", f"{MARKUP}.csv"],
+    "bayes": ["bayes-factor", "normal(0, 5)", "normal([0, 2, 3, 90], 1)"],
+    "bayes_bound": ["bayes-factor", "normal(0, 5)", "whole.csv", "--at=0,6"],
     "fit": ["fit", "trial.csv", *LOGISTIC, "--held-out=trial.csv"],
     "separated": ["fit", "separated.csv", *LOGISTIC],
     "formula": ["fit", "whole.csv", "--formula=normal_lpdf(tau, a + b * mu, 1)"],
@@ -222,12 +224,15 @@ def test_a_fit_can_be_read_off_its_plots(reports: Reports) -> None:
         for row in reports.numbers("fit")
     }
     slope = page["intervals"]["The parameters"][MARKUP]
+    credible = ("posterior_mean", "marginals.lower", "marginals.upper")
+    assert slope["target"]["dots"] + slope["target"]["bars"] == pytest.approx(
+        [value[quantity, MARKUP] for quantity in credible], abs=0.02
+    )
     for role, estimate, deviation in (
-        ("target", "posterior_mean", "posterior_standard_deviation"),
         ("approximation", "maximum_a_posteriori", "laplace_standard_deviation"),
         ("asymptotic", "maximum_likelihood", "standard_error"),
     ):
-        center, reach = value[estimate, MARKUP], 2 * value[deviation, MARKUP]
+        center, reach = value[estimate, MARKUP], 1.96 * value[deviation, MARKUP]
         assert slope[role]["dots"] + slope[role]["bars"] == pytest.approx(
             [center, center - reach, center + reach], abs=0.02
         )
