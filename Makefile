@@ -9,20 +9,24 @@ export JOBS
 .PHONY: programs demo test install deb fuzz container-test deploy-test \
   package-test portability-test samplers-test stan-test stan-study \
   reproduce accuracy bench clean \
-  frameworks-test singular-study
+  frameworks-test singular-study wheel wheel-test node-test test-programs
 
 programs:
 	@cmake/install-packages build
 	@cmake --preset default --log-level=WARNING >/dev/null
-	cmake --build build -j $(JOBS) --target localmass localmass-server localmass-probe
+	cmake --build build -j $(JOBS) --target localmass localmass-server localmass-probe \
+	  localmass-render
 
 demo: programs
-	@examples/demo
+	@cmake/install-packages demo
+	@examples/demo build/bin build/demo.html
 
-test:
-	@cmake/install-packages build test
+test-programs:
+	@cmake/install-packages build test $(if $(filter asan,$(PRESET)),fuzz)
 	@cmake --preset $(PRESET) --log-level=WARNING >/dev/null
 	cmake --build --preset $(PRESET) -j $(JOBS)
+
+test: test-programs
 	ctest --preset $(PRESET) -j $(JOBS)
 
 install: programs
@@ -31,6 +35,10 @@ install: programs
 deb: programs
 	@cmake/install-packages package
 	cpack --config build/CPackConfig.cmake -B build
+
+wheel: programs
+	@cmake/install-packages wheel
+	deploy/wheel/build
 
 fuzz:
 	@cmake/install-packages build fuzz
@@ -52,6 +60,14 @@ package-test: programs
 	examples/consumer/check deb
 	examples/consumer/check fetch
 
+# In a bare Debian 12, which needs root, and with conda-forge's current packages.
+wheel-test: wheel
+	deploy/wheel/check conda
+	deploy/wheel/check debian
+
+node-test: programs
+	examples/node/check
+
 # Against conda-forge's much newer gRPC, protobuf, abseil and Eigen.
 portability-test:
 	@cmake/install-packages build test
@@ -68,11 +84,12 @@ samplers-test: programs
 frameworks-test: programs
 	client/python/framework_tests/run
 
-# Compiles two small Stan programs, unless they are in the cache.
+# Compiles three small Stan programs, unless they are in the cache.
 stan-test: programs
 	@cmake/install-packages test
 	stan=$$(cmake/conda-environment stan) && CMDSTAN=$$stan/bin/cmdstan \
-	  examples/python -m pytest -q -p no:cacheprovider client/stan/tests
+	  examples/python -m pytest -q -p no:cacheprovider client/stan/tests \
+	  examples/test_docs_with_stan.py
 
 stan-study: programs
 	@cmake/install-packages studies

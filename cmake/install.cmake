@@ -40,8 +40,10 @@ if(NOT LOCALMASS_CORE_ONLY)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/proto/generated/localmass
     TYPE INCLUDE FILES_MATCHING PATTERN *.h)
   install(DIRECTORY proto/localmass TYPE INCLUDE)
+  install(FILES proto/service_config.json
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/localmass)
   if(LOCALMASS_BUILD_PROGRAMS)
-    install(TARGETS localmass localmass-probe localmass-server)
+    install(TARGETS localmass localmass-probe localmass-render localmass-server)
   endif()
 endif()
 install(FILES LICENSE README.md TYPE DOC)

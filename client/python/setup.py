@@ -27,5 +27,16 @@ if SCHEMA.is_dir():
     subprocess.run([*protoc(), f"-I{SCHEMA}", *outputs, *files], check=True)
     (HERE / "src/localmass/v1/__init__.py").touch()
 
-# Generated code refuses a protobuf older than the one that made it.
-setup(install_requires=["grpcio>=1.51", "numpy>=1.24", f"protobuf>={protobuf_version}"])
+# Without the programs, these launchers would hide the ones on PATH.
+launchers = []
+if (HERE / "src/localmass/bin").is_dir():
+    launchers = [
+        "localmass = _localmass_launcher:command",
+        "localmass-server = _localmass_launcher:server",
+    ]
+
+setup(
+    # Generated code refuses a protobuf older than the one that made it.
+    install_requires=["grpcio>=1.51", "numpy>=1.24", f"protobuf>={protobuf_version}"],
+    entry_points={"console_scripts": launchers},
+)

@@ -1,10 +1,10 @@
 """The connection to the service: balancing, retries, keepalive and TLS."""
 
 import contextlib
-import json
 import threading
 import time
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 import grpc
@@ -15,31 +15,8 @@ from localmass._results import Error
 
 SERVICE = "localmass.v1.LocalMassService"
 
-# The policy of client/cpp/channel.cc, which gives the reasons.
-_SERVICE_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "healthCheckConfig": {"serviceName": ""},
-    "methodConfig": [
-        {
-            "name": [{"service": SERVICE}],
-            "retryPolicy": {
-                "maxAttempts": 4,
-                "initialBackoff": "0.1s",
-                "maxBackoff": "2s",
-                "backoffMultiplier": 3,
-                "retryableStatusCodes": [
-                    "UNAVAILABLE",
-                    "CANCELLED",
-                    "RESOURCE_EXHAUSTED",
-                ],
-            },
-        },
-        # A stream that grpcio retries can hang, even past its deadline. This one
-        # starts again by itself.
-        {"name": [{"service": SERVICE, "method": "RunWithModel"}]},
-    ],
-    "retryThrottling": {"maxTokens": 1000, "tokenRatio": 0.1},
-}
+# The policy for balancing and retries, which the C++ client shares.
+_SERVICE_CONFIG = files("localmass").joinpath("service_config.json").read_text("utf-8")
 
 _Pems = tuple[bytes | None, ...]
 
@@ -90,7 +67,7 @@ class Connection:
             raise ValueError(f"keepalive is {keepalive}; it must be at least 1 second")
         keepalive_ms = round(1000 * keepalive)
         self._options: list[tuple[str, str | int]] = [
-            ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
+            ("grpc.service_config", _SERVICE_CONFIG),
             ("grpc.max_receive_message_length", max_response_bytes),
             ("grpc.per_rpc_retry_buffer_size", 2**31 - 1),
             ("grpc.keepalive_time_ms", keepalive_ms),
