@@ -68,7 +68,7 @@ set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 localmass_core_layer(family
   SOURCES law_pool.cc line_measure.cc local_scale.cc normal_band.cc normal_pool.cc
-          packed_laws.cc radial.cc
+          packed_laws.cc radial.cc truncated_law.cc
   PUBLIC localmass::core_numerics)
 include(family/laws.cmake)
 
@@ -126,7 +126,7 @@ localmass_core_layer(mass
           gaussian_contour.cc gaussian_series.cc known_mass.cc line_mass.cc
           low_rank_mass.cc low_rank_table.cc
           mass_methods.cc product_mass.cc radial_mass.cc
-          radii.cc sampled_mass.cc
+          radii.cc sampled_mass.cc truncation.cc
   PUBLIC localmass::core_posterior
   PRIVATE ${eigen})
 
@@ -250,11 +250,12 @@ localmass_test(family LABELS core
   DEPS core_cases)
 localmass_test(index LABELS core SOURCES index/index_test.cc DEPS core_cases)
 localmass_test(draws LABELS core
-  SOURCES draws/draws_test.cc draws/origin_test.cc
+  SOURCES draws/draws_test.cc draws/origin_test.cc null_draws/null_draws_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(mass LABELS core
   SOURCES mass/ball_mass_test.cc mass/low_rank_test.cc mass/product_test.cc
-          mass/property_test.cc mass/reference_test.cc coordinates/coordinate_masses_test.cc
+          mass/property_test.cc mass/reference_test.cc mass/truncation_test.cc
+          coordinates/coordinate_masses_test.cc
   DEPS core_cases hwy::hwy)
 localmass_test(divergence LABELS core
   SOURCES divergence/property_test.cc divergence/re_kl_test.cc

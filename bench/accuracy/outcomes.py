@@ -39,6 +39,9 @@ def measure_of(spec: Spec) -> lm.Measure:
             return lm.pooled(measure_of(inner))
         case ["spike_and_slab", weight, slab]:
             return lm.spike_and_slab(weight, measure_of(slab))
+        case ["truncated", whole, lower, upper]:
+            ends = max(lower, default=-math.inf), min(upper, default=math.inf)
+            return lm.truncated(measure_of(whole), *ends)
         case ["posterior", prior, *regression]:
             return lm.posterior(measure_of(prior), [lm.regression(*regression)])
         case ["covariance" | "precision" as kind, mean, matrix]:

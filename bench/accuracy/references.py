@@ -14,7 +14,7 @@ from line_cases import Case
 from mpmath.libmp import NoConvergence
 
 TOPICS: dict[str, tuple[Callable[[Random, int], Iterator[Case]], int]] = {
-    "line_mass": (line_cases.line_masses, 3000),
+    "line_mass": (line_cases.line_masses, 4000),
     "radial_mass": (line_cases.radial_masses, 150),
     "gaussian_mass": (gaussian_cases.gaussian_masses, 400),
     "pool_mass": (composite_cases.pool_masses, 200),

@@ -135,6 +135,22 @@ v1::Measure Product(std::vector<v1::Measure> factors) {
   return measure;
 }
 
+v1::Measure Truncated(v1::Measure measure, const Numbers& lower,
+                      const Numbers& upper) {
+  v1::Measure truncated;
+  v1::Truncated& law = *truncated.mutable_truncated();
+  *law.mutable_measure() = std::move(measure);
+  Fill(law.mutable_lower(), lower);
+  Fill(law.mutable_upper(), upper);
+  return truncated;
+}
+
+v1::Measure Independent(v1::Measure law) {
+  v1::Measure independent;
+  *independent.mutable_independent() = std::move(law);
+  return independent;
+}
+
 v1::Measure Draws(v1::Matrix values, const std::vector<int64_t>& chain_lengths,
                   const Numbers& log_weights) {
   v1::Measure measure;

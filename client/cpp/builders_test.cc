@@ -20,6 +20,16 @@ TEST(Builders, PutEachParameterInItsField) {
   EXPECT_THAT(Horseshoe(1, 2), IsProto("horseshoe {loc: 1 scale: 2}"));
   EXPECT_THAT(LogNormal(1, 2), IsProto("log_normal {loc: 1 scale: 2}"));
   EXPECT_THAT(StudentT(3, 1, 2), IsProto("student_t {dof: 3 loc: 1 scale: 2}"));
+  EXPECT_THAT(HalfNormal(2), IsProto("half_normal {scale: 2}"));
+  EXPECT_THAT(HalfCauchy(2), IsProto("half_cauchy {scale: 2}"));
+  EXPECT_THAT(HalfStudentT(3, 2), IsProto("half_student_t {dof: 3 scale: 2}"));
+  EXPECT_THAT(Exponential(2), IsProto("exponential {rate: 2}"));
+  EXPECT_THAT(InverseGamma(3, 2), IsProto("inverse_gamma {shape: 3 scale: 2}"));
+  EXPECT_THAT(LogUniform(1, 2), IsProto("log_uniform {lower: 1 upper: 2}"));
+  EXPECT_THAT(Truncated(Atom(1), 0),
+              IsProto("truncated {measure {atom {location: 1}} lower: 0}"));
+  EXPECT_THAT(Independent(Atom(1)),
+              IsProto("independent {atom {location: 1}}"));
   EXPECT_THAT(Uniform(1, 2), IsProto("uniform {lower: 1 upper: 2}"));
   EXPECT_THAT(Gamma(1, 2), IsProto("gamma {shape: 1 rate: 2}"));
   EXPECT_THAT(Beta(1, 2), IsProto("beta {alpha: 1 beta: 2}"));

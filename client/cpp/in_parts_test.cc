@@ -59,6 +59,10 @@ class InParts : public testing::Test {
             "}}",
         "mixture {weights: [1, 2] components {normal {}} components {" +
             Family("normal", 24) + "}} dimension: 24",
+        "truncated {measure {" + Family("normal", 24) +
+            "} lower: " + RandomList(24, -2, -1) + "}",
+        ("independent {mixture {components {half_normal {}} components "
+         "{laplace {}}}} dimension: 24"),
         "product {factors {" + Family("cauchy", 10) +
             "} factors {normal {} dimension: 14}}",
         "marginal {measure {" + Family("normal", 30) +

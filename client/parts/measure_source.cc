@@ -122,9 +122,14 @@ class Cuttable {
       v1::SpikeAndSlab& law = *taken.mutable_spike_and_slab();
       TakeList(whole.spike_and_slab().spike_weight(), runs,
                *law.mutable_spike_weight());
-      *law.mutable_slab() = parts_[0].dimension_ == 1
-                                ? whole.spike_and_slab().slab()
-                                : parts_[0].Take(runs);
+      *law.mutable_slab() = TakeInner(whole.spike_and_slab().slab(), runs);
+    } else if (whole.has_truncated()) {
+      v1::Truncated& law = *taken.mutable_truncated();
+      TakeList(whole.truncated().lower(), runs, *law.mutable_lower());
+      TakeList(whole.truncated().upper(), runs, *law.mutable_upper());
+      *law.mutable_measure() = TakeInner(whole.truncated().measure(), runs);
+    } else if (whole.has_independent()) {
+      *taken.mutable_independent() = whole.independent();
     } else {
       TakeFamily(runs, SameKindIn(whole, taken));
     }
@@ -161,6 +166,19 @@ class Cuttable {
              (slab.dimension_ == 1 ||
               (slab.is_independent_ && !slab.measure_->has_product() &&
                Cover(slab.dimension_, slab.numbers_)));
+    }
+    if (whole.has_truncated()) {
+      if (!AddPart(whole.truncated().measure(), 0, depth)) return false;
+      const Cuttable& inner = parts_[0];
+      return !inner.is_draws_ && Cover(whole.truncated().lower()) &&
+             Cover(whole.truncated().upper()) &&
+             (inner.dimension_ == 1 ||
+              (inner.is_independent_ &&
+               Cover(inner.dimension_, inner.numbers_)));
+    }
+    if (whole.has_independent()) {
+      return AddPart(whole.independent(), 0, depth) &&
+             parts_[0].dimension_ == 1 && !parts_[0].is_draws_;
     }
     // A radial law is the one such kind whose coordinates depend on one
     // another.
@@ -241,6 +259,11 @@ class Cuttable {
                in_source);
     }
     return in_source;
+  }
+
+  // Of the one measure that this one holds. A law on the line serves all runs.
+  v1::Measure TakeInner(const v1::Measure& inner, Runs runs) const {
+    return parts_[0].dimension_ == 1 ? inner : parts_[0].Take(runs);
   }
 
   void TakeFamily(Runs runs, Message& taken) const {

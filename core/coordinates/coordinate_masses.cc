@@ -84,7 +84,7 @@ absl::StatusOr<CoordinateMasses> MassesOfAny(const Measure& given,
   if (As<DerivedNode>(given)) return by_marginal(given, DerivedBallMass);
   LOCALMASS_ASSIGN_OR_RETURN(const Measure measure,
                              ForMarginals(given, work.context()));
-  WarnOfPosteriors(measure, work);
+  WarnOfPosteriors(measure, work, /*jointly=*/balls.group_axis.has_value());
   if (As<DrawsNode>(measure))
     return by_marginal(WithoutCopies(measure), DrawsBallMass);
   if (balls.group_axis || As<PosteriorNode>(measure))

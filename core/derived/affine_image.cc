@@ -94,9 +94,15 @@ absl::StatusOr<Measure> AffineImage(const Measure& measure,
   for (Measure& component : image.components) {
     LOCALMASS_ASSIGN_OR_RETURN(component, AffineImage(component, forms, work));
   }
+  // The warning is about the source's coordinates, however many the image has.
+  image.stretched = false;
+  std::vector<Warning> warnings;
+  if (const auto shared = SharedComponentWarning(measure))
+    warnings.push_back(*shared);
   return MakeMeasure({.dimension = std::ssize(forms),
                       .depth = measure.node().depth,
-                      .kind = std::move(image)});
+                      .kind = std::move(image),
+                      .warnings = std::move(warnings)});
 }
 
 }  // namespace localmass::core

@@ -38,8 +38,11 @@ std::vector<WeightedPart> SplitOnce(const Measure& measure) {
       parts.push_back({mixture->log_weights[k], mixture->components[k]});
   }
   const auto* spiked = As<SpikeAndSlabNode>(measure);
-  if (spiked == nullptr || measure.dimension() > kMostSpikes) return parts;
+  const auto* copies = As<IndependentNode>(measure);
+  const bool splits = spiked || (copies && !copies->IsTruncated());
+  if (!splits || measure.dimension() > kMostSpikes) return parts;
   if (measure.dimension() == 1) {
+    if (copies) return SplitOnce(copies->source);
     const double spike = spiked->spike_weight[0];
     if (spike > 0) parts.push_back({std::log(spike), Atom({}).value()});
     if (spike < 1) parts.push_back({std::log1p(-spike), spiked->slab});
@@ -57,7 +60,7 @@ std::vector<WeightedPart> SplitOnce(const Measure& measure) {
 bool HasSeparateParts(const Measure& measure) {
   if (const PosteriorLaw* posterior = AsPosterior(measure))
     return HasSeparateParts(posterior->definition().prior);
-  if (As<ProductNode>(measure))
+  if (As<ProductNode>(measure) || As<IndependentNode>(measure))
     return std::ranges::any_of(PartsOf(measure), HasSeparateParts);
   return !PartsOf(measure).empty() ||
          absl::string_view(KindName(measure)) == "hard_concrete";

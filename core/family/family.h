@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "core/exec/input_checks.h"
@@ -48,6 +49,16 @@ template <typename Law>
 void AddTwoParameterLaw(const Family::Arguments& arguments, double log_weight,
                         LineMeasure& line) {
   line.AddLaw<Law>(log_weight, arguments[0], arguments[1]);
+}
+
+// Family::check for a law whose first two parameters are its lower and upper
+// ends.
+inline absl::Status CheckEnds(const Family::Arguments& arguments,
+                              size_t coordinate) {
+  if (arguments[1] - arguments[0] >= kSmallestScale) return absl::OkStatus();
+  return BadValue(
+      ElementName("upper", coordinate), arguments[1],
+      absl::StrCat("exceed lower, which is ", ExactText(arguments[0])));
 }
 
 // The only families that other code refers to directly.

@@ -82,7 +82,10 @@ TEST_P(FamilyTest, TinyBallsFollowTheLocalScale) {
     const double x = landmark.place.high;
     SCOPED_TRACE(x);
     const LocalScale scale = line().ScalesAt(x).Total();
-    const double log_mass = LogMassOf(measure(), {x}, kRadius).value;
+    // At kRadius an inverse gamma's log mass would be past the limit.
+    const double radius =
+        scale.kind == LocalScale::kSuperPolynomial ? 1e-250 : kRadius;
+    const double log_mass = LogMassOf(measure(), {x}, radius).value;
     if (scale.kind == LocalScale::kHole) {
       EXPECT_EQ(log_mass, -kInf);
     } else if (scale.kind == LocalScale::kSuperPolynomial) {
@@ -120,19 +123,32 @@ TEST_P(FamilyTest, AConstantRatioCostsWhatItShould) {
 
 INSTANTIATE_TEST_SUITE_P(
     EveryFamily, FamilyTest,
-    testing::Values(R"(["normal", 0.5, 2])", R"(["laplace", 0, 0.3])",
-                    R"(["cauchy", -1, 0.01])", R"(["horseshoe", 0, 3])",
-                    R"(["student_t", 0.7, 0, 1])",
-                    R"(["student_t", 1e8, 1, 1])", R"(["log_normal", 0, 1.5])",
-                    R"(["uniform", 0, 1])", R"(["gamma", 0.001, 0.001])",
-                    R"(["gamma", 1, 2])", R"(["gamma", 40, 90])",
-                    R"(["beta", 0.2, 3])", R"(["beta", 5, 0.5])",
-                    R"(["hard_concrete", 0.4, 1, 0.66, -0.1, 1.1])",
-                    R"(["hard_concrete", -1, 2, 0.5, 0, 1])",
-                    R"(["normal_or_atom", 0.5, 2])",
-                    R"(["radial", 0, 0.5, 0, 1])", R"(["radial", 0, 2, 2, 2])",
-                    R"(["radial", 0, 1, -1.5, 1])",
-                    R"(["spike_and_slab", 0.25, ["horseshoe", 0, 1]])"));
+    testing::Values(
+        R"(["normal", 0.5, 2])", R"(["laplace", 0, 0.3])",
+        R"(["cauchy", -1, 0.01])", R"(["horseshoe", 0, 3])",
+        R"(["student_t", 0.7, 0, 1])", R"(["student_t", 1e8, 1, 1])",
+        R"(["log_normal", 0, 1.5])", R"(["uniform", 0, 1])",
+        R"(["gamma", 0.001, 0.001])", R"(["gamma", 1, 2])",
+        R"(["gamma", 40, 90])", R"(["beta", 0.2, 3])", R"(["beta", 5, 0.5])",
+        R"(["hard_concrete", 0.4, 1, 0.66, -0.1, 1.1])",
+        R"(["hard_concrete", -1, 2, 0.5, 0, 1])",
+        R"(["normal_or_atom", 0.5, 2])", R"(["radial", 0, 0.5, 0, 1])",
+        R"(["radial", 0, 2, 2, 2])", R"(["radial", 0, 1, -1.5, 1])",
+        R"(["half_normal", 2.5])", R"(["half_cauchy", 0.3])",
+        R"(["half_student_t", 3, 2])", R"(["exponential", 2.5])",
+        R"(["inverse_gamma", 2, 2.5])", R"(["inverse_gamma", 0.001, 0.001])",
+        R"(["inverse_gamma", 5000, 1500])", R"(["log_uniform", 1e-50, 2.5])",
+        R"(["truncated", ["normal", 0, 2.5], -1, 2])",
+        R"(["truncated", ["normal", -40, 1], 0.25, []])",
+        R"(["truncated", ["cauchy", -1, 1], 0.2, []])",
+        R"(["truncated", ["horseshoe", 0, 1], 0, 3])",
+        R"(["truncated", ["gamma", 0.01, 1], 1e-200, []])",
+        R"(["truncated", ["uniform", 0, 1], -5, 0.5])",
+        (R"(["truncated", ["mixture", [1, 2, 3], [["atom", 0],)"
+         R"( ["atom", 9], ["laplace", 1, 1]]], 0, 4])"),
+        (R"(["independent", ["mixture", [1, 1],)"
+         R"( [["normal", 0, 1], ["normal", 0, 0.01]]]])"),
+        R"(["spike_and_slab", 0.25, ["horseshoe", 0, 1]])"));
 
 }  // namespace
 }  // namespace localmass::core

@@ -74,8 +74,8 @@ class Deriver {
           return OfPosterior(measure, center, path);
         },
         [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
-                        DrawsNode, ModelNode, DerivedNode,
-                        TabulatedNode> auto&) {
+                        DrawsNode, ModelNode, DerivedNode, TabulatedNode,
+                        IndependentNode> auto&) {
           return OfCoordinates(measure, center, path);
         });
   }

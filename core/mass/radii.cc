@@ -134,8 +134,8 @@ absl::StatusOr<LengthScales> LengthScalesOf(const Measure& measure,
           return absl::OkStatus();
         },
         [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
-                        DrawsNode, ModelNode, DerivedNode,
-                        TabulatedNode> auto&) { return by_coordinates(); });
+                        DrawsNode, ModelNode, DerivedNode, TabulatedNode,
+                        IndependentNode> auto&) { return by_coordinates(); });
   };
   LOCALMASS_RETURN_IF_ERROR(IsCoordinatewise(measure) ? by_coordinates()
                                                       : by_kind());

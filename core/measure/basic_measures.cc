@@ -101,6 +101,30 @@ absl::StatusOr<Measure> Beta(Values alpha, Values beta) {
   return FromFamily("beta", std::move(alpha), std::move(beta));
 }
 
+absl::StatusOr<Measure> HalfNormal(Values scale) {
+  return FromFamily("half_normal", std::move(scale));
+}
+
+absl::StatusOr<Measure> HalfCauchy(Values scale) {
+  return FromFamily("half_cauchy", std::move(scale));
+}
+
+absl::StatusOr<Measure> HalfStudentT(Values dof, Values scale) {
+  return FromFamily("half_student_t", std::move(dof), std::move(scale));
+}
+
+absl::StatusOr<Measure> Exponential(Values rate) {
+  return FromFamily("exponential", std::move(rate));
+}
+
+absl::StatusOr<Measure> InverseGamma(Values shape, Values scale) {
+  return FromFamily("inverse_gamma", std::move(shape), std::move(scale));
+}
+
+absl::StatusOr<Measure> LogUniform(Values lower, Values upper) {
+  return FromFamily("log_uniform", std::move(lower), std::move(upper));
+}
+
 absl::StatusOr<Measure> HardConcrete(Values logit, Values scale,
                                      const HardConcreteShape& shape) {
   LOCALMASS_RETURN_IF_ERROR(

@@ -44,6 +44,19 @@ absl::StatusOr<std::vector<double>> LogProbabilities(
   return weights;
 }
 
+// Equal components give the same law either way, and a radial law is stretched
+// to get a joint one.
+bool MayBeMeantForEachCoordinate(absl::Span<const Measure> components) {
+  const auto is_radial = [](const Measure& component) {
+    return As<RadialNode>(component) != nullptr;
+  };
+  const auto differs = [&](const Measure& component) {
+    return !AreIdentical(component, components[0]);
+  };
+  return std::ranges::none_of(components, is_radial) &&
+         std::ranges::any_of(components.subspan(1), differs);
+}
+
 }  // namespace
 
 absl::StatusOr<int> DepthAbove(absl::string_view name,
@@ -150,8 +163,8 @@ absl::StatusOr<Measure> WithDimension(const Measure& measure,
       [](const OneOf<GaussianNode, LowRankNode, DrawsNode, PosteriorNode,
                      ModelNode, DerivedNode> auto&) { return false; },
       [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, RadialNode,
-                     MixtureNode, ProductNode, PooledNode,
-                     TabulatedNode> auto&) { return true; });
+                     MixtureNode, ProductNode, PooledNode, TabulatedNode,
+                     IndependentNode> auto&) { return true; });
   if (measure.dimension() != 1 || !can_stretch) {
     return FieldError("dimension", " is ", dimension,
                       "; it must be that of the parameters, which is ",
@@ -160,6 +173,7 @@ absl::StatusOr<Measure> WithDimension(const Measure& measure,
   MeasureNode stretched = measure.node();
   stretched.dimension = dimension;
   if (auto* mixture = std::get_if<MixtureNode>(&stretched.kind)) {
+    mixture->stretched = MayBeMeantForEachCoordinate(mixture->components);
     for (Measure& component : mixture->components) {
       LOCALMASS_ASSIGN_OR_RETURN(component,
                                  WithDimension(component, dimension));

@@ -124,6 +124,14 @@ class Selector {
         [&](const OneOf<PooledNode, TabulatedNode> auto& node) {
           return make(node);
         },
+        [&](const IndependentNode& node) -> Result {
+          if (count == 1 && !node.IsTruncated()) return node.source;
+          LOCALMASS_ASSIGN_OR_RETURN(Measure source,
+                                     Select(node.source, coordinates));
+          return make(IndependentNode{
+              std::move(source), Pick(node.lower, coordinates),
+              Pick(node.upper, coordinates), Pick(node.laws, coordinates)});
+        },
         [&](const ModelNode& node) {
           if (!node.quantities)
             return make(ModelNode{node.model, Pick(node.columns, coordinates)});

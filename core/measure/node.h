@@ -93,6 +93,9 @@ struct RadialNode {
 struct MixtureNode {
   std::vector<double> log_weights;  // Normalised.
   std::vector<Measure> components;
+  // Whether it was given on the line, and may have been meant for each
+  // coordinate separately.
+  bool stretched = false;
 };
 
 struct ProductNode {
@@ -108,6 +111,17 @@ struct ProductNode {
 struct PooledNode {
   Measure source;
   LineMeasure law;
+};
+
+// Independent coordinates, each with its law under `source` conditioned on
+// lying between the ends. A source on the line serves every coordinate.
+struct IndependentNode {
+  bool IsTruncated() const { return !lower.empty(); }
+
+  Measure source;
+  Values lower;  // Both are empty where nothing is cut off, or else neither is.
+  Values upper;
+  std::vector<LineMeasure> laws;  // One for each coordinate, or one for all.
 };
 
 struct Sample;
@@ -161,10 +175,11 @@ struct TabulatedNode {
 };
 
 struct MeasureNode {
-  using Kind = std::variant<FamilyNode, SpikeAndSlabNode, AtomNode,
-                            GaussianNode, LowRankNode, RadialNode, MixtureNode,
-                            ProductNode, PooledNode, DrawsNode, PosteriorNode,
-                            ModelNode, TabulatedNode, DerivedNode>;
+  using Kind =
+      std::variant<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
+                   LowRankNode, RadialNode, MixtureNode, ProductNode,
+                   PooledNode, DrawsNode, PosteriorNode, ModelNode,
+                   TabulatedNode, DerivedNode, IndependentNode>;
 
   int64_t dimension = 0;
   int depth = 1;

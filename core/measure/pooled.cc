@@ -63,8 +63,8 @@ class Pool {
                             log_weight, shares);
         },
         [&](const OneOf<AtomNode, RadialNode, PooledNode, DrawsNode,
-                        PosteriorNode, ModelNode, DerivedNode,
-                        TabulatedNode> auto&) {
+                        PosteriorNode, ModelNode, DerivedNode, TabulatedNode,
+                        IndependentNode> auto&) {
           return AddEachCoordinate(measure, log_weight, shares);
         });
   }

@@ -60,6 +60,9 @@ void AddCoordinate(const Measure& measure, int64_t i, double log_weight,
       [&](const OneOf<PooledNode, TabulatedNode> auto& node) {
         line.Add(log_weight, node.law);
       },
+      [&](const IndependentNode& node) {
+        line.Add(log_weight, node.laws[node.laws.size() == 1 ? 0 : i]);
+      },
       [&](const PosteriorNode& node) {
         line.Add(log_weight, node.law->line());
       },
@@ -76,7 +79,7 @@ const Measure* PartWithoutLaws(const Measure& measure) {
       },
       [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, GaussianNode,
                      LowRankNode, MixtureNode, ProductNode, PooledNode,
-                     TabulatedNode> auto&) { return false; });
+                     TabulatedNode, IndependentNode> auto&) { return false; });
   if (lacks_laws) return &measure;
   for (const Measure& part : PartsOf(measure)) {
     if (const Measure* found = PartWithoutLaws(part)) return found;
@@ -116,6 +119,9 @@ const char* KindName(const Measure& measure) {
       [](const MixtureNode&) { return "mixture"; },
       [](const ProductNode&) { return "product"; },
       [](const PooledNode&) { return "pooled"; },
+      [](const IndependentNode& node) {
+        return node.IsTruncated() ? "truncated" : "independent";
+      },
       [](const PosteriorNode&) { return "posterior"; },
       [](const ModelNode&) { return "log_density"; },
       [](const DerivedNode&) { return "derived"; },
@@ -137,7 +143,7 @@ bool IsCoordinatewise(const Measure& measure) {
       },
       [](const GaussianNode& node) { return !node.independent_scales.empty(); },
       [](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
-                     TabulatedNode> auto&) { return true; },
+                     TabulatedNode, IndependentNode> auto&) { return true; },
       [&](const OneOf<RadialNode, MixtureNode, ProductNode,
                       PosteriorNode> auto&) {
         return measure.dimension() == 1;
@@ -157,6 +163,7 @@ bool HasOneLaw(const Measure& measure) {
         return node.spike_weight.size() == 1 && HasOneLaw(node.slab);
       },
       [](const AtomNode& node) { return node.location.size() <= 1; },
+      [](const IndependentNode& node) { return node.laws.size() == 1; },
       [](const OneOf<PooledNode, TabulatedNode> auto&) { return true; },
       [](const OneOf<GaussianNode, LowRankNode, RadialNode, MixtureNode,
                      ProductNode, DrawsNode, PosteriorNode, ModelNode,
@@ -178,7 +185,9 @@ absl::Span<const Measure> PartsOf(const Measure& measure) {
       measure, [](const MixtureNode& node) { return Parts(node.components); },
       [](const ProductNode& node) { return Parts(node.factors); },
       [](const SpikeAndSlabNode& node) { return Parts(&node.slab, 1); },
-      [](const PooledNode& node) { return Parts(&node.source, 1); },
+      [](const OneOf<PooledNode, IndependentNode> auto& node) {
+        return Parts(&node.source, 1);
+      },
       [](const OneOf<FamilyNode, AtomNode, GaussianNode, LowRankNode,
                      RadialNode, DrawsNode, PosteriorNode, ModelNode,
                      DerivedNode, TabulatedNode> auto&) { return Parts(); });
@@ -260,6 +269,13 @@ bool AreIdentical(const Measure& a, const Measure& b) {
       [&](const PooledNode& node) {
         return AreIdentical(node.source, As<PooledNode>(b)->source);
       },
+      [&](const IndependentNode& node) {
+        const auto& other = *As<IndependentNode>(b);
+        return node.IsTruncated() == other.IsTruncated() &&
+               SameValues(node.lower, other.lower) &&
+               SameValues(node.upper, other.upper) &&
+               AreIdentical(node.source, other.source);
+      },
       [&](const PosteriorNode& node) {
         return node.law == As<PosteriorNode>(b)->law;
       },
@@ -267,6 +283,18 @@ bool AreIdentical(const Measure& a, const Measure& b) {
       [](const OneOf<DrawsNode, ModelNode, DerivedNode, TabulatedNode> auto&) {
         return false;
       });
+}
+
+std::optional<Warning> SharedComponentWarning(const Measure& measure) {
+  const auto* mixture = As<MixtureNode>(measure);
+  if (mixture == nullptr || !mixture->stretched || measure.dimension() == 1)
+    return std::nullopt;
+  return Warning{
+      "SHARED_COMPONENT",
+      absl::StrCat("The mixture picks one component for all ",
+                   measure.dimension(),
+                   " coordinates at once. To let each coordinate pick its own, "
+                   "write independent(...) around the mixture.")};
 }
 
 }  // namespace localmass::core

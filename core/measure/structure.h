@@ -2,6 +2,7 @@
 #define CORE_MEASURE_STRUCTURE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -52,6 +53,10 @@ LineMeasure CoordinateLaw(const Measure& measure, int64_t coordinate);
 
 // Whether the two are built alike, from equal numbers.
 bool AreIdentical(const Measure& a, const Measure& b);
+
+// Absent unless the measure itself is a mixture that was stretched from the
+// line. No single coordinate's law depends on what it warns of.
+std::optional<Warning> SharedComponentWarning(const Measure& measure);
 
 }  // namespace localmass::core
 

@@ -154,7 +154,7 @@ absl::StatusOr<Components> ComponentsOf(const Measure& measure, Work& work) {
         return refuse("");
       },
       [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
-                      TabulatedNode> auto&) {
+                      TabulatedNode, IndependentNode> auto&) {
         return OfCoordinates(measure, work);
       });
 }
@@ -171,7 +171,9 @@ double NormaliserError(const Measure& measure) {
   return error;
 }
 
-void WarnOfPosteriors(const Measure& measure, Work& work) {
+void WarnOfPosteriors(const Measure& measure, Work& work, bool jointly) {
+  if (const auto shared = SharedComponentWarning(measure); shared && jointly)
+    work.Warn(shared->code, shared->message);
   absl::Span<const Warning> warnings;
   if (const auto* node = As<DrawsNode>(measure)) warnings = node->warnings;
   if (const PosteriorLaw* node = AsPosterior(measure))
@@ -179,7 +181,8 @@ void WarnOfPosteriors(const Measure& measure, Work& work) {
   for (const auto& [code, message] : warnings) work.Warn(code, message);
   for (const auto& [code, message] : measure.node().warnings)
     work.Warn(code, message);
-  for (const Measure& part : PartsOf(measure)) WarnOfPosteriors(part, work);
+  for (const Measure& part : PartsOf(measure))
+    WarnOfPosteriors(part, work, jointly && !As<PooledNode>(measure));
 }
 
 }  // namespace localmass::core

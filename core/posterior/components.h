@@ -17,7 +17,8 @@ absl::StatusOr<std::vector<Component>> ComponentsOf(const Measure& measure,
 double NormaliserError(const Measure& measure);
 
 // Passes on the warnings of the posteriors within it.
-void WarnOfPosteriors(const Measure& measure, Work& work);
+// `jointly` is false for an answer that reads each coordinate's law alone.
+void WarnOfPosteriors(const Measure& measure, Work& work, bool jointly = true);
 
 }  // namespace localmass::core
 

@@ -94,6 +94,14 @@ GaussianMixture Expand(const Measure& measure) {
       [&](const SpikeAndSlabNode& node) {
         return ExpandSpikes(node, measure.dimension());
       },
+      [&](const IndependentNode& node) {
+        if (node.IsTruncated()) return GaussianMixture();
+        const GaussianMixture line = Expand(node.source);
+        GaussianMixture all(1);
+        for (int64_t i = 0; i < measure.dimension(); ++i)
+          all = Joined(all, line);
+        return all;
+      },
       [](const OneOf<FamilyNode, AtomNode, GaussianNode, LowRankNode,
                      RadialNode, PooledNode, DrawsNode, ModelNode, DerivedNode,
                      TabulatedNode> auto&) { return GaussianMixture(); });

@@ -5,6 +5,7 @@
 #include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
 #include "core/inference/independent_draws.h"
+#include "core/measure/gaussian_forms.h"
 #include "core/measure/structure.h"
 #include "core/posterior/components.h"
 #include "core/posterior/normalisation.h"
@@ -41,7 +42,8 @@ absl::Status PosteriorLaw::Normalise(const Context& context) const {
 
 absl::StatusOr<Measure> PosteriorLaw::ForMarginals(
     const Context& context) const {
-  if (form().closed_form) return *form().closed_form;
+  if (form().closed_form)
+    return WithWarningsOfInput(*form().closed_form, form().warnings);
   absl::StatusOr<Measure> draws =
       IndependentDraws(form().samplers, form().warnings, context);
   return draws.ok() ? draws : Placed(draws.status());

@@ -15,7 +15,7 @@ template <typename Node>
 concept WithoutSpectrum =
     OneOf<Node, SpikeAndSlabNode, LowRankNode, RadialNode, MixtureNode,
           PooledNode, DrawsNode, PosteriorNode, ModelNode, DerivedNode,
-          TabulatedNode>;
+          TabulatedNode, IndependentNode>;
 
 // A point this near a singular Gaussian's support, relative to the size of
 // the coordinates, is on it.

@@ -52,6 +52,11 @@ absl::StatusOr<Measure> MeasureOf(const Json& spec) {
   if (name == "spike_and_slab") {
     return SpikeAndSlab(values(1), MeasureOf(spec[2]).value());
   }
+  if (name == "truncated") {
+    // JSON has no infinities, so a missing end is an empty list.
+    return Truncated(MeasureOf(spec[1]).value(), values(2), values(3));
+  }
+  if (name == "independent") return Independent(MeasureOf(spec[1]).value());
   if (name == "hard_concrete") {
     return HardConcrete(values(1), values(2), {spec[3], spec[4], spec[5]});
   }

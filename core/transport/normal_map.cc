@@ -300,7 +300,8 @@ class MapBuilder {
         },
         [&](const OneOf<FamilyNode, SpikeAndSlabNode, AtomNode, PooledNode,
                         LowRankNode, TabulatedNode, DrawsNode, PosteriorNode,
-                        ModelNode, DerivedNode> auto&) -> Result {
+                        ModelNode, DerivedNode, IndependentNode> auto&)
+            -> Result {
           return absl::UnimplementedError(absl::StrCat(
               "no method maps a normal law onto ", Describe(measure)));
         });
@@ -360,6 +361,13 @@ class MapBuilder {
     return std::nullopt;
   }
 
+  // Where the family's scale is, if it has no location.
+  static std::optional<size_t> PlaceOfLoneScale(std::string_view family) {
+    if (family == "half_student_t" || family == "inverse_gamma") return 1;
+    if (family == "half_normal" || family == "half_cauchy") return 0;
+    return std::nullopt;
+  }
+
   absl::StatusOr<Coordinate> CoordinateOf(const Measure& measure, int64_t i) {
     if (const auto* atom = As<AtomNode>(measure)) {
       return Coordinate{.loc = Broadcast(atom->location)[i], .scale = 0};
@@ -380,6 +388,8 @@ class MapBuilder {
         coordinate.loc = std::exchange(arguments[*place], 0);
         coordinate.scale = std::exchange(arguments[*place + 1], 1);
       }
+      if (const auto place = PlaceOfLoneScale(node->family->name))
+        coordinate.scale = std::exchange(arguments[*place], 1);
       if (node->family == &kNormalFamily) return coordinate;
     }
     SharedTable& table = tables_[key];

@@ -103,6 +103,20 @@ TEST(NormalMapTest, FollowsBothEdgesOfBoundedLaws) {
   ExpectMasses(MapOf(Uniform({-1}, {3})), 0, 1, 1e-8, 3, quarter);
 }
 
+TEST(NormalMapTest, FollowsLawsWithAnEdge) {
+  ExpectMasses(MapOf(HalfCauchy({2})), 0, 1, 1e-80, 10,
+               [](double x) { return 2 * std::atan(x / 2) / kPi; });
+  const Map inverse_gamma = MapOf(InverseGamma({3}, {2}));
+  ExpectMasses(inverse_gamma, 0, 1, 0.03, 1,
+               [](double x) { return boost::math::gamma_q(3, 2 / x); });
+  ExpectMasses(inverse_gamma, 0, 1, 1, 1e25,
+               [](double x) { return boost::math::gamma_p(3, 2 / x); });
+  ExpectMasses(MapOf(LogUniform({1e-50}, {1})), 0, 1, 1e-49, 0.9,
+               [](double x) { return std::log10(x) / 50; });
+  ExpectMasses(MapOf(Truncated(*Normal({}, {}), {20}, {})), 20, 1, 1e-6, 5,
+               [](double x) { return Phi(-20 - x) / Phi(-20); });
+}
+
 TEST(NormalMapTest, FollowsHeavyTails) {
   ExpectMasses(MapOf(Cauchy({3}, {2})), 3, -1, 1e-3, 1e90,
                [](double x) { return std::atan(2 / x) / kPi; });

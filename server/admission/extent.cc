@@ -128,6 +128,29 @@ MeasureSize Pooled(MeasureSize size) {
   return size;
 }
 
+// Every distinct law is normalised and kept, with each law and atom of a pool.
+MeasureSize Truncated(MeasureSize size, const v1::Truncated& law) {
+  const double ends = std::max(law.lower_size(), law.upper_size());
+  double copies = 1;
+  if (ends > 1) {
+    if (size.dimension == 1) copies = ends;
+    size.Stretch(ends);
+    size.one_law = false;
+  }
+  if (!size.one_law) {
+    size.distinct = size.expanded;
+    if (copies == 1) copies = size.dimension;
+  }
+  const double laws = size.distinct.count + copies * size.pooled_laws;
+  size.factorisation_work +=
+      size.distinct.interval_work + kCostByClosedForm * laws;
+  size.posterior_bytes += 2 * core::kBytesPerLaw * laws;
+  size.listed_values += law.lower_size() + law.upper_size();
+  size.normal = false;
+  ++size.nodes;
+  return size;
+}
+
 MeasureSize Marginal(MeasureSize size, double coordinates) {
   size.posterior_bytes += DrawingBytes(size);
   const double share =
@@ -323,6 +346,19 @@ class Surveyor {
             Measure(m.posterior().prior(), path.Field("posterior.prior")));
         return Posterior(prior, m.posterior(),
                          static_cast<double>(m.dimension()));
+      }
+      case v1::Measure::kTruncated: {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            const MeasureSize whole,
+            Measure(m.truncated().measure(), path.Field("truncated.measure")));
+        return Truncated(whole, m.truncated());
+      }
+      case v1::Measure::kIndependent: {
+        LOCALMASS_ASSIGN_OR_RETURN(
+            MeasureSize law,
+            Measure(m.independent(), path.Field("independent")));
+        ++law.nodes;
+        return law;
       }
       case v1::Measure::KIND_NOT_SET:
         break;

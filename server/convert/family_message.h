@@ -10,7 +10,13 @@
 #define LOCALMASS_FAMILY_CASES     \
   case v1::Measure::kBeta:         \
   case v1::Measure::kCauchy:       \
+  case v1::Measure::kExponential:  \
   case v1::Measure::kGamma:        \
+  case v1::Measure::kHalfCauchy:   \
+  case v1::Measure::kHalfNormal:   \
+  case v1::Measure::kHalfStudentT: \
+  case v1::Measure::kInverseGamma: \
+  case v1::Measure::kLogUniform:   \
   case v1::Measure::kHorseshoe:    \
   case v1::Measure::kLaplace:      \
   case v1::Measure::kLogNormal:    \

@@ -1,5 +1,6 @@
 #include "server/convert/measure.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -125,7 +126,10 @@ MadeMeasure Mixture(const v1::Measure& measure, const FieldPath& measure_path,
   LOCALMASS_ASSIGN_OR_RETURN(
       std::vector<core::Measure> components,
       Parts(law.components(), path, "components", context));
-  if (measure.dimension() != 0) {
+  // A mixture on the line is stretched as a whole later, which warns of it.
+  const bool on_line = std::ranges::all_of(
+      components, [](const core::Measure& it) { return it.dimension() == 1; });
+  if (measure.dimension() != 0 && !on_line) {
     for (core::Measure& component : components) {
       LOCALMASS_ASSIGN_OR_RETURN(
           component, Placed(measure_path, core::WithDimension(
@@ -141,6 +145,23 @@ MadeMeasure Product(const v1::Product& law, const FieldPath& path,
   LOCALMASS_ASSIGN_OR_RETURN(std::vector<core::Measure> factors,
                              Parts(law.factors(), path, "factors", context));
   return Placed(path, core::Product(std::move(factors)));
+}
+
+MadeMeasure Truncated(const v1::Truncated& law, const FieldPath& path,
+                      const RequestContext& context) {
+  LOCALMASS_ASSIGN_OR_RETURN(
+      const core::Measure whole,
+      ToCore(law.measure(), path.Field("measure"), context));
+  return Placed(path, core::Truncated(whole, ToCore(law.lower()),
+                                      ToCore(law.upper()), context));
+}
+
+// `path` is that of the Measure around the law, since the core names the field.
+MadeMeasure Independent(const v1::Measure& law, const FieldPath& path,
+                        const RequestContext& context) {
+  LOCALMASS_ASSIGN_OR_RETURN(const core::Measure line,
+                             ToCore(law, path.Field("independent"), context));
+  return Placed(path, core::Independent(line, context));
 }
 
 MadeMeasure Draws(const v1::Draws& draws, const FieldPath& path) {
@@ -263,6 +284,10 @@ MadeMeasure Kind(const v1::Measure& m, const FieldPath& path,
       return Marginal(m.marginal(), path.Field("marginal"), context);
     case v1::Measure::kPosterior:
       return Posterior(m, path, context);
+    case v1::Measure::kTruncated:
+      return Truncated(m.truncated(), path.Field("truncated"), context);
+    case v1::Measure::kIndependent:
+      return Independent(m.independent(), path, context);
     case v1::Measure::KIND_NOT_SET:
       break;
   }

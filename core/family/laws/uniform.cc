@@ -2,7 +2,6 @@
 #include <cmath>
 #include <optional>
 
-#include "absl/strings/str_cat.h"
 #include "core/family/family.h"
 
 namespace localmass::core {
@@ -40,19 +39,12 @@ class UniformLaw final : public ScalarLaw {
   double log_length_;
 };
 
-absl::Status Check(const Family::Arguments& arguments, size_t coordinate) {
-  if (arguments[1] - arguments[0] >= kSmallestScale) return absl::OkStatus();
-  return BadValue(
-      ElementName("upper", coordinate), arguments[1],
-      absl::StrCat("exceed lower, which is ", ExactText(arguments[0])));
-}
-
 }  // namespace
 
 extern const Family kUniformFamily = {"uniform",
                                       kCostByClosedForm,
                                       {{{"lower"}, {"upper"}}},
                                       AddTwoParameterLaw<UniformLaw>,
-                                      Check};
+                                      CheckEnds};
 
 }  // namespace localmass::core

@@ -13,7 +13,7 @@ import line_cases
 
 TOPICS = {
     "formula_functions": (formula_cases.functions, 16),
-    "line_mass": (line_cases.line_masses, 400),
+    "line_mass": (line_cases.line_masses, 600),
     "horseshoe_mass": (line_cases.horseshoe_masses, 40),
     "radial_mass": (line_cases.radial_masses, 60),
     "line_divergence": (line_cases.line_divergences, 120),

@@ -39,8 +39,32 @@ def draw_family(random: Random, name: str, *, wild: bool) -> Spec:
             random.choice([1, 1.1]),
         ],
         "radial": [loc, exponent, random.choice([0, -1, exponent / 2]), scale],
+        "half_normal": [scale],
+        "half_cauchy": [scale],
+        "half_student_t": [exponent, scale],
+        "exponential": [scale],
+        "inverse_gamma": [exponent, scale],
+        "log_uniform": [scale, scale * (1 + exponent) ** (8 if wild else 2)],
     }
     return [name, *arguments.get(name, [loc, scale])]
+
+
+def draw_truncation(random: Random, whole: Spec, *, wild: bool) -> Spec:
+    """With an end at or near a peak, a pole or an edge, or far out in a tail."""
+    with mp.workdps(80):
+        law = law_of(whole)
+    marks = [x for p in law.parts for x in (*p.breaks, p.lower, p.upper)]
+    marks = [float(f"{float(x):.3g}") for x in marks if abs(x) < 1e9]
+    while True:
+        first, last = sorted(random.choices(marks, k=2))
+        narrow = first + abs(first) * spread(random, -12 if wild else -1, 0)
+        lower, upper = random.choice(
+            [([first], [last]), ([first], [narrow]), ([first], []), ([], [last])]
+        )
+        a, b = mpf(max(lower, default=-inf)), mpf(min(upper, default=inf))
+        with mp.workdps(80):
+            if a < b and Law(law.parts).mass(a, b) > mp.exp(-1e4 if wild else -10):
+                return ["truncated", whole, lower, upper]
 
 
 def draw_measure(random: Random, *, wild: bool) -> Spec:
@@ -48,6 +72,8 @@ def draw_measure(random: Random, *, wild: bool) -> Spec:
         return draw_family(random, random.choice(list(FAMILIES)), wild=wild)
 
     kind = random.random()
+    if kind > 0.85:
+        return draw_truncation(random, draw_measure(random, wild=wild), wild=wild)
     if kind < 0.1:
         return ["spike_and_slab", spread(random, -3, -0.1), family()]
     if kind < 0.2:
@@ -73,9 +99,12 @@ def log_mass(spec: Spec, center: float, radius: float) -> float:
 def line_masses(random: Random, count: int) -> Iterator[Case]:
     for _ in range(count):
         spec = draw_measure(random, wild=True)
-        part = law_of(spec).parts[0]
+        with mp.workdps(80):
+            part = law_of(spec).parts[0]
         marks = [x for x in (*part.breaks, part.lower, part.upper) if abs(x) < 1e9]
         center = float(f"{float(random.choice(marks)):.3g}")
+        if spec[0] == "truncated" and not part.lower <= center <= part.upper:
+            center = float(part.lower if center < part.lower else part.upper)
         center = random.choice([center, center, 0, center + spread(random, -9, 4)])
         radius = spread(
             random, *random.choice([(-300, -20), (-20, -3), (-3, 2), (-1, 7)])
@@ -139,7 +168,8 @@ def line_divergences(random: Random, count: int) -> Iterator[Case]:
         target = draw_measure(random, wild=False)
         other = draw_measure(random, wild=False)
         if target[0] in FAMILIES and random.random() < 0.25:
-            other = [*target[:2], target[2] * (1 - spread(random, -5, -1)), *target[3:]]
+            other = list(target)
+            other[min(2, len(target) - 1)] *= 1 - spread(random, -5, -1)
         center = random.choice([0, 0, 0.5, round(random.uniform(-2, 2), 2)])
         radius = (
             spread(random, -6, 1) if random.random() < 0.4 else spread(random, -1, 1)

@@ -4,7 +4,7 @@ A measure is a list of a name and its parameters, as core/testing/cases.h reads.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mpmath import inf, mp, mpf
@@ -217,6 +217,64 @@ def radial(center: Real, exponent: Real, log_exponent: Real, rim: Real) -> Law:
     return Law([Part(density, between, [center], center - rim, center + rim)])
 
 
+def truncated(whole: Law, lower: Real, upper: Real) -> Law:
+    """Keeps the atoms at the ends."""
+    atoms = {x: mass for x, mass in whole.atoms.items() if lower <= x <= upper}
+    parts = [
+        replace(p, lower=max(p.lower, lower), upper=min(p.upper, upper))
+        for p in whole.parts
+        if max(p.lower, lower) < min(p.upper, upper)
+    ]
+    kept = Law(parts, atoms)
+    return Law().add(1 / kept.mass(-inf, inf), kept)
+
+
+def half_normal(scale: Real) -> Law:
+    return truncated(normal(mpf(0), scale), mpf(0), inf)
+
+
+def half_cauchy(scale: Real) -> Law:
+    return truncated(cauchy(mpf(0), scale), mpf(0), inf)
+
+
+def half_student_t(dof: Real, scale: Real) -> Law:
+    return truncated(student_t(dof, mpf(0), scale), mpf(0), inf)
+
+
+def exponential(rate: Real) -> Law:
+    return truncated(laplace(mpf(0), 1 / rate), mpf(0), inf)
+
+
+def inverse_gamma(shape: Real, scale: Real) -> Law:
+    reciprocal = gamma(shape, scale).parts[0]
+    return Law(
+        [
+            Part(
+                lambda x: reciprocal.density(1 / x) / x**2,
+                lambda a, b: reciprocal.between(1 / b, 1 / a if a else inf),
+                [1 / x for x in reciprocal.breaks],
+                lower=mpf(0),
+            )
+        ]
+    )
+
+
+def log_uniform(lower: Real, upper: Real) -> Law:
+    span = mp.log(upper / lower)
+    breaks = [lower * mp.exp(span * k / 8) for k in range(1, 8)]
+    return Law(
+        [
+            Part(
+                lambda x: 1 / (x * span),
+                lambda a, b: mp.log(b / a) / span,
+                breaks,
+                lower,
+                upper,
+            )
+        ]
+    )
+
+
 FAMILIES: dict[str, Callable[..., Law]] = {
     family.__name__: family
     for family in (
@@ -231,6 +289,12 @@ FAMILIES: dict[str, Callable[..., Law]] = {
         beta,
         hard_concrete,
         radial,
+        half_normal,
+        half_cauchy,
+        half_student_t,
+        exponential,
+        inverse_gamma,
+        log_uniform,
     )
 }
 
@@ -243,6 +307,12 @@ def law_of(spec: Spec) -> Law:
     if name == "spike_and_slab":
         weight = mpf(arguments[0])
         return Law(atoms={mpf(0): weight}).add(1 - weight, law_of(arguments[1]))
+    if name == "truncated":
+        # An end is a list, which is empty where the end is infinite.
+        whole, lower, upper = arguments
+        return truncated(
+            law_of(whole), mpf(max(lower, default=-inf)), mpf(min(upper, default=inf))
+        )
     if name == "mixture":
         law = Law()
         for weight, component in zip(*arguments, strict=True):

@@ -97,6 +97,24 @@ inline v1::Measure Gamma(const Numbers& shape, const Numbers& rate) {
 inline v1::Measure Beta(const Numbers& alpha, const Numbers& beta) {
   return internal::OfFamily(v1::Measure::kBeta, {&alpha, &beta});
 }
+inline v1::Measure HalfNormal(const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kHalfNormal, {&scale});
+}
+inline v1::Measure HalfCauchy(const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kHalfCauchy, {&scale});
+}
+inline v1::Measure HalfStudentT(const Numbers& dof, const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kHalfStudentT, {&dof, &scale});
+}
+inline v1::Measure Exponential(const Numbers& rate) {
+  return internal::OfFamily(v1::Measure::kExponential, {&rate});
+}
+inline v1::Measure InverseGamma(const Numbers& shape, const Numbers& scale) {
+  return internal::OfFamily(v1::Measure::kInverseGamma, {&shape, &scale});
+}
+inline v1::Measure LogUniform(const Numbers& lower, const Numbers& upper) {
+  return internal::OfFamily(v1::Measure::kLogUniform, {&lower, &upper});
+}
 v1::Measure SpikeAndSlab(const Numbers& spike_weight, v1::Measure slab);
 inline v1::Measure HardConcrete(const Numbers& logit, const Numbers& scale) {
   return internal::OfFamily(v1::Measure::kHardConcrete, {&logit, &scale});
@@ -120,6 +138,11 @@ v1::Measure GaussianFromLowRankPrecision(
 v1::Measure Mixture(const Numbers& weights,
                     std::vector<v1::Measure> components);
 v1::Measure Product(std::vector<v1::Measure> factors);
+// Conditions each coordinate on lower <= x <= upper. An empty end is infinite.
+v1::Measure Truncated(v1::Measure measure, const Numbers& lower,
+                      const Numbers& upper = {});
+// A law on the line, of which WithDimension gives each coordinate its own copy.
+v1::Measure Independent(v1::Measure law);
 
 // A sample with one draw in each row, chain after chain. Without
 // `chain_lengths` it is one chain.

@@ -50,6 +50,26 @@ absl::StatusOr<Measure> StudentT(Values dof, Values loc, Values scale);
 absl::StatusOr<Measure> Uniform(Values lower, Values upper);
 absl::StatusOr<Measure> Gamma(Values shape, Values rate);
 absl::StatusOr<Measure> Beta(Values alpha, Values beta);
+// The laws of |x|, for a normal, Cauchy or Student's x that is centered on 0.
+absl::StatusOr<Measure> HalfNormal(Values scale);
+absl::StatusOr<Measure> HalfCauchy(Values scale);
+absl::StatusOr<Measure> HalfStudentT(Values dof, Values scale);
+// An empty rate is 1.
+absl::StatusOr<Measure> Exponential(Values rate);
+absl::StatusOr<Measure> InverseGamma(Values shape, Values scale);
+// Density proportional to 1 / x between the ends, which are positive.
+absl::StatusOr<Measure> LogUniform(Values lower, Values upper);
+
+// Conditions each coordinate on lower <= x <= upper; an empty end is infinite.
+// The measure has independent coordinates, or is a known law on the line.
+absl::StatusOr<Measure> Truncated(const Measure& measure, Values lower,
+                                  Values upper, const Context& context = {});
+
+// A known law on the line, of which WithDimension gives every coordinate its
+// own independent copy. Without this, a stretched mixture picks one component
+// for all coordinates.
+absl::StatusOr<Measure> Independent(const Measure& law,
+                                    const Context& context = {});
 
 // Each coordinate is 0 with probability spike_weight, else drawn from the slab:
 // a coordinatewise measure, or any measure on the line.
