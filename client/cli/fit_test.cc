@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <numbers>
+#include <sstream>
 #include <utility>
 
 #include "client/cli/options.h"
@@ -93,6 +94,62 @@ TEST_F(FitTest, ARegressionAndItsFormulaHaveTheConjugateAnswer) {
     EXPECT_NEAR(fit.losses().generalization().value(),
                 log_root + std::log(1.25) / 2 + 0.1, 5e-3);
   }
+}
+
+// Six rows have the mean 51, whose standard error is 12 if the noise is 29.4.
+constexpr char kLargeEffect[] = "y\n21\n81\n21\n81\n21\n81\n";
+
+TEST_F(FitTest, WarnsInEveryFormatWhereADefaultPriorMovesAnEstimate) {
+  // The posterior's mean is 51 / (1 + 1.44).
+  const auto warns = HasSubstr(
+      "The default prior moves m from 51 (standard error 12) to 20.9. Choose a "
+      "prior with --prior ");
+  const std::string page = folder / "page.html";
+  for (const char* flag :
+       {"--format=table", "--format=json", "--format=csv", "--laplace-only"}) {
+    const Outcome outcome =
+        Localmass(Fit(kLargeEffect, {"--formula=normal_lpdf(y, m, 29.4)", flag,
+                                     "--report", page}));
+    EXPECT_THAT(outcome.out + outcome.err,
+                AllOf(HasSubstr("DEFAULT_PRIOR_MATTERS"), warns))
+        << flag;
+    std::ostringstream html;
+    html << std::ifstream(page).rdbuf();
+    EXPECT_THAT(html.str(), warns);
+  }
+}
+
+TEST_F(FitTest, BlamesOnlyThePriorsThatTheUserDidNotChoose) {
+  const auto warning = [&](const std::string& table, Arguments flags) {
+    flags.emplace_back("--laplace-only");
+    const auto fit = Json<Response>(Fit(table, flags));
+    for (const v1::Warning& it : fit.warnings()) {
+      if (it.code() == "DEFAULT_PRIOR_MATTERS") return it.message();
+    }
+    return std::string();
+  };
+  EXPECT_EQ(warning(kTrial, {"--response=cured", "--family=logistic"}), "");
+  EXPECT_EQ(warning(kLargeEffect, {"--formula=normal_lpdf(y, m, 29.4)",
+                                   "--prior=normal(loc=0, scale=10)"}),
+            "");
+  // The user's prior on b is what moves a from its maximum likelihood.
+  EXPECT_EQ(warning("x,y\n1,2\n2,4\n3,6\n",
+                    {"--formula=normal_lpdf(y, a + b * x, 0.1)",
+                     "--prior=b=normal(0, 0.001)"}),
+            "");
+  // The prior holds m near 0, and s grows to make up for it.
+  EXPECT_THAT(warning("y\n499\n501\n499\n501\n499\n501\n",
+                      {"--formula=normal_lpdf(y, m, s)",
+                       "--prior=s=half_cauchy(scale=2)"}),
+              AllOf(HasSubstr("moves m from 500 "), HasSubstr("--prior 'm=")));
+  // Separation and collinear columns leave the estimates to the prior.
+  EXPECT_THAT(warning("x,y\n-2,0\n-1,0\n1,1\n2,1\n",
+                      {"--response=y", "--family=logistic"}),
+              HasSubstr("say less about x than its default prior"));
+  EXPECT_THAT(warning("feet,inches,y\n1,12,1\n2,24,3\n3,36,1\n",
+                      {"--response=y", "--family=poisson"}),
+              AllOf(HasSubstr("about feet"), HasSubstr("about inches"),
+                    Not(HasSubstr("intercept"))));
 }
 
 TEST_F(FitTest, TakesPredictorsByName) {

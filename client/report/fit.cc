@@ -53,9 +53,9 @@ std::vector<std::string> Names(const v1::AnalyzeModelRequest& request,
       AddLabels(variable, names);
   }
   if (!names.empty()) return names;
-  names.resize(std::max({response.maximum_likelihood_size(),
-                         response.maximum_a_posteriori_size(),
-                         response.posterior_mean_size()}));
+  names.resize(std::max(
+      {response.maximum_likelihood_size(), response.maximum_a_posteriori_size(),
+       response.posterior_mean_size(), response.marginals_size()}));
   for (size_t i = 0; i < names.size(); ++i)
     names[i] = absl::StrCat("w[", i, "]");
   return names;

@@ -30,6 +30,12 @@ struct Fit {
   std::vector<double> sandwich_error;
 };
 
+// Whether it has a posterior mean or credible intervals.
+inline bool IsIntegrated(const Fit& fit) {
+  return !fit.response.marginals().empty() ||
+         !fit.response.posterior_mean().empty();
+}
+
 // A loss as both methods give it. Either may be null.
 struct LossPair {
   const char* name;
@@ -46,8 +52,11 @@ struct Section {
   std::vector<Row> rows;  // Under a header.
 };
 
-// Rounded numbers. What the response lacks is left out, be it a row, a column
-// or a section.
+// A normal law's central 95% interval reaches so many standard deviations.
+inline constexpr double kDeviationsTo95 = 1.959963984540054;
+
+// Rounded numbers: the estimates, then the criteria, and last J and I. What the
+// response lacks is left out, be it a row, a column or a section.
 std::vector<Section> Sections(const Fit& fit);
 
 // A line for each part of the description.

@@ -75,6 +75,21 @@ std::string Csv(const Fit& fit) {
                     Exact(static_cast<double>(fit.parameters.size()) / 2), "",
                     ""});
   }
+  if (response.marginals_size() == std::ssize(fit.parameters)) {
+    using v1::MarginalSummary;
+    const auto add_marginals = [&](const char* quantity, auto get) {
+      for (int i = 0; i < response.marginals_size(); ++i) {
+        const v1::Estimate& it = (response.marginals(i).*get)();
+        rows.push_back({quantity, CsvText(fit.parameters[i]), Exact(it.value()),
+                        Exact(it.lower()), Exact(it.upper())});
+      }
+    };
+    add_marginals("marginals.lower", &MarginalSummary::lower);
+    add_marginals("marginals.median", &MarginalSummary::median);
+    add_marginals("marginals.upper", &MarginalSummary::upper);
+    add_marginals("marginals.probability_positive",
+                  &MarginalSummary::probability_positive);
+  }
   return CommaSeparated(rows);
 }
 

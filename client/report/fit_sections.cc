@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numbers>
 
 #include "absl/strings/str_format.h"
 #include "absl/types/span.h"
@@ -49,15 +50,117 @@ std::vector<double> Diagonal(const v1::Matrix& matrix) {
   return diagonal;
 }
 
-std::vector<Row> Estimates(const Fit& fit) {
+// A parameter's value, to three digits of its spread.
+std::string ToSpread(double value, double spread) {
+  if (value == 0 || !(spread > 0) || !std::isfinite(value + spread))
+    return Rounded(value);
+  const auto exponent = [](double x) {
+    return static_cast<int>(std::floor(std::log10(std::abs(x))));
+  };
+  const int digits = std::clamp(3 + exponent(value) - exponent(spread), 2, 15);
+  if (exponent(value) < -4 || exponent(value) > 8)
+    return Rounded(value, digits);
+  return absl::StrFormat("%.*f", std::max(digits - 1 - exponent(value), 0),
+                         value);
+}
+
+// Only a probability that has no error is shown as 0 or 1.
+std::string ProbabilityCell(double value, double lower, double upper) {
+  if (lower == upper && (value == 0 || value == 1)) return Rounded(value);
+  if (value > 0.999) {
+    return absl::StrFormat("> %.3f",
+                           std::min(std::floor(1000 * lower), 999.0) / 1000);
+  }
+  if (value < 0.001) {
+    return absl::StrFormat("< %.3f",
+                           std::max(std::ceil(1000 * upper), 1.0) / 1000);
+  }
+  return absl::StrFormat("%.3f", value);
+}
+
+bool HasMarginals(const Fit& fit) {
+  return !fit.parameters.empty() &&
+         fit.response.marginals_size() == std::ssize(fit.parameters);
+}
+
+std::vector<Row> OfPosterior(const Fit& fit) {
   const ModelResponse& response = fit.response;
+  std::vector<Row> rows = {
+      {"parameter", "mean", "sd", "2.5%", "median", "97.5%", "P(> 0)"}};
+  for (int i = 0; i < std::ssize(fit.parameters); ++i) {
+    Row& row = rows.emplace_back(Row{fit.parameters[i], "", ""});
+    double spread = 0;
+    if (i < response.posterior_standard_deviation_size()) {
+      spread = response.posterior_standard_deviation(i);
+      row[2] = ToSpread(spread, spread);
+    } else if (HasMarginals(fit)) {
+      const v1::MarginalSummary& it = response.marginals(i);
+      spread = (it.upper().value() - it.lower().value()) / 4;
+    }
+    if (i < response.posterior_mean_size())
+      row[1] = ToSpread(response.posterior_mean(i), spread);
+    if (HasMarginals(fit)) {
+      const v1::MarginalSummary& it = response.marginals(i);
+      for (const auto* quantile : {&it.lower(), &it.median(), &it.upper()})
+        row.push_back(ToSpread(quantile->value(), spread));
+      const v1::Estimate& positive = it.probability_positive();
+      row.push_back(ProbabilityCell(positive.value(), positive.lower(),
+                                    positive.upper()));
+    }
+    row.resize(rows[0].size());
+  }
+  return rows;
+}
+
+// In place of a posterior that was not integrated.
+std::vector<Row> OfLaplace(const Fit& fit) {
+  std::vector<Row> rows = {{"parameter", "MAP", "Laplace sd", "Laplace 2.5%",
+                            "Laplace 97.5%", "Laplace P(> 0)"}};
+  if (fit.response.maximum_a_posteriori_size() != std::ssize(fit.parameters))
+    return rows;
+  for (int i = 0; i < std::ssize(fit.parameters); ++i) {
+    const double map = fit.response.maximum_a_posteriori(i);
+    if (fit.laplace_deviation.size() != fit.parameters.size()) {
+      rows.push_back({fit.parameters[i], Rounded(map), "", "", "", ""});
+      continue;
+    }
+    const double spread = fit.laplace_deviation[i];
+    const double positive = std::erfc(-map / spread / std::numbers::sqrt2) / 2;
+    rows.push_back({fit.parameters[i], ToSpread(map, spread),
+                    ToSpread(spread, spread),
+                    ToSpread(map - kDeviationsTo95 * spread, spread),
+                    ToSpread(map + kDeviationsTo95 * spread, spread),
+                    ProbabilityCell(positive, std::nextafter(positive, 0.0),
+                                    std::nextafter(positive, 1.0))});
+  }
+  return rows;
+}
+
+std::vector<Row> PointEstimates(const Fit& fit, bool with_map) {
   std::vector<Row> rows = ParameterColumn(fit);
-  AddColumn("max. likelihood", response.maximum_likelihood(), 5, rows);
-  AddColumn("MAP", response.maximum_a_posteriori(), 5, rows);
-  AddColumn("posterior mean", response.posterior_mean(), 5, rows);
-  AddColumn("+/-", response.posterior_mean_error(), 1, rows);
-  AddColumn("posterior sd", response.posterior_standard_deviation(), 3, rows);
-  AddColumn("Laplace sd", fit.laplace_deviation, 3, rows);
+  if (with_map) {
+    AddColumn("MAP", fit.response.maximum_a_posteriori(), 5, rows);
+    AddColumn("Laplace sd", fit.laplace_deviation, 3, rows);
+  }
+  AddColumn("max. likelihood", fit.response.maximum_likelihood(), 5, rows);
+  AddColumn("standard error", fit.standard_error, 3, rows);
+  AddColumn("sandwich error", fit.sandwich_error, 3, rows);
+  return rows;
+}
+
+std::vector<Row> ErrorsOfEstimates(const Fit& fit) {
+  std::vector<Row> rows = ParameterColumn(fit);
+  rows[0][0] = "computing error";
+  AddColumn("mean", fit.response.posterior_mean_error(), 1, rows);
+  if (!HasMarginals(fit)) return rows;
+  rows[0] = Joined(rows[0], {"2.5%", "median", "97.5%", "P(> 0)"});
+  for (int i = 0; i < fit.response.marginals_size(); ++i) {
+    const v1::MarginalSummary& it = fit.response.marginals(i);
+    for (const auto* estimate :
+         {&it.lower(), &it.median(), &it.upper(), &it.probability_positive()}) {
+      rows[i + 1].push_back(ErrorCell(*estimate));
+    }
+  }
   return rows;
 }
 
@@ -86,28 +189,26 @@ std::vector<Row> Information(const Fit& fit) {
   std::vector<Row> rows = ParameterColumn(fit);
   AddColumn("J", Diagonal(fit.response.hessian()), 4, rows);
   AddColumn("I", Diagonal(fit.response.score_covariance()), 4, rows);
-  AddColumn("standard error", fit.standard_error, 3, rows);
-  AddColumn("sandwich error", fit.sandwich_error, 3, rows);
   return rows;
 }
 
 std::vector<Row> FreeEnergy(const ModelResponse& response) {
   std::vector<Row> rows = {{"free energy", "value", "+/-"}};
-  if (response.has_free_energy_expansion()) {
-    const v1::FreeEnergyExpansion& terms = response.free_energy_expansion();
-    rows.push_back({"n L(w*)", Total(terms.fit()), ""});
-    rows.push_back({"(d/2) log(n / 2 pi)", Total(terms.dimension()), ""});
-    rows.push_back({"(1/2) log det J", Total(terms.curvature()), ""});
-    rows.push_back({"-log prior(w*)", Total(terms.prior()), ""});
-    rows.push_back({"their sum, the expansion", Total(terms.total()), ""});
+  if (response.has_free_energy()) {
+    rows.push_back({"integration", Total(response.free_energy().value()),
+                    ErrorCell(response.free_energy())});
   }
   if (response.has_laplace_free_energy()) {
     rows.push_back(
         {"Laplace at the MAP", Total(response.laplace_free_energy()), ""});
   }
-  if (response.has_free_energy()) {
-    rows.push_back({"integration", Total(response.free_energy().value()),
-                    ErrorCell(response.free_energy())});
+  if (response.has_free_energy_expansion()) {
+    const v1::FreeEnergyExpansion& terms = response.free_energy_expansion();
+    rows.push_back({"expansion", Total(terms.total()), ""});
+    rows.push_back({"= n L(w*)", Total(terms.fit()), ""});
+    rows.push_back({"+ (d/2) log(n / 2 pi)", Total(terms.dimension()), ""});
+    rows.push_back({"+ (1/2) log det J", Total(terms.curvature()), ""});
+    rows.push_back({"- log prior(w*)", Total(terms.prior()), ""});
   }
   return rows;
 }
@@ -185,14 +286,17 @@ std::vector<Row> Compact(std::vector<Row> rows) {
 }  // namespace
 
 std::vector<Section> Sections(const Fit& fit) {
+  const bool is_integrated = IsIntegrated(fit);
   std::vector<Section> sections = {
-      {"Estimates", Compact(Estimates(fit))},
-      {"Losses at each estimate", Compact(PlugInLosses(fit.response))},
-      {"Information", Compact(Information(fit))},
+      {"Estimates", Compact(is_integrated ? OfPosterior(fit) : OfLaplace(fit))},
+      {"Losses of the posterior", Compact(Losses(fit.response))},
       {"Free energy", Compact(FreeEnergy(fit.response))},
       {"Tempering", Compact(Tempered(fit))},
-      {"Losses of the posterior", Compact(Losses(fit.response))},
-      {"Diagnostics", Compact(Diagnostics(fit.response))}};
+      {"Point estimates", Compact(PointEstimates(fit, is_integrated))},
+      {"Losses at each estimate", Compact(PlugInLosses(fit.response))},
+      {"Computing error of the estimates", Compact(ErrorsOfEstimates(fit))},
+      {"Diagnostics", Compact(Diagnostics(fit.response))},
+      {"Information", Compact(Information(fit))}};
   std::erase_if(sections,
                 [](const Section& section) { return section.rows.size() < 2; });
   return sections;

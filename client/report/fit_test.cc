@@ -31,6 +31,10 @@ constexpr char kRegular[] = R"(
   maximum_likelihood: [1, 2] maximum_a_posteriori: [0.9, 1.9]
   posterior_mean: [0.75, 1.75] posterior_mean_error: [0.25, 0.5]
   posterior_standard_deviation: [3, 4]
+  marginals {lower {value: -5 lower: -5.1 upper: -4.9} median {value: 0.5}
+             upper {value: 7 lower: 7 upper: 7}
+             probability_positive {value: 0.6 lower: 0.598 upper: 0.602}}
+  marginals {probability_positive {value: 0.9999 lower: 0.9985 upper: 1}}
   laplace {covariance {rows: 2 columns: 2 values: [4, 1, 1, 9]}}
   hessian {rows: 2 columns: 2 values: [2, 1, 1, 1]}
   score_covariance {rows: 2 columns: 2 values: [3, 0, 0, 1]}
@@ -54,6 +58,48 @@ TEST(FitReport, DerivesBothStandardErrors) {
   EXPECT_THAT(fit.laplace_deviation, ElementsAre(2, 3));
 }
 
+TEST(FitReport, LeadsWithCredibleIntervalsAndEndsWithJAndI) {
+  const std::vector<Section> sections = Sections(MakeFit(kRegular));
+  EXPECT_THAT(sections.front().rows[0],
+              ElementsAre("parameter", "mean", "sd", "2.5%", "median", "97.5%",
+                          "P(> 0)"));
+  EXPECT_THAT(
+      sections.front().rows[1],
+      ElementsAre("a", "0.75", "3.00", "-5.00", "0.50", "7.00", "0.600"));
+  EXPECT_EQ(sections[1].title, "Losses of the posterior");
+  EXPECT_THAT(sections.back().rows[0], ElementsAre("parameter", "J", "I"));
+  EXPECT_THAT(
+      Table(MakeFit(kRegular)),
+      ContainsRegex("computing error +mean +2.5% [^\n]*\n +a +0.2 +0.1 "));
+}
+
+TEST(FitReport, ShowsCertaintyOnlyWhereThereIsNoError) {
+  const auto cell = [](const std::string& probability) {
+    const Fit fit =
+        MakeFit("marginals {probability_positive {" + probability + "}}", "");
+    return Sections(fit).at(0).rows.at(1).back();
+  };
+  EXPECT_EQ(cell("value: 1 lower: 1 upper: 1"), "1");
+  EXPECT_EQ(cell("value: 0 lower: 0 upper: 0"), "0");
+  EXPECT_EQ(cell("value: 1 lower: 0.9999999 upper: 1"), "> 0.999");
+  EXPECT_EQ(cell("value: 0.9999 lower: 0.9975 upper: 1"), "> 0.997");
+  EXPECT_EQ(cell("value: 0 lower: 0 upper: 1e-300"), "< 0.001");
+  EXPECT_EQ(cell("value: 1e-4 lower: 0 upper: 0.0032"), "< 0.004");
+}
+
+TEST(FitReport, LabelsTheIntervalsOfALaplaceApproximation) {
+  const Fit fit = MakeFit(R"(maximum_a_posteriori: [2, 3000]
+      laplace {covariance {rows: 2 columns: 2 values: [4, 1, 1, 9]}})");
+  EXPECT_THAT(
+      Sections(fit).at(0).rows,
+      ElementsAre(ElementsAre("parameter", "MAP", "Laplace sd", "Laplace 2.5%",
+                              "Laplace 97.5%", "Laplace P(> 0)"),
+                  ElementsAre("a", "2.00", "2.00", "-1.92", "5.92", "0.841"),
+                  ElementsAre("=b", "3000.00", "3.00", "2994.12", "3005.88",
+                              "> 0.999")));
+  EXPECT_THAT(Table(fit), HasSubstr("The posterior was not integrated."));
+}
+
 TEST(FitReport, PutsEachElpdOnItsOwnRows) {
   EXPECT_THAT(
       Table(MakeFit(kRegular)),
@@ -61,18 +107,18 @@ TEST(FitReport, PutsEachElpdOnItsOwnRows) {
             ContainsRegex(
                 "cross-validation +0.5 +0.001 +0.6 +-50.000 +-60.000\n"),
             ContainsRegex("held out +0.7 +0 +- +-7.000 +-\n"),
-            ContainsRegex("the expansion +60.000"),
+            ContainsRegex(" expansion +60.000"),
             ContainsRegex("plug-in loss +posterior mean\n +training +0.45\n\n"),
             HasSubstr("to within 0.2.")));
 }
 
 TEST(FitReport, LeavesTheVerdictOnTheTraceToTheService) {
   EXPECT_THAT(Conclusion(MakeFit(kRegular)),
-              StartsWith("The model is regular, and tr(I J^-1) is 5 (standard "
-                         "error 0.5) where a correct model has about 2."));
+              HasSubstr("The model is regular, and tr(I J^-1) is 5 (standard "
+                        "error 0.5) where a correct model has about 2."));
   EXPECT_THAT(Conclusion(MakeFit(std::string(kRegular) +
                                  " warnings {code: 'MISSPECIFIED'}")),
-              StartsWith("The model is regular but looks misspecified"));
+              HasSubstr("The model is regular but looks misspecified"));
 }
 
 TEST(FitReport, NamesEachCauseAndLeavesOutWhatIsAbsent) {
@@ -85,8 +131,7 @@ TEST(FitReport, NamesEachCauseAndLeavesOutWhatIsAbsent) {
               StartsWith("The model is not regular: its columns are collinear, "
                          "and the predictors separate the responses."));
   ASSERT_EQ(Sections(fit).size(), 1);
-  EXPECT_THAT(Sections(fit)[0].rows[0],
-              ElementsAre("parameter", "posterior mean"));
+  EXPECT_THAT(Sections(fit)[0].rows[0], ElementsAre("parameter", "mean"));
   EXPECT_THAT(Conclusion(MakeFit("observations: 4")),
               HasSubstr("undetermined"));
 }
@@ -96,6 +141,8 @@ TEST(FitReport, CsvHasARowForEachNumberThatExists) {
       Csv(MakeFit(kRegular)),
       AllOf(StartsWith("quantity,parameter,value,lower,upper\n"),
             HasSubstr("\nposterior_mean,'=b,1.75,1.25,2.25\n"),
+            HasSubstr("\nmarginals.lower,a,-5,-5.1,-4.9\n"),
+            HasSubstr("\nmarginals.probability_positive,'=b,0.9999,0.9985,1\n"),
             HasSubstr("\nregular,,1,,\n"), HasSubstr("\nobservations,,100,,\n"),
             HasSubstr("\nlosses.cross_validation,,0.5,0.499,0.501\n"),
             HasSubstr("\nfree_energy_expansion.curvature,,0,,\n"),

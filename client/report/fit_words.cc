@@ -71,7 +71,7 @@ std::string Closeness(const ModelResponse& response) {
   // Rounded up, so that it stays a bound.
   const double unit = std::pow(10, std::floor(std::log10(variation)) - 1);
   return absl::StrCat(
-      " The Laplace Gaussian has the probability of any event right to within ",
+      " The Laplace Gaussian gets every probability right to within ",
       Rounded(unit * std::ceil(variation / unit), 2), ".");
 }
 
@@ -79,8 +79,8 @@ std::string Evidence(const ModelResponse& response) {
   if (response.has_free_energy()) {
     const v1::Estimate& energy = response.free_energy();
     return absl::StrFormat(
-        "The free energy is %.3f (95%% interval %.3f to %.3f); of two models "
-        "of the same data, the one with less has more evidence.",
+        "The free energy is %.3f (95%% interval %.3f to %.3f). Of two models "
+        "of the same data, the data favour the one with the lower free energy.",
         energy.value(), energy.lower(), energy.upper());
   }
   return response.has_laplace()
@@ -104,14 +104,14 @@ std::string EffectiveCoefficient(const Fit& fit) {
 std::string Prediction(const ModelResponse& response) {
   const v1::Losses& losses = response.losses();
   if (!losses.has_cross_validation()) return "";
-  return absl::StrCat(" Cross-validation expects a loss of ",
+  return absl::StrCat("Cross-validation expects a loss of ",
                       Rounded(losses.cross_validation().value(), 4),
                       " on a new row",
                       losses.has_generalization()
                           ? ", and the held-out rows have " +
                                 Rounded(losses.generalization().value(), 4)
                           : "",
-                      ".");
+                      ". ");
 }
 
 }  // namespace
@@ -126,30 +126,42 @@ std::string DescriptionLines(const Fit& fit) {
 std::vector<std::string> Notes(const Fit& fit) {
   const ModelResponse& response = fit.response;
   std::vector<std::string> notes;
+  if (!response.marginals().empty()) {
+    notes.emplace_back(
+        "The central 95% credible interval runs from 2.5% to 97.5%.");
+  } else if (!fit.laplace_deviation.empty() && !IsIntegrated(fit)) {
+    notes.emplace_back(
+        "The posterior was not integrated. The intervals and P(> 0) are those "
+        "of the Gaussian at the MAP, and can be far from the posterior's.");
+  } else {
+    notes.emplace_back(
+        "The posterior's quantiles were not found, so there are no credible "
+        "intervals.");
+  }
   if (response.observations() > 0) {
     notes.emplace_back(
-        "A loss is a mean negative log density per row, so less is better; an "
-        "elpd is -n times it.");
+        "A loss is a mean negative log density per row, so less is better. An "
+        "elpd is -n times the loss.");
   }
   if (response.observations() > 0 || fit.is_log_density) {
     notes.emplace_back(
-        "The free energy is -log evidence. +/- is the computation's 95% error, "
-        "not the data's.");
+        "The free energy is -log evidence. +/- and the computing errors are "
+        "95% bounds on numerical error, not statistical uncertainty.");
   }
   if (response.has_tempered()) {
     notes.emplace_back(
         "WBIC approximates the free energy. The effective lambda is the "
-        "learning coefficient as far as these rows show it, not its limit.");
+        "learning coefficient at this number of rows, not its limit.");
   }
   if (response.laplace_is_unconstrained()) {
     notes.emplace_back(
-        "The Laplace Gaussian is a law of the unconstrained parameters. The "
-        "MAP is the image of its mean, so it includes the Jacobian.");
+        "The Laplace Gaussian describes the unconstrained parameters. The MAP "
+        "is their mode, with the Jacobian, mapped back to the parameters.");
   }
   if (response.has_hessian()) {
     notes.emplace_back(
-        "J and I are the diagonals of the Hessian and the scores' covariance; "
-        "a correct model has them alike.");
+        "J and I are the diagonals of the Hessian and of the scores' "
+        "covariance. They are about equal in a correct model.");
   }
   notes.push_back("Method: " + response.method());
   return notes;
@@ -157,9 +169,12 @@ std::vector<std::string> Notes(const Fit& fit) {
 
 std::string Conclusion(const Fit& fit) {
   return absl::StrCat(
+      Warns(fit.warnings(), "DEFAULT_PRIOR_MATTERS")
+          ? "The estimates depend on a default prior, so choose your own. "
+          : "",
+      Prediction(fit.response),
       fit.is_log_density ? Evidence(fit.response) : Regularity(fit.response),
-      EffectiveCoefficient(fit), Closeness(fit.response),
-      Prediction(fit.response));
+      EffectiveCoefficient(fit), Closeness(fit.response));
 }
 
 }  // namespace localmass::report

@@ -67,7 +67,7 @@ void WarnIfMisspecified(const Asymptotics& found, double d, Work& work) {
   work.Warn(
       "MISSPECIFIED",
       absl::StrFormat(
-          "tr(I J^-1) is %.3g +- %.2g, where a model that holds the truth "
+          "tr(I J^-1) is %.3g +- %.2g, where a correct model "
           "gives %g. The posterior is too %s for the estimates' real error.",
           nu, *error, d, nu > d ? "narrow" : "wide"));
 }

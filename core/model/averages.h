@@ -20,6 +20,7 @@ struct Averages {
   Values mean;  // Empty where it may not exist.
   Values mean_error;
   Values standard_deviation;
+  std::vector<MarginalSummary> marginals;  // They need no mean.
   std::optional<Losses> losses;
   std::optional<Estimate> hellinger_squared;
   std::string method;
@@ -47,6 +48,12 @@ absl::StatusOr<Averages> AverageBySampling(
 absl::StatusOr<Averages> AverageParticles(const WeightedSample& particles,
                                           const AveragingPlan& plan,
                                           Work& work);
+
+// The moments and the marginals alone, of a model that has no rows. `missing`
+// is a share of the mass that the sample may not have reached.
+absl::StatusOr<Averages> AverageWithoutRows(const WeightedSample& sample,
+                                            const Names& names, double missing,
+                                            Work& work);
 
 }  // namespace localmass::core
 

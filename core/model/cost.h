@@ -22,6 +22,10 @@ inline Demand ModelDemand(const MeasureSize& size, bool laplace_only) {
   constexpr double kCopiesOfParticle = 24;
   demand.working_bytes +=
       sizeof(double) * kMostParticles * kCopiesOfParticle * side;
+  // The quantiles take a sorted copy of one coordinate, with its weights.
+  constexpr double kSortedCopies = 3;
+  demand.working_bytes += kWeightedSampleBytes * kSortedCopies /
+                          (2 + static_cast<double>(size.dimension));
   return demand += {kAveragedPoints * (20 + 4 * size.likelihood_work),
                     2 * 8 * size.listed_values + size.posterior_bytes +
                         kWeightedSampleBytes};

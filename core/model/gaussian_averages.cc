@@ -4,6 +4,7 @@
 #include "core/exec/status_macros.h"
 #include "core/inference/curvature.h"
 #include "core/model/averages.h"
+#include "core/model/marginals.h"
 #include "core/prepare/gaussian_form.h"
 
 namespace localmass::core {
@@ -76,6 +77,10 @@ absl::StatusOr<std::optional<Averages>> AverageGaussian(
                  per_row(sums.left_out, plan.training, 1 / sums.least_rest),
                  per_row(sums.predictive + sums.variance, plan.training, 1)},
       .method = "the mean and the losses in closed form"};
+  for (Index j = 0; j < deviations.size(); ++j) {
+    averages.marginals.push_back(
+        MarginalOfNormal(form.mean[j], deviations[j], rounding));
+  }
   if (plan.held_out) {
     LOCALMASS_ASSIGN_OR_RETURN(
         const ClosedSums fresh,

@@ -14,6 +14,7 @@
 #include "core/model/averages.h"
 #include "core/model/ladder.h"
 #include "core/model/laplace.h"
+#include "core/model/marginals.h"
 #include "core/model/plug_in.h"
 #include "core/model/regularity.h"
 #include "core/model/second_opinion.h"
@@ -212,8 +213,8 @@ class Analyst {
         work_.HasWarned("MODES_MAY_BE_MISSING")) {
       work_.Warn(
           "REGULARITY_UNDETERMINED",
-          "The search may have missed a mode, which could fit the data as "
-          "well as the one that it found.");
+          "The search may have missed a mode that fits the data as well as the "
+          "estimate does.");
       result_.regular.reset();
       return absl::OkStatus();
     }
@@ -269,9 +270,10 @@ class Analyst {
     if (opinion.integrals) integrals_ = *std::move(opinion.integrals);
     if (opinion.found_more_mass && result_.regular == true &&
         training_->regression() == nullptr) {
-      work_.Warn("REGULARITY_UNDETERMINED",
-                 "Tempering found mass that the search missed, which could fit "
-                 "the data as well as the mode that it found.");
+      work_.Warn(
+          "REGULARITY_UNDETERMINED",
+          "Tempering found mass that the search for modes missed. A point "
+          "there may fit the data as well as the estimate does.");
       result_.regular.reset();
       result_.asymptotics.reset();
     }
@@ -285,6 +287,8 @@ class Analyst {
     result_.posterior_mean_error = std::move(averages.mean_error);
     result_.posterior_standard_deviation =
         std::move(averages.standard_deviation);
+    result_.marginals = std::move(averages.marginals);
+    ConfineToPrior(definition_.prior, result_.marginals);
     result_.losses = averages.losses;
     if (result_.laplace)
       result_.laplace->hellinger_squared = averages.hellinger_squared;
@@ -322,12 +326,35 @@ class Analyst {
           averages, AverageGaussian(*form_.closed_form, plan, work_));
       if (!averages) LOCALMASS_RETURN_IF_ERROR(FitSamplers(components_));
     }
-    if (!averages) {
-      LOCALMASS_ASSIGN_OR_RETURN(
-          averages,
-          AverageBySampling(form_.samplers, form_.log_normaliser, plan, work_));
+    if (averages) {
+      integrals_.averages = *std::move(averages);
+      return absl::OkStatus();
     }
-    integrals_.averages = *std::move(averages);
+    LOCALMASS_ASSIGN_OR_RETURN(
+        integrals_.averages,
+        AverageBySampling(form_.samplers, form_.log_normaliser, plan, work_));
+    return TakeMarginalsOfForm();
+  }
+
+  // They replace the sampled ones, where the form gives them and the budget
+  // allows.
+  absl::Status TakeMarginalsOfForm() {
+    constexpr double kDensitiesOfMarginal = 2e4;
+    if (!form_.line && !form_.closed_form) return absl::OkStatus();
+    std::vector<MarginalSummary> marginals;
+    for (int64_t j = 0; j < definition_.prior.dimension(); ++j) {
+      const LineMeasure law =
+          form_.line ? *form_.line : CoordinateLaw(*form_.closed_form, j);
+      if (kDensitiesOfMarginal * law.Cost() > work_.left())
+        return absl::OkStatus();
+      LOCALMASS_ASSIGN_OR_RETURN(
+          const MarginalSummary marginal,
+          MarginalOfLaw(law, 2 * ErrorOf(integrals_.free_energy), work_));
+      marginals.push_back(marginal);
+    }
+    integrals_.averages.marginals = std::move(marginals);
+    absl::StrAppend(&integrals_.averages.method, "; the credible intervals ",
+                    integrals_.method);
     return absl::OkStatus();
   }
 

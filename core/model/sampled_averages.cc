@@ -6,6 +6,7 @@
 #include "core/exec/status_macros.h"
 #include "core/inference/importance.h"
 #include "core/model/averages.h"
+#include "core/model/marginals.h"
 #include "core/model/row_sums.h"
 
 namespace localmass::core {
@@ -71,6 +72,28 @@ Moments MomentsOf(const WeightedSample& sample, size_t j) {
                          (sample.effective_points[j] > 400 &&
                           Square(spread.first) < 25 * spread.second);
   return moments;
+}
+
+void ReportMoments(const std::vector<Moments>& moments, const Names& names,
+                   Averages& averages, Work& work) {
+  std::vector<size_t> heavy;
+  for (size_t j = 0; j < moments.size(); ++j) {
+    if (moments[j].heavy_tailed) heavy.push_back(j);
+  }
+  if (!heavy.empty()) {
+    work.Warn(
+        "HEAVY_TAILS",
+        absl::StrCat("A few far points make up the posterior variance of ",
+                     names.List(heavy),
+                     ". The posterior mean may not exist, and is left "
+                     "out; use the median and the credible interval."));
+    return;
+  }
+  for (const Moments& it : moments) {
+    averages.mean.push_back(it.mean.value());
+    averages.mean_error.push_back(it.mean.Error());
+    averages.standard_deviation.push_back(it.standard_deviation);
+  }
 }
 
 // Dividing by the sampled masses of both cancels most of the error where the
@@ -168,8 +191,10 @@ class SampledAverages {
            std::ranges::any_of(moments_, &Moments::heavy_tailed);
   }
 
-  Averages Report(const LogValue& log_normaliser, const AveragingPlan& plan,
-                  Work& work) const {
+  // `sample` is the one that it was made of.
+  absl::StatusOr<Averages> Report(const WeightedSample& sample,
+                                  const LogValue& log_normaliser,
+                                  const AveragingPlan& plan, Work& work) const {
     Averages averages{
         .method = absl::StrFormat(
             "the mean and the losses by importance sampling, from "
@@ -181,11 +206,14 @@ class SampledAverages {
       work.Warn(
           "AVERAGES_UNDETERMINED",
           "The sampled points do not account for the posterior's mass, so "
-          "the posterior mean and the integrated losses are left out.");
+          "whatever rests on them is left out: the posterior mean, the "
+          "integrated losses and any sampled credible interval.");
       return averages;
     }
     averages.hellinger_squared = hellinger_;
-    ReportMoments(plan.names, averages, work);
+    ReportMoments(moments_, plan.names, averages, work);
+    LOCALMASS_ASSIGN_OR_RETURN(averages.marginals,
+                               MarginalsOfSample(sample, /*missing=*/0, work));
     ReportLosses(plan, averages.losses.emplace(), work);
     if (Tolerance() >
         work.context().relative_tolerance.value_or(kWorstSamplingError)) {
@@ -200,26 +228,6 @@ class SampledAverages {
  private:
   bool HasWeight() const {
     return weight_.value() > 0 && weight_.value() < kInfinity;
-  }
-
-  void ReportMoments(const Names& names, Averages& averages, Work& work) const {
-    std::vector<size_t> heavy;
-    for (size_t j = 0; j < moments_.size(); ++j) {
-      if (moments_[j].heavy_tailed) heavy.push_back(j);
-    }
-    if (!heavy.empty()) {
-      work.Warn(
-          "HEAVY_TAILS",
-          absl::StrCat("A few far points make up the posterior variance of ",
-                       names.List(heavy),
-                       ". The posterior mean may not exist, and is left out."));
-      return;
-    }
-    for (const Moments& it : moments_) {
-      averages.mean.push_back(it.mean.value());
-      averages.mean_error.push_back(it.mean.Error());
-      averages.standard_deviation.push_back(it.standard_deviation);
-    }
   }
 
   void ReportLosses(const AveragingPlan& plan, Losses& losses,
@@ -237,10 +245,10 @@ class SampledAverages {
     work.Warn(
         "INFLUENTIAL_ROWS",
         absl::StrFormat(
-            "Leaving out one row moves the posterior further than sampling "
-            "can follow, for %d of the rows; the first is row %d, counting "
-            "from 0. The cross-validation loss may be far too low, and WAIC "
-            "is no guide to it.",
+            "For %d of the rows, leaving the row out changes the posterior "
+            "too much for importance sampling. The first is row %d, counting "
+            "from 0. The cross-validation loss and WAIC may both be far too "
+            "low.",
             training_.influential, training_.first_influential));
   }
 
@@ -260,9 +268,25 @@ absl::StatusOr<Averages> AverageParticles(const WeightedSample& particles,
                                           Work& work) {
   LOCALMASS_ASSIGN_OR_RETURN(const SampledAverages sampled,
                              SampledAverages::Of(particles, plan, work));
-  Averages averages = sampled.Report({}, plan, work);
+  LOCALMASS_ASSIGN_OR_RETURN(Averages averages,
+                             sampled.Report(particles, {}, plan, work));
   averages.method = absl::StrFormat(
       "the mean and the losses from %.0f tempered particles", particles.points);
+  return averages;
+}
+
+absl::StatusOr<Averages> AverageWithoutRows(const WeightedSample& sample,
+                                            const Names& names, double missing,
+                                            Work& work) {
+  std::vector<Moments> moments;
+  for (size_t j = 0; j < sample.origin.size(); ++j) {
+    LOCALMASS_RETURN_IF_ERROR(work.Spend(sample.points / 4));
+    moments.push_back(MomentsOf(sample, j));
+  }
+  Averages averages;
+  ReportMoments(moments, names, averages, work);
+  LOCALMASS_ASSIGN_OR_RETURN(averages.marginals,
+                             MarginalsOfSample(sample, missing, work));
   return averages;
 }
 
@@ -298,7 +322,7 @@ absl::StatusOr<Averages> AverageBySampling(
         {most_points / points, 32.0,
          (goal.budget - (work.spent() - start)) / (work.spent() - before)});
     if (wanted < 2 || affordable < 2) {
-      return sampled.Report(log_normaliser, plan, work);
+      return sampled.Report(sample, log_normaliser, plan, work);
     }
     points *= std::min(std::bit_ceil(static_cast<uint32_t>(wanted)),
                        std::bit_floor(static_cast<uint32_t>(affordable)));

@@ -274,9 +274,10 @@ class PosteriorTemperer {
       return TemperingOutcome{
           .failure = {
               "TEMPERING_UNSETTLED",
-              "Independent runs of tempering disagree, or had not "
-              "caught up with the posterior, so what they give is left "
-              "out. `temper` with a small tolerance allows more work."}};
+              "Independent runs of tempering disagree or have not converged, "
+              "so "
+              "their results are left out. To allow more work, set `temper` "
+              "and a small tolerance."}};
     }
     TemperedPosterior posterior{.free_energy = free_energy,
                                 .sample = std::move(collector).Finish(),
@@ -359,7 +360,7 @@ absl::StatusOr<TemperingOutcome> TemperPosterior(
       return TemperingOutcome{
           .failure = {"TEMPERING_UNSETTLED",
                       "Tempering missed mass that another method found, as in "
-                      "a narrow mode, so what it gives is left out."}};
+                      "a narrow mode, so its results are left out."}};
     }
   } while (schedule.Continues());
   return outcome;

@@ -12,10 +12,13 @@
 #include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
 #include "core/inference/importance.h"
+#include "core/model/averages.h"
 #include "core/model/bridge.h"
 #include "core/model/ladder.h"
 #include "core/model/laplace.h"
+#include "core/model/marginals.h"
 #include "core/model/user_modes.h"
+#include "core/model/user_sample.h"
 #include "core/numerics/decompositions.h"
 #include "core/sampler/whole_draws.h"
 #include "core/user_model/linked_parameters.h"
@@ -87,6 +90,22 @@ bool HasSpilled(const Ladder& ladder) {
   return outside > kLargestShare;
 }
 
+// Adds each island's particles to its run, as one of `snapshots`.
+void AddSnapshot(const Ladder& ladder, const GaussianShape& law,
+                 const Values& shares, int snapshots,
+                 std::vector<SamplerRun>& runs) {
+  for (int k = 0; k < kIslands; ++k) {
+    const Island& island = ladder.islands()[k];
+    Eigen::MatrixXd& points = runs[k].points;
+    points.conservativeResize(island.points.rows(),
+                              points.cols() + island.points.cols());
+    points.rightCols(island.points.cols()) =
+        MatrixProduct(law.factor, island.points).colwise() + law.center;
+    for (const double weight : island.weights)
+      runs[k].weights.push_back(shares[k] * weight / snapshots);
+  }
+}
+
 class UserAnalyst {
  public:
   UserAnalyst(const ModelNode& node, const ModelOptions& options, Work& work)
@@ -145,9 +164,9 @@ class UserAnalyst {
     work_.Warn(
         "PRIOR_MAY_BE_UNNORMALISED",
         absl::StrCat("The model constrains ", names.List(named),
-                     ". A prior that a bound cuts, such as a half-normal "
-                     "written as a normal, or a missing prior, leaves the free "
-                     "energy off by a constant. Before comparing models, see "
+                     ". The free energy is off by a constant if a prior is "
+                     "missing, or if a bound cuts it, as when a half-normal is "
+                     "written as a normal. Before you compare models, check "
                      "that each prior integrates to 1 within its bounds."));
     return absl::OkStatus();
   }
@@ -235,17 +254,56 @@ class UserAnalyst {
         DrawWhole(ensemble, kDrawsForBridge, {.rivals = rivals_}, source_);
     if (!outcome.doubt && source_.ok()) Bridge(ensemble, outcome);
     LOCALMASS_RETURN_IF_ERROR(source_.status());
+    const std::optional<Estimate> by_bridge = result_.free_energy;
     if (options_.temper.value_or(!result_.free_energy)) {
       LOCALMASS_RETURN_IF_ERROR(Temper(outcome));
     } else if (!result_.free_energy) {
-      work_.Warn("TEMPERING_SKIPPED",
-                 "Bridge sampling does not serve this model, and tempering is "
-                 "turned off, so the free energy is left out.");
+      work_.Warn(
+          "TEMPERING_SKIPPED",
+          "Bridge sampling failed on this model, and tempering is turned "
+          "off, so the free energy and the credible intervals are left "
+          "out.");
     }
     if (!result_.free_energy) return absl::OkStatus();
     absl::StrAppend(&result_.method, "; the free energy ", how_);
     if (outcome.doubt) WarnOfDoubt(*outcome.doubt);
     WarnIfInaccurate(ErrorOf(*result_.free_energy), work_);
+    // Chains that mixed are the better sample, unless they missed some mass.
+    if (outcome.doubt ||
+        (by_bridge && IsClearlyBelow(*result_.free_energy, *by_bridge))) {
+      return Summarise(particles_, 0, "tempered particles");
+    }
+    return Summarise(RunsOfChains(outcome.draws),
+                     kMissingPerDivergence * outcome.divergent_share,
+                     "draws of Hamiltonian chains");
+  }
+
+  absl::Status Summarise(const std::vector<SamplerRun>& runs, double missing,
+                         absl::string_view kind) {
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const std::optional<WeightedSample> sample,
+        ConstrainedSample(density_, node_.columns, runs, work_));
+    if (!sample) return absl::OkStatus();
+    Names names;
+    for (size_t j = 0; j < node_.columns.size(); ++j)
+      names.names.push_back(NameOf(j));
+    LOCALMASS_ASSIGN_OR_RETURN(
+        Averages averages, AverageWithoutRows(*sample, names, missing, work_));
+    if (!averages.mean.empty())
+      result_.posterior_mean = {std::move(averages.mean)};
+    result_.posterior_mean_error = std::move(averages.mean_error);
+    result_.posterior_standard_deviation =
+        std::move(averages.standard_deviation);
+    result_.marginals = std::move(averages.marginals);
+    // A mapping does not declare its bounds.
+    for (size_t j = 0; !node_.model->mapping && j < names.names.size(); ++j) {
+      const Link& link = density_.links()[j];
+      ConfineMarginal(link.lower, link.upper, /*may_be_zero=*/false,
+                      result_.marginals[j]);
+    }
+    absl::StrAppendFormat(&result_.method,
+                          "; the mean and the credible intervals from %.0f %s",
+                          sample->points, kind);
     return absl::OkStatus();
   }
 
@@ -310,6 +368,23 @@ class UserAnalyst {
     return law->Times(has_missed && rivals_.empty() ? Scouting().reach / 2 : 2);
   }
 
+  absl::StatusOr<Ladder::Stay> RestAndKeepParticles(Ladder& ladder,
+                                                    const GaussianShape& law) {
+    constexpr double kMostKeptSnapshots = 8;
+    const auto numbers =
+        static_cast<double>(kIslands * ladder.islands()[0].points.size());
+    const auto wanted = static_cast<int>(
+        std::clamp(kMostNumbersInDraws / numbers, 1.0, kMostKeptSnapshots));
+    const int stride = (ladder.RungsOfStay() + wanted - 1) / wanted;
+    const Values shares = ladder.Shares();
+    particles_.assign(kIslands, {});
+    return ladder.Rest(0, [&](int rung) {
+      if ((rung + 1) % stride != 0) return;
+      AddSnapshot(ladder, law, shares, ladder.RungsOfStay() / stride,
+                  particles_);
+    });
+  }
+
   absl::Status Temper(const Ensemble::Outcome& outcome) {
     const std::optional<GaussianShape> law = WideLaw(outcome);
     std::optional<Estimate> found;
@@ -334,7 +409,7 @@ class UserAnalyst {
         LOCALMASS_RETURN_IF_ERROR(
             ladder.Climb(0, 1, Ladder::kTopOfWholeDensity));
         LOCALMASS_ASSIGN_OR_RETURN(const Ladder::Stay stay,
-                                   ladder.Rest(0, [](int) {}));
+                                   RestAndKeepParticles(ladder, *law));
         gradients += ladder.gradients();
         found = ladder.FreeEnergy();
         if (!schedule.Judge(*found, !stay.drifts && ladder.IslandsAgree() &&
@@ -361,15 +436,16 @@ class UserAnalyst {
     if (doubt.cause == Doubt::kDivergences) {
       return work_.Warn(
           "FUNNEL_UNRESOLVED",
-          "Chains diverge, as in a funnel's neck or at an edge that is not "
-          "declared. Tempering may miss mass there too, and the free energy is "
-          "then too high by more than its interval. A non-centred form of a "
-          "model has no neck.");
+          "Chains diverge, as in a funnel's neck or at a bound that the model "
+          "does not declare. Tempering may miss mass there too. The free "
+          "energy is then too high, and the means and credible intervals are "
+          "off, by more than their stated errors. Write a hierarchical model "
+          "in non-centred form.");
     }
     work_.Warn("MODES_MAY_BE_MISSING",
-               "Chains did not mix, or missed a mode. Tempering weighs the "
-               "places around them, but the interval does not allow for mass "
-               "that lies farther off, or in a narrow neck.");
+               "Chains did not mix, or missed a mode, so the results come from "
+               "tempering. Their stated errors do not allow for mass that lies "
+               "far from the chains, or in a narrow neck.");
   }
 
   const ModelNode& node_;
@@ -380,6 +456,7 @@ class UserAnalyst {
   bool is_changed_ = false;  // Whether any parameter is not its coordinate.
   std::vector<Mode> modes_;
   std::vector<Eigen::VectorXd> rivals_;  // Other modes that hold mass.
+  std::vector<SamplerRun> particles_;    // Of the last run of tempering.
   std::string how_;
   ModelAnalysis result_;
 };

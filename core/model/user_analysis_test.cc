@@ -39,6 +39,15 @@ TEST(OwnModel, WithBoundsHasItsModeOnTheUnconstrainedScale) {
   ASSERT_TRUE(Warns(found, "PRIOR_MAY_BE_UNNORMALISED"));
   EXPECT_TRUE(absl::StrContains(found.warnings[0].message,
                                 "constrains rate and share."));
+  // SciPy's quantiles of gamma(3, 2) and beta(2, 5).
+  ASSERT_EQ(found.marginals.size(), 3);
+  EXPECT_TRUE(Holds(found.marginals[0].lower, 0.30933606, 0.08));
+  EXPECT_TRUE(Holds(found.marginals[0].median, 1.33703016, 0.08));
+  EXPECT_TRUE(Holds(found.marginals[1].upper, 0.64123458, 0.04));
+  EXPECT_EQ(found.marginals[0].probability_positive.lower, 1);
+  EXPECT_TRUE(Holds(found.marginals[2].probability_positive, Phi(1), 0.03));
+  EXPECT_NEAR(found.posterior_mean->point[0], 1.5,
+              2 * found.posterior_mean_error[0]);
 }
 
 TEST(OwnModel, AMappingWarnsOnlyIfItConstrains) {
@@ -58,6 +67,15 @@ TEST(OwnModel, AMappingWarnsOnlyIfItConstrains) {
     EXPECT_EQ(Warns(found, "PRIOR_MAY_BE_UNNORMALISED"), constrains);
     EXPECT_NEAR(found.maximum_a_posteriori->point.at(1), 7, 1e-8);
     EXPECT_FALSE(found.free_energy);
+    EXPECT_TRUE(found.marginals.empty());
+    if (!constrains) continue;
+    const std::vector<MarginalSummary> marginals = AnalysisOf(model).marginals;
+    ASSERT_EQ(marginals.size(), 2);
+    EXPECT_TRUE(Holds(marginals[0].median, 1, 0.1));
+    EXPECT_TRUE(Holds(marginals[1].lower, 7 - 1.959964, 0.25));
+    // No draw is negative, which does not prove that none can be.
+    EXPECT_LT(marginals[1].probability_positive.value, 1);
+    EXPECT_GT(marginals[1].probability_positive.lower, 0.99);
   }
 }
 
@@ -89,6 +107,10 @@ TEST(OwnModel, WithTwoModesIsTempered) {
   EXPECT_TRUE(Holds(found.free_energy.value(), known.free_energy, 0.15));
   EXPECT_TRUE(Warns(found, "LAPLACE_INACCURATE") ||
               Warns(found, "MODES_MAY_BE_MISSING"));
+  ASSERT_EQ(found.marginals.size(), 2);
+  EXPECT_TRUE(Holds(found.marginals[0].probability_positive, 0.85, 0.06));
+  // The far mode has 0.2 / 0.7 of its mass below the median.
+  EXPECT_TRUE(Holds(found.marginals[0].median, 10 - 0.5659488 / 2, 0.25));
   EXPECT_FALSE(AnalysisOf(known.model, {.temper = false}).free_energy);
 }
 

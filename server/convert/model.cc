@@ -66,6 +66,13 @@ void Assign(const core::TemperedCriteria& from, v1::TemperedCriteria& to) {
   ToProto(from.singular_fluctuation, *to.mutable_singular_fluctuation());
 }
 
+void Assign(const core::MarginalSummary& from, v1::MarginalSummary& to) {
+  ToProto(from.lower, *to.mutable_lower());
+  ToProto(from.upper, *to.mutable_upper());
+  ToProto(from.median, *to.mutable_median());
+  ToProto(from.probability_positive, *to.mutable_probability_positive());
+}
+
 bool IsOfLogDensity(const v1::Measure& measure) {
   if (measure.has_marginal())
     return IsOfLogDensity(measure.marginal().measure());
@@ -144,6 +151,8 @@ void ToProto(const core::ModelAnalysis& from, v1::AnalyzeModelResponse& to) {
   Assign(from.posterior_mean_error, *to.mutable_posterior_mean_error());
   Assign(from.posterior_standard_deviation,
          *to.mutable_posterior_standard_deviation());
+  for (const core::MarginalSummary& marginal : from.marginals)
+    Assign(marginal, *to.add_marginals());
   if (from.free_energy) ToProto(*from.free_energy, *to.mutable_free_energy());
   if (from.losses) Assign(*from.losses, *to.mutable_losses());
   if (from.tempered) Assign(*from.tempered, *to.mutable_tempered());

@@ -61,6 +61,7 @@ class Builder {
     if (!prior.ok()) return prior.status();
     *model_.request.mutable_model()->mutable_prior() =
         std::move(prior->measure);
+    model_.default_scales = std::move(prior->default_scales);
     Describe("Prior", prior->description);
     return absl::OkStatus();
   }

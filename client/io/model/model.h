@@ -23,6 +23,9 @@ struct TableModel {
   std::vector<std::vector<std::string>> description;
   // Sentences for the user, such as that rows were left out.
   std::vector<std::string> notes;
+  // For each parameter, the scale of its default prior, or 0 if the user chose
+  // its prior. Empty if the user chose them all.
+  std::vector<double> default_scales;
 };
 
 absl::StatusOr<TableModel> MakeModel(const TableText& data,

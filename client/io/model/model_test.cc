@@ -270,6 +270,15 @@ TEST(Prior, IsGivenForAllParametersOrByName) {
                                   factors {gamma {shape: 2 rate: 1}}})"));
   EXPECT_THAT(with({"a=atom()", "cauchy()"})->request.model().prior(),
               IsProto("product {factors {atom {}} factors {cauchy {}}}"));
+  EXPECT_THAT(with({"normal(loc=0, scale=2)"})->request.model().prior(),
+              IsProto("normal {loc: 0 scale: 2}"));
+  const auto named = with({"s=half_cauchy(scale=2)"});
+  EXPECT_THAT(named->request.model().prior().product().factors(1),
+              IsProto("half_cauchy {scale: 2}"));
+  EXPECT_THAT(named->default_scales, ElementsAre(10, 0));
+  EXPECT_THAT(named->description.back(),
+              ElementsAre("Prior", HasSubstr("(the default for a)")));
+  EXPECT_THAT(with({"t=normal(scale=2)"}), IsRefused("none of the parameters"));
   EXPECT_THAT(with({"t=atom()"}), IsRefused("none of the parameters a, s"));
   EXPECT_THAT(with({"atom()", "cauchy()"}), IsRefused("same parameters"));
   EXPECT_THAT(with({"normal {} variables {name: 's'} variables {name: 'a'}"}),

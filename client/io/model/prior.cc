@@ -86,14 +86,16 @@ absl::StatusOr<Prior> IndependentPrior(const Choices& choices,
                                        absl::Span<const std::string> parameters,
                                        absl::Span<const double> scales) {
   std::vector<v1::Measure> factors;
-  std::vector<double> default_scales;
+  std::vector<double> default_scales(parameters.size());
+  std::vector<std::string> defaulted;
   std::vector<std::string> phrases;
   for (size_t i = 0; i < parameters.size(); ++i) {
     std::optional<std::string> text =
         choices.own[i] ? choices.own[i] : choices.shared;
     if (!text) {
-      default_scales.push_back(DefaultScale(scales[i]));
-      text = absl::StrCat("normal(0, ", default_scales.back(), ")");
+      default_scales[i] = DefaultScale(scales[i]);
+      defaulted.push_back(parameters[i]);
+      text = absl::StrCat("normal(0, ", default_scales[i], ")");
     }
     absl::StatusOr<v1::Measure> factor = ReadMeasure(*text);
     if (!factor.ok()) return factor.status();
@@ -101,10 +103,15 @@ absl::StatusOr<Prior> IndependentPrior(const Choices& choices,
     phrases.push_back(absl::StrCat(parameters[i], " ~ ", *text));
   }
   const std::string list = absl::StrJoin(phrases, ", ");
-  if (default_scales.size() < parameters.size())
-    return Prior{Product(std::move(factors)), list};
+  if (defaulted.empty()) return Prior{Product(std::move(factors)), list};
+  if (defaulted.size() < parameters.size()) {
+    return Prior{
+        Product(std::move(factors)),
+        absl::StrCat(list, " (the default for ", Listed(defaulted), ")"),
+        default_scales};
+  }
   return Prior{Normal(0, default_scales),
-               list + " (the default; --prior sets another)"};
+               list + " (the default; --prior sets another)", default_scales};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #define LOCALMASS_CLIENT_IO_MODEL_PRIOR_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -11,7 +12,8 @@ namespace localmass::io {
 
 struct Prior {
   v1::Measure measure;
-  std::string description;  // For the user.
+  std::string description;             // For the user.
+  std::vector<double> default_scales;  // As in TableModel.
 };
 
 // Reads ModelOptions::priors. A parameter that they leave out gets a normal

@@ -23,14 +23,31 @@ Reading ReadingOf(bool present, double value) {
   return present ? Reading::Exact(value) : Reading::Absent();
 }
 
-std::vector<Reading> WithTwoDeviations(absl::Span<const double> values,
-                                       absl::Span<const double> deviations) {
+std::vector<Reading> WithNormalIntervals(absl::Span<const double> values,
+                                         absl::Span<const double> deviations) {
   std::vector<Reading> readings;
   for (size_t i = 0; i < values.size(); ++i) {
-    const double reach = i < deviations.size() ? 2 * deviations[i] : 0;
+    const double reach =
+        i < deviations.size() ? kDeviationsTo95 * deviations[i] : 0;
     readings.push_back({values[i], values[i] - reach, values[i] + reach});
   }
   return readings;
+}
+
+IntervalPlot::Series CredibleIntervals(const ModelResponse& response) {
+  const bool has_mean = !response.posterior_mean().empty();
+  IntervalPlot::Series series = {
+      Role::kTarget, has_mean ? "posterior mean" : "posterior median",
+      WithNormalIntervals(response.posterior_mean(), {})};
+  if (!response.marginals().empty()) series.readings.clear();
+  for (int i = 0; i < response.marginals_size(); ++i) {
+    const v1::MarginalSummary& it = response.marginals(i);
+    series.readings.push_back({i < response.posterior_mean_size()
+                                   ? response.posterior_mean(i)
+                                   : it.median().value(),
+                               it.lower().value(), it.upper().value()});
+  }
+  return series;
 }
 
 IntervalPlot Estimates(const Fit& fit) {
@@ -38,19 +55,17 @@ IntervalPlot Estimates(const Fit& fit) {
   return {
       .title = "The parameters",
       .caption =
-          "Bars reach two standard deviations each way: of the posterior, of "
-          "the Laplace Gaussian, and of the maximum-likelihood estimate. With "
-          "enough data, those of a regular model coincide.",
+          "Bars are 95% intervals: the posterior's credible interval, the "
+          "Laplace Gaussian's, and the maximum-likelihood confidence interval. "
+          "With enough data, those of a regular model coincide.",
       .quantities = fit.parameters,
-      .series = {{Role::kTarget, "posterior mean",
-                  WithTwoDeviations(response.posterior_mean(),
-                                    response.posterior_standard_deviation())},
+      .series = {CredibleIntervals(response),
                  {Role::kApproximation, "MAP",
-                  WithTwoDeviations(response.maximum_a_posteriori(),
-                                    fit.laplace_deviation)},
+                  WithNormalIntervals(response.maximum_a_posteriori(),
+                                      fit.laplace_deviation)},
                  {Role::kAsymptotic, "max. likelihood",
-                  WithTwoDeviations(response.maximum_likelihood(),
-                                    fit.standard_error)}}};
+                  WithNormalIntervals(response.maximum_likelihood(),
+                                      fit.standard_error)}}};
 }
 
 IntervalPlot FreeEnergy(const ModelResponse& response) {

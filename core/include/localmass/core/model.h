@@ -78,6 +78,16 @@ struct TemperedCriteria {
   Estimate singular_fluctuation;
 };
 
+// One parameter's marginal posterior.
+struct MarginalSummary {
+  // The 2.5% and 97.5% quantiles: the ends of the central 95% credible
+  // interval.
+  Estimate lower;
+  Estimate upper;
+  Estimate median;
+  Estimate probability_positive;  // P(w > 0)
+};
+
 // A part is absent where it does not exist or could not be found, and a warning
 // says why. Intervals hold the computation's error, not the data's.
 struct ModelAnalysis {
@@ -99,6 +109,8 @@ struct ModelAnalysis {
   // For a log density with constraints: `laplace` is a law of the unconstrained
   // points, with this mean, and the MAP is that mean's image.
   std::optional<Values> unconstrained_mode;
+  // For each coordinate. Empty where the posterior was not integrated.
+  std::vector<MarginalSummary> marginals;
 };
 
 // Exactly one factor must have data: a regression, or a formula with columns.
