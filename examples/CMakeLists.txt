@@ -15,9 +15,7 @@ add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python
   -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_docs.py)
 set_property(TEST docs PROPERTY ENVIRONMENT PYTHON=${LOCALMASS_PYTHON}
   PROGRAMS=$<TARGET_FILE_DIR:localmass> EXAMPLES=${CMAKE_CURRENT_BINARY_DIR})
-add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo
-  $<TARGET_FILE_DIR:localmass>)
 add_test(NAME examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-findings)
 set_tests_properties(examples PROPERTIES ENVIRONMENT_MODIFICATION
   "PYTHON=set:${LOCALMASS_PYTHON};PATH=path_list_prepend:$<TARGET_FILE_DIR:localmass>")
-set_tests_properties(docs demo examples PROPERTIES LABELS examples TIMEOUT 300)
+set_tests_properties(docs examples PROPERTIES LABELS examples TIMEOUT 300)

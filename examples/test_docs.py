@@ -1,103 +1,79 @@
-"""Holds the commands, code and links of README.md and docs/ to the product.
+"""Holds README.md and docs/ to the product: commands, code, output, links and codes.
 
-A shell command is run if it calls localmass without a server or CmdStan. Any other
-may install, deploy or run for minutes, so only its program, make target and options
-are looked up. Python is run unless it names a deployed server. C++ must be quoted
-from a program in examples/, which is built and run.
+manual/run.py says which examples are run. Of any other command, only the program, make
+target and options are looked up. C++ must be quoted from a program in examples/.
+After a change to the output, `examples/python -m manual PAGE` rewrites a page's quotes.
 """
 
 import math
 import os
 import re
-import shlex
 import subprocess
 import textwrap
-from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pytest
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-from network.train import save_safetensors
+from manual.pages import (
+    PAGES,
+    README,
+    ROOT,
+    anchors,
+    blocks,
+    commands,
+    local_links,
+    name_of,
+)
+from manual.quotes import matches, refreshed
+from manual.run import is_run, run_page
 
 import localmass as lm
 
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PROGRAMS = Path(os.environ["PROGRAMS"])
 EXAMPLES = Path(os.environ["EXAMPLES"])
+VERDICTS_PAGE = ROOT / "docs/verdicts-and-warnings.md"
 
 
-def tokens(page: Path) -> list[Token]:
-    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
-
-
-def blocks(page: Path, language: str) -> list[str]:
-    return [token.content for token in tokens(page) if token.info == language]
-
-
-def each_page_with(language: str) -> pytest.MarkDecorator:
-    pages = [page for page in PAGES if blocks(page, language)]
+def each_page_with(*languages: str) -> pytest.MarkDecorator:
+    pages = [page for page in PAGES if blocks(page, *languages)]
     assert pages
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
-
-
-def commands(page: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each shell command's text and words."""
-    text = ""
-    for line in "".join(blocks(page, "sh")).splitlines(keepends=True):
-        text += line
-        try:
-            words = shlex.split(text.replace("\\\n", ""), comments=True)
-        except ValueError:
-            continue  # Within quotes.
-        if not line.endswith(("\\\n", "|\n")):
-            if words:
-                yield text, words
-            text = ""
-    assert not text, "a command does not end"
-
-
-def is_local(words: list[str]) -> bool:
-    if len(words) == 1 and "=" in words[0]:
-        return True
-    # client/stan/tests runs those of stan.md.
-    if any(".stan" in word or word == "$schools" for word in words):
-        return False
-    return Path(words[0]).name in ("localmass", "echo") and "--server" not in words
+    return pytest.mark.parametrize("page", pages, ids=name_of)
 
 
 def output(*command: str | Path) -> str:
     return subprocess.check_output(command, text=True)
 
 
-@pytest.fixture
-def folder(tmp_path: Path) -> Path:
-    """Stands for a built checkout, with the files that pages take a reader to have."""
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    (tmp_path / "build").mkdir()
-    (tmp_path / "build/bin").symlink_to(PROGRAMS)
-    random = np.random.default_rng(1)
-    for name in ("nuts_1.csv", "nuts_2.csv", "advi.csv"):
-        draws = random.normal(size=(500, 2))
-        np.savetxt(tmp_path / name, draws, delimiter=",", header="mu,tau", comments="")
-    tensors = {f"layer1.w.{part}": random.normal(size=(3, 4)) for part in ("mu", "rho")}
-    save_safetensors(tmp_path / "net.safetensors", tensors)
-    return tmp_path
+@each_page_with("sh", "python")
+def test_examples_run_and_print_what_the_page_quotes(page: Path) -> None:
+    for quote, printed in run_page(page):
+        assert matches(quote.text, printed), f"line {quote.lines.start}:\n{printed}"
 
 
-@each_page_with("sh")
-def test_local_commands_succeed(page: Path, folder: Path) -> None:
-    script = "".join(text for text, words in commands(page) if is_local(words))
-    subprocess.run(["bash", "-euxo", "pipefail", "-c", script], cwd=folder, check=True)
+@pytest.mark.parametrize(
+    ("quote", "is_right"),
+    [
+        ("name verdict\ntau lost 0.160\nmu kept 0.5\nOne of 2 is lost.", True),
+        ("...\ntau lost 0.161\n...\nOne of 2\nis lost.", True),
+        ("...\ntau lost 0.18\n...", False),
+        ("...\ntau kept 0.160\n...", False),
+        ("...\nOne of 3 is lost.", False),
+        ("...\nmu kept 0.5\n...\ntau lost 0.160\n...", False),
+        ("name verdict\ntau lost 0.160", False),
+        ("", False),
+    ],
+)
+def test_a_stale_quote_is_caught_and_can_be_refreshed(
+    quote: str, is_right: bool
+) -> None:
+    printed = "name  verdict\ntau   lost  0.160\nmu    kept  0.5\nOne of 2 is lost.\n"
+    assert matches(quote, printed) == is_right
+    assert matches("\n".join(refreshed(quote, printed)), printed, tolerance=0)
 
 
 @each_page_with("sh")
 def test_other_commands_name_what_exists(page: Path) -> None:
     makefile = (ROOT / "Makefile").read_text(encoding="utf-8")
-    for _, words in commands(page):
-        if is_local(words):
+    for _, words in (each for block in blocks(page, "sh") for each in commands(block)):
+        if is_run(words):
             continue
         program = Path(words[0]).name
         if program == "make":
@@ -112,28 +88,18 @@ def test_other_commands_name_what_exists(page: Path) -> None:
             assert os.access(ROOT / words[0], os.X_OK), words[0]
 
 
-@each_page_with("python")
-def test_python_runs(page: Path, folder: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.chdir(folder)
-    names: dict[str, object] = {}
-    for block in blocks(page, "python"):
-        code = compile(block, page.name, "exec")
-        if "dns:///" not in block:
-            exec(code, names)
-
-
 @each_page_with("cpp")
 def test_cpp_is_quoted_from_a_program(page: Path) -> None:
     sources = [path.read_text("utf-8") for path in ROOT.glob("examples/**/*.cc")]
     for block in blocks(page, "cpp"):
-        forms = (block, textwrap.indent(block, "  "))
-        assert any(form in source for form in forms for source in sources), block
+        forms = (block.code, textwrap.indent(block.code, "  "))
+        assert any(form in source for form in forms for source in sources), block.code
 
 
 def test_cpp_programs_print_what_the_pages_say() -> None:
     expected = (ROOT / "examples/consumer/expected.txt").read_text(encoding="utf-8")
     for line in expected.splitlines():
-        assert f"`{line}`" in PAGES[0].read_text(encoding="utf-8")
+        assert f"`{line}`" in README.read_text(encoding="utf-8")
     assert output(EXAMPLES / "use_core") == expected
     assert output(EXAMPLES / "use_embedded") == expected
     with lm.LocalServer() as server:
@@ -148,25 +114,58 @@ def test_cpp_programs_print_what_the_pages_say() -> None:
     assert list(map(float, others)) == pytest.approx(exact, rel=0.02)
 
 
-def anchors(page: Path) -> list[str]:
-    """The headings, as GitHub spells them in links."""
-    parsed = tokens(page)
-    return [
-        re.sub(r"[^\w -]", "", parsed[i + 1].content).lower().replace(" ", "-")
-        for i, token in enumerate(parsed)
-        if token.type == "heading_open"
-    ]
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page: Path) -> None:
     broken = []
-    for part in (part for token in tokens(page) for part in token.children or ()):
-        link = str(part.attrGet("href") or part.attrGet("src") or "")
-        if not link or "://" in link:
-            continue
+    for link in local_links(page):
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def test_the_readme_leads_to_every_page() -> None:
+    linked = {ROOT / link.partition("#")[0] for link in local_links(README)}
+    index = ROOT / "docs/methods.md"
+    linked |= {index.parent / link.partition("#")[0] for link in local_links(index)}
+    assert [name_of(page) for page in PAGES[1:] if page not in linked] == []
+
+
+def explained(pattern: str) -> set[str]:
+    """The terms in code spans that the verdicts page has in a table's first column."""
+    cells = re.findall(r"^\|([^|]+)\|", VERDICTS_PAGE.read_text("utf-8"), re.MULTILINE)
+    return set(re.findall(f"`({pattern})`", " ".join(cells)))
+
+
+def warning_codes_in_the_source() -> set[str]:
+    """Every string in capitals in the core is a code, unless it names an acronym."""
+    code = r"[A-Z]{2,}(?:_[A-Z]+)+|[A-Z]{6,}"
+    # Elsewhere such strings also name options, statuses and environment variables.
+    in_a_warning = r"(?:[Ww]arn\w*(?:\.Add|\.push_back)?\(|set_code\(|code=)[\s{]*"
+    found = set()
+    for folder, before in (
+        ("core", ""),
+        ("server", in_a_warning),
+        ("client", in_a_warning),
+    ):
+        for path in (ROOT / folder).rglob("*"):
+            is_test = "test" in str(path.relative_to(ROOT))
+            if path.suffix in (".cc", ".h", ".py") and not is_test:
+                found |= set(re.findall(f'{before}"({code})"', path.read_text("utf-8")))
+    return found
+
+
+def test_each_warning_is_explained_and_exists() -> None:
+    assert explained("[A-Z_]+") == warning_codes_in_the_source()
+
+
+@pytest.mark.parametrize(
+    "enum", ["VERDICT", "EVIDENCE", "SCALE_ORDER", "REGIME", "BASIS"]
+)
+def test_each_verdict_is_explained(enum: str) -> None:
+    schema = "".join(path.read_text("utf-8") for path in ROOT.glob("proto/**/*.proto"))
+    values = re.findall(rf"^ +{enum}_(\w+) = [1-9]", schema, re.MULTILINE)
+    assert values
+    words = {re.sub(" the |[ -]", "_", term) for term in explained("[a-z _-]+")}
+    assert {value.lower() for value in values} <= words
