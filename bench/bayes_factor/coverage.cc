@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <functional>
+#include <future>
 #include <iostream>
 #include <numbers>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -128,11 +131,12 @@ struct CoverageCell {
   std::vector<double> slacks;
 };
 
-// Prints one row, and says whether it meets the aim.
-bool StudyRow(const StudiedLaw& law, int64_t rows, double radius, int seeds,
-              int first_seed) {
+using CoverageRow = std::array<CoverageCell, kDistances.size()>;
+
+CoverageRow RunRow(const StudiedLaw& law, int64_t rows, double radius,
+                   int seeds, int first_seed) {
   const Measure prior = Normal({0}, {kPriorScale}).value();
-  std::array<CoverageCell, kDistances.size()> cells;
+  CoverageRow cells;
   for (int seed = first_seed; seed < first_seed + seeds; ++seed) {
     std::mt19937_64 engine(seed);
     const Measure draws = AsChains(RunChains(
@@ -145,17 +149,37 @@ bool StudyRow(const StudiedLaw& law, int64_t rows, double radius, int seeds,
           ExactLogFactor(law, kDistances[k], radius));
     }
   }
+  return cells;
+}
+
+// Prints one row, and says whether it meets the aim.
+bool ReportRow(const std::string& table, const StudiedLaw& law, int64_t rows,
+               const CoverageRow& cells) {
   int refused = 0;
   bool met = true;
   for (const CoverageCell& cell : cells) {
     refused += cell.refused;
     met = met && cell.ShareHeld() >= kAim;
   }
-  bench::PrintRow(radius == 0 ? "bayes-factor-point" : "bayes-factor-interval",
-                  law.name, bench::Count(rows), cells[0].Text(),
+  bench::PrintRow(table, law.name, bench::Count(rows), cells[0].Text(),
                   cells[1].Text(), cells[2].Text(), cells[3].Text(),
                   cells[4].Text(), cells[5].Text(), bench::Count(refused));
   return met && refused == 0;
+}
+
+bool StudyCoverage(int seeds, int first_seed) {
+  bool met = true;
+  for (const StudiedLaw& law : StudiedLaws()) {
+    for (const int64_t rows : {1000, 4000}) {
+      std::future<CoverageRow> intervals = std::async(
+          std::launch::async, RunRow, law, rows, kRadius, seeds, first_seed);
+      const CoverageRow points = RunRow(law, rows, 0, seeds, first_seed);
+      met = ReportRow("bayes-factor-point", law, rows, points) && met;
+      met =
+          ReportRow("bayes-factor-interval", law, rows, intervals.get()) && met;
+    }
+  }
+  return met;
 }
 
 }  // namespace
@@ -169,13 +193,7 @@ int main(int argc, char** argv) {
     std::cerr << "usage: bench-bayes-factor-coverage [SEEDS [FIRST_SEED]]\n";
     return 2;
   }
-  bool met = true;
-  for (const double radius : {0.0, localmass::core::kRadius}) {
-    for (const auto& law : localmass::core::StudiedLaws()) {
-      for (const int64_t rows : {1000, 4000})
-        met &= localmass::core::StudyRow(law, rows, radius, seeds, first_seed);
-    }
-  }
+  const bool met = localmass::core::StudyCoverage(seeds, first_seed);
   if (!met) std::cerr << "A run was refused, or a cell held in under 93%.\n";
   return met ? 0 : 1;
 }

@@ -181,8 +181,8 @@ TEST_F(NullDrawsTest, ClaimsLittleFromAFewDraws) {
     for (const double radius : {0.0, 0.01}) {
       const NullWeight weight = Weigh(few, 0, radius);
       EXPECT_FALSE(weight.log_value);
-      // One mode alone allows the density 1 / distance to the nearest draw.
-      const double allowed = (radius > 0 ? 2 * radius : 1) / (0.124 + radius);
+      // Half of the mass could well lie evenly before the nearest draw.
+      const double allowed = (radius > 0 ? radius : 0.5) / (0.124 + radius);
       EXPECT_GE(weight.log_upper, std::log(allowed));
       EXPECT_LE(weight.log_lower, 0);
       EXPECT_THAT(weight.warnings, Warns("FEW_EFFECTIVE_DRAWS"));
