@@ -108,3 +108,25 @@ def test_what_has_no_gradient_is_refused():
         some = pm.Minibatch(EFFECTS, batch_size=2)
         pm.Normal("y", pm.Normal("x"), observed=some, total_size=8)
         lm.from_pymc()
+
+
+def test_one_line_calls_on_a_run_and_its_file(tmp_path):
+    observed = np.array([0.8, 1.4, -0.3, 0.3])
+    with pm.Model(coords={"school": SCHOOLS[:2]}) as model:
+        effect = pm.Normal("effect", 0, 2, dims="school")
+        pm.Normal("y", effect[[0, 0, 1, 1]], 1, observed=observed)
+        # The chains are forked, after this process has made calls.
+        lm.mass(stats.norm(), 1)
+        idata = pm.sample(chains=2, cores=2, random_seed=1, progressbar=False)
+    exact = stats.norm(observed.reshape(2, 2).sum(1) / 2.25, 2.25**-0.5)
+    expected = stats.norm(0, 2).logpdf(0) - exact.logpdf(0)
+    file = tmp_path / "run.nc"
+    idata.to_netcdf(file)
+    for posterior in (idata, file):
+        factors = lm.bayes_factor({"effect": stats.norm(0, 2)}, posterior)
+        assert factors.label == ["effect[Choate]", "effect[Deerfield]"]
+        assert ((factors.log_lower < expected) & (expected < factors.log_upper)).all()
+    assert "effect[Choate]" in str(lm.audit(file, idata))
+    table = lm.fit(lm.from_pymc(model)).to_dataframe()
+    assert list(table["name"]) == factors.label
+    np.testing.assert_allclose(table.upper, exact.ppf(0.975), atol=0.05)

@@ -32,6 +32,7 @@ def test_priors_by_name_stretch_to_their_variables():
     assert_allclose(lm.bayes_factor(priors, posterior).bayes_factor, expected, 1e-6)
     for prior in (priors, lm.normal({"a": 0, "b": np.zeros((2, 2))}, 2)):
         one = lm.bayes_factor(prior, posterior, select="b[1,0]")
+        assert one.warnings == []
         assert_allclose(one.bayes_factor, expected[2:3], 1e-6)
 
 

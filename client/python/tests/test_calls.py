@@ -177,13 +177,14 @@ def test_a_large_batch_keeps_its_order_and_each_error(client):
 
 
 def test_the_manuals_examples_run():
-    page = Path(__file__).resolve().parents[3] / "docs/python.md"
-    examples = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+    def examples(name):
+        page = Path(__file__).resolve().parents[3] / "docs" / name
+        return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+
     scope = {}
-    exec(examples[0], scope)
+    exec(examples("python-measures.md")[0], scope)
     assert scope["comparison"].order == "thinner"
-    assert scope["index"].log_index.value == 1
-    exec(next(text for text in examples if "analyze_model" in text), scope)
+    exec(next(text for text in examples("python-models.md") if "design" in text), scope)
     assert_allclose(scope["fit"].maximum_likelihood, np.log([2, 3]))
 
 

@@ -1,13 +1,13 @@
 """The shared server among threads, processes, asyncio and signals."""
 
 import asyncio
-import os
-import select
 import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -48,6 +48,13 @@ def succeeds(tmp_path, script):
             return process.wait(PATIENCE) == 0
         finally:
             process.kill()
+
+
+def is_running(pid):
+    try:
+        return "(zombie)" not in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return False
 
 
 def test_threads_start_one_server_and_get_their_own_answers(monkeypatch):
@@ -110,6 +117,40 @@ if __name__ == "__main__":
     assert succeeds(tmp_path, script)
 
 
+def test_a_child_may_be_forked_straight_after_a_call(tmp_path):
+    script = """
+for _ in range(5):
+    check(1)
+    if (child := os.fork()) == 0:
+        signal.alarm(30)
+        check(2)
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+"""
+    assert succeeds(tmp_path, script)
+
+
+def test_a_child_forked_during_a_call_is_told_to_spawn(tmp_path):
+    script = """
+def log_density(points):
+    if not exits:
+        if (child := os.fork()) == 0:
+            try:
+                check(1)
+            except RuntimeError as error:
+                os._exit("spawn" not in str(error))
+            finally:
+                os._exit(1)
+        exits.append(os.waitpid(child, 0)[1])
+    return -points[:, 0] ** 2 / 2, -points
+
+exits = []
+[mass] = lm.mass(lm.log_density(log_density, None, ["x"]), 1).mass
+assert exits == [0] and abs(mass - 0.6827) < 0.01
+"""
+    assert succeeds(tmp_path, script)
+
+
 def test_ctrl_c_stops_the_call_and_not_the_server(tmp_path):
     script = """
 def interrupted(points):
@@ -140,8 +181,10 @@ while True:
     time.sleep(0.05)
 """
     with python(tmp_path, script) as process:
-        server = os.pidfd_open(int(process.stdout.readline()))
+        server = int(process.stdout.readline())
+        assert is_running(server)
         process.send_signal(signal.SIGKILL if ending == "kill" else signal.SIGUSR1)
-        ended, _, _ = select.select([server], [], [], PATIENCE)
-        os.close(server)
-    assert ended
+        deadline = time.monotonic() + PATIENCE
+        while is_running(server) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert not is_running(server)

@@ -66,12 +66,15 @@ def after_the_header(path):
 def test_text_and_page_are_the_commands(command):
     # Pickled first, so that nothing has been rendered yet.
     result = pickle.loads(pickle.dumps(CASES[command]()))
-    has_page = "--each" not in command
+    # For a page, the command also samples a loss whose answer it can derive.
+    has_page = "--each" not in command and "--loss" not in command
     table = printed_by(*command.split(), *["--report=command.html"] * has_page)
     assert str(result) == repr(result) == table.rstrip("\n")
     if has_page:
         result.save_report("python.html")
         assert after_the_header("python.html") == after_the_header("command.html") != ""
+    elif "--loss" in command:
+        assert "(a*b)^2" in result._repr_html_()
     else:
         assert result._repr_html_() is None
         with pytest.raises(TypeError, match="no page"):

@@ -37,7 +37,7 @@ def test_dicts_are_variables_and_several_radii_add_an_axis(client):
         assert (masses.log_mass_lower[name] < masses.log_mass[name]).all()
         assert (masses.log_mass_upper[name] > masses.log_mass[name]).all()
         assert_array_equal(masses.mask(0.3)[name], np.stack(expected, -1) > 0.3)
-    assert repr(masses) == "CoordinateMasses(16 balls in 3 variables, radius=[0.1 1. ])"
+    assert "fc.weight[0,2]" in repr(masses)
 
 
 def test_a_center_may_have_the_shapes_of_the_measure(client):

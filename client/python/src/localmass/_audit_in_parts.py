@@ -99,6 +99,11 @@ def _side(source: Source, indices: Indices) -> Measure:
     return take_part(source, indices)
 
 
+def _strength(finding: schema.Finding) -> tuple[list[float], int]:
+    """Sorts the strongest first."""
+    return [-value for value in finding.rank], finding.coordinate
+
+
 class _Merger:
     def __init__(self, matching: Matching, settings: AuditCoordinatesRequest) -> None:
         self._matching = matching
@@ -126,6 +131,11 @@ class _Merger:
 
     def finish(self) -> AuditCoordinatesResponse:
         whole, matching = self._whole, self._matching
+        plotted = [each for each in self._findings if each.HasField("histogram")]
+        for finding in sorted(plotted, key=_strength)[
+            self._settings.plotted_findings :
+        ]:
+            finding.ClearField("histogram")
         if self._settings.every_coordinate:
             self._findings.sort(key=lambda finding: finding.coordinate)
         starts = [each.start for each in matching.variables]
@@ -181,7 +191,7 @@ class _Merger:
             self._findings.append(finding)
         settings = self._settings
         if not settings.every_coordinate:
-            self._findings.sort(key=lambda f: ([-v for v in f.rank], f.coordinate))
+            self._findings.sort(key=_strength)
             is_given = settings.HasField("max_findings")
             del self._findings[
                 settings.max_findings if is_given else _DEFAULT_FINDINGS :

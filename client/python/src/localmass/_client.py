@@ -16,6 +16,7 @@ from localmass._bayes_factors import BayesFactors, bayes_factors
 from localmass._channel import SERVICE, Connection, Tls
 from localmass._coordinate_masses import CoordinateMasses, coordinate_masses
 from localmass._distributions import as_known, is_dict_of_laws
+from localmass._forks import fork_guard
 from localmass._given import Given, given, title_of
 from localmass._learning import LearningCoefficient, learning_coefficient
 from localmass._losses import loss_request
@@ -77,6 +78,8 @@ Answer = (
 _Response = TypeVar("_Response", bound=Message)
 
 _AUTOMATIC_RADII = 12
+# So many findings get a picture in an audit's report, as with the command.
+_PLOTTED_FINDINGS = 20
 _NORMS = {"euclidean": Balls.NORM_EUCLIDEAN, "max": Balls.NORM_MAXIMUM}
 _CODE_NAMES = {code.value[0]: code.name for code in grpc.StatusCode}
 _CALL_FIELDS = {field.message_type: field.name for field in Call.DESCRIPTOR.fields}
@@ -119,6 +122,7 @@ class Client:
     def close(self) -> None:
         """Cancels the calls in flight and closes the connections."""
         self._connection.close()
+        fork_guard.note_closed_channel()
 
     def ball_mass(
         self,
@@ -346,6 +350,7 @@ class Client:
             max_findings=max_findings,
             every_coordinate=every_coordinate,
             corrected_draws=corrected_draws,
+            plotted_findings=_PLOTTED_FINDINGS,
         )
         sender = Sender(self._connection, "AuditCoordinates", timeout)
         response = audit_in_parts(p.measure, q.measure, request, centers, radii, sender)
@@ -431,8 +436,8 @@ class Client:
         One of the posterior's factors holds the data; `held_out` is the same
         likelihood on other rows. `laplace_only` asks just for the MAP and its Gaussian.
         `temper` decides whether to find `tempered`, which by default only a singular
-        model gets. A user's model gets its MAP, its Gaussian and its free energy, for
-        which its log density must keep every constant.
+        model gets. A user's model gets its marginals, its MAP, its Gaussian and its
+        free energy, for which its log density must keep every constant.
         """
         request = model_request(posterior)
         request.MergeFrom(

@@ -16,9 +16,11 @@ from localmass._answers import amend_report
 from localmass._bayes_factors import BayesFactors
 from localmass._client import MeasureLike, Norm
 from localmass._coordinate_masses import CoordinateMasses
+from localmass._distributions import is_dict_of_laws
 from localmass._given import Names, given, is_stan_program
 from localmass._learning import LearningCoefficient
 from localmass._models import ModelAnalysis
+from localmass._named_laws import laws_of
 from localmass._parameters import Parameter, PerCoordinate
 from localmass._results import Audit, BallMasses, Error, MassIndex, ReKlBounds
 from localmass._shared_server import local_client
@@ -218,7 +220,10 @@ def bayes_factor(
             )
         posterior = posterior.posterior
     after = given(posterior, select)
-    # Elements are paired by name, so a prior needs no selection of its own.
+    if select is not None and is_dict_of_laws(prior):
+        prior = laws_of(after.variables, prior)
+    elif select is not None and prior is not None:
+        prior = given(prior, select)
     with local_client() as client:
         return client.bayes_factors(
             prior,

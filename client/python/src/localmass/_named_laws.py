@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from localmass._message_sources import view_of
 from localmass._names import parse_element
@@ -33,6 +34,18 @@ def named_laws(
             factors.append(copies if count > 1 else bare)
             named.append(each)
     return Measure(product=Product(factors=factors), variables=named)
+
+
+def laws_of(variables: Sequence[Variable], laws: Any) -> dict[str, Any]:
+    """Only the laws of these variables."""
+    kept = {
+        name: law
+        for name, law in laws.items()
+        if any(_is_of(each, name, laws) for each in variables)
+    }
+    if not kept:
+        raise ValueError(f"none of the selected variables is among {list(laws)}")
+    return kept
 
 
 def _is_of(variable: Variable, name: str, laws: Mapping[str, Measure]) -> bool:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 
 from localmass._client import Client
+from localmass._forks import fork_guard
 from localmass._server import LocalServer
 
 # Nobody waits for the calls in flight once Python is ending. As in the command, a
@@ -37,5 +38,6 @@ if hasattr(os, "register_at_fork"):
 @contextlib.contextmanager
 def local_client() -> Iterator[Client]:
     """A client for one call, because no gRPC channel may be open across a fork."""
-    with Client(_shared.running().address, max_response_bytes=2**31 - 1) as client:
+    fork_guard.check()
+    with Client(_shared.running().address) as client:
         yield client
