@@ -64,6 +64,16 @@ def test_a_fit_holds_its_own_prior():
     assert list(row) == [each.value for each in marginal]
 
 
+def test_one_parameter_of_a_fit_keeps_its_prior():
+    data = {"x": [-1, -1, 1, 1], "y": [0.1, -0.4, 1.5, 2.0]}
+    exact = PRIOR.logpdf(0) - stats.norm(3.8 / 4.25, 4.25**-0.5).logpdf(0)
+    for prior in (PRIOR, {"intercept": "normal(0, 9)", "x": PRIOR}):
+        fit = lm.fit(data, response="y", family="gaussian", noise_scale=1, prior=prior)
+        found = lm.bayes_factor(fit, select="x")
+        assert found.name == ["x"]
+        assert_allclose(found.log_bayes_factor, exact, atol=0.02)
+
+
 def test_a_users_model_alone_and_in_a_batch(client):
     def log_density(points):
         return -((points[:, 0] - 2) ** 2) / 0.5, -(points - 2) / 0.25

@@ -63,7 +63,7 @@ def test_builders_take_distributions():
     assert lm.spike_and_slab(0.5, stats.norm(0, 2)) == lm.spike_and_slab(
         0.5, lm.normal(0, 2)
     )
-    assert lm.truncated(stats.cauchy(), 0) == lm.truncated(lm.cauchy(), lower=0)
+    assert lm.truncated(stats.cauchy(), 0) == lm.truncated("cauchy(0, 1)", lower=0)
 
 
 def test_a_dict_of_priors_follows_the_formulas_order(client):

@@ -1,5 +1,6 @@
 """Makes measures of other packages' distributions, without importing those."""
 
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from localmass._gaussians import gaussian, low_rank
 from localmass._message_sources import large_sources
 from localmass._named_laws import named_laws
 from localmass._parameters import NAMELESS_TENSOR
+from localmass._read import is_stan_program, read
 from localmass._scipy import from_scipy, is_of_scipy
 from localmass._sources import Built, LargeMeasure, ProductSource
 from localmass._user_model import UserModel, message_of
@@ -27,12 +29,13 @@ def is_distribution(data: Any) -> bool:
 
 
 def is_dict_of_laws(data: Any) -> bool:
-    """Whether it gives a measure or a SciPy distribution for some name."""
+    """Whether it gives a measure, its text or a SciPy distribution for some name."""
     return (
         isinstance(data, Mapping)
         and not isinstance(data, UserModel)
         and any(
-            isinstance(each, Measure) or is_of_scipy(each) for each in data.values()
+            isinstance(each, Measure | str) or is_of_scipy(each)
+            for each in data.values()
         )
     )
 
@@ -48,10 +51,14 @@ def _law(name: str, value: Any) -> Measure:
 
 
 def as_known(measure: Any, variables: Sequence[Variable] = ()) -> Any:
-    """The measure of a distribution or a dict of them. Anything else passes through.
+    """The measure of a distribution, a path or a dict. Anything else passes through.
 
     In a dict of laws, one on the line stretches to its namesake in `variables`.
     """
+    if isinstance(measure, str | os.PathLike):
+        if is_stan_program(os.fspath(measure)):
+            raise TypeError("give the Stan program to localmass.from_stan first")
+        return read(measure)
     if is_of_scipy(measure):
         return from_scipy(measure)
     if is_dict_of_laws(measure):

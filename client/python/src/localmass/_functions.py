@@ -17,11 +17,13 @@ from localmass._bayes_factors import BayesFactors
 from localmass._client import MeasureLike, Norm
 from localmass._coordinate_masses import CoordinateMasses
 from localmass._distributions import is_dict_of_laws
-from localmass._given import Names, given, is_stan_program
+from localmass._given import Names, given
+from localmass._layout import Layout
 from localmass._learning import LearningCoefficient
 from localmass._models import ModelAnalysis
 from localmass._named_laws import laws_of
 from localmass._parameters import Parameter, PerCoordinate
+from localmass._read import is_stan_program
 from localmass._results import Audit, BallMasses, Error, MassIndex, ReKlBounds
 from localmass._shared_server import local_client
 from localmass._table_fit import fit_table
@@ -212,13 +214,9 @@ def bayes_factor(
     """
     if posterior is None:
         prior, posterior = None, prior
-    if isinstance(posterior, ModelAnalysis):
-        if posterior.posterior is None:
-            raise TypeError(
-                "the fit of your own model does not hold that model; give the prior "
-                "and the model itself"
-            )
-        posterior = posterior.posterior
+    if prior is None and select is not None:
+        posterior = given(posterior)
+        prior = _own_prior(posterior.message())
     after = given(posterior, select)
     if select is not None and is_dict_of_laws(prior):
         prior = laws_of(after.variables, prior)
@@ -234,6 +232,18 @@ def bayes_factor(
             seed=seed,
             timeout=timeout,
         )
+
+
+def _own_prior(model: Measure) -> Measure | None:
+    """A selection from a posterior no longer holds its prior, so that is taken out."""
+    if not model.HasField("posterior"):
+        return None
+    prior = Measure()
+    prior.CopyFrom(model.posterior.prior)
+    del prior.variables[:]
+    prior.variables.extend(model.variables)
+    prior.dimension = Layout(model.variables).size
+    return prior
 
 
 def fit(

@@ -11,7 +11,9 @@ from localmass._distributions import as_known
 from localmass._draws import view_with_notes
 from localmass._from_stan import from_stan
 from localmass._marginals import marginal
-from localmass._read import read_with_notes
+from localmass._measures import with_variables
+from localmass._models import ModelAnalysis
+from localmass._read import is_stan_program, read_with_notes
 from localmass._scipy import is_of_scipy, scipy_title
 from localmass._sources import LargeMeasure
 from localmass._user_model import UserModel, message_of
@@ -47,7 +49,9 @@ class Given:
 def given(data: Any, select: Names = None) -> Given:
     """`select` leaves a measure without names whole, since that is there to stretch."""
     if isinstance(data, Given):
-        return data
+        return _selected(data, select)
+    if isinstance(data, ModelAnalysis):
+        data = _posterior_of(data)
     known: Any
     notes: Sequence[str] = ()
     if isinstance(data, str | os.PathLike):
@@ -66,14 +70,21 @@ def given(data: Any, select: Names = None) -> Given:
             view, notes = view_with_notes(data, select)
             return Given(view, f"draws ({type(data).__name__})", notes)
         title = title_of(data)
-    whole = Given(known, title, notes)
+    return _selected(Given(known, title, notes), select)
+
+
+def _selected(whole: Given, select: Names) -> Given:
     if select is None or not whole.variables:
         return whole
-    return Given(marginal(known, select), title, notes)
+    return Given(marginal(whole.value, select), whole.title, whole.notes)
 
 
-def is_stan_program(text: str) -> bool:
-    return text.endswith(".stan") or ".stan#" in text
+def _posterior_of(fit: ModelAnalysis) -> Measure:
+    if fit.posterior is None:
+        raise TypeError("this fit does not hold its model; give the model itself")
+    if fit.posterior.variables or not fit.parameters:
+        return fit.posterior
+    return with_variables(fit.posterior, dict.fromkeys(fit.parameters, ()))
 
 
 def _names_files(text: str) -> bool:

@@ -1,7 +1,6 @@
 """Makes a measure of a function that returns log densities and gradients."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -12,7 +11,6 @@ from localmass._distributions import as_known
 from localmass._draws import view_with_notes
 from localmass._layout import Layout, Shapes, as_variables
 from localmass._parameters import as_list
-from localmass._read import read
 from localmass._sources import LargeMeasure
 from localmass._user_model import Evaluate, ModelFunctions, UserModel, message_of
 from localmass.v1.measure_pb2 import LogDensity, Measure
@@ -54,7 +52,7 @@ def log_density(
 def start_draws(start: Any) -> Measure | None:
     if start is None:
         return None
-    known = read(start) if isinstance(start, str | os.PathLike) else as_known(start)
+    known = as_known(start)
     if not isinstance(known, Measure | LargeMeasure | UserModel):
         known, _ = view_with_notes(start)
     draws = message_of(known)

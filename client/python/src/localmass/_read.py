@@ -30,6 +30,10 @@ def read(
     return read_with_notes(argument, select, rename, drop_missing, program)[0]
 
 
+def is_stan_program(text: str) -> bool:
+    return text.endswith(".stan") or ".stan#" in text
+
+
 def read_with_notes(
     argument: str | os.PathLike[str],
     select: str | Sequence[str] | None = None,
