@@ -145,6 +145,19 @@ TEST(AuditTest, ScanFindsALostSpike) {
   EXPECT_NEAR(first.ball.target.log_mass.value, std::log(0.5), 1e-15);
 }
 
+TEST(AuditTest, FindsAnAtomLostWhereTheOtherLogMassIsNearlyOutOfRange) {
+  const absl::StatusOr<Audit> audit =
+      AuditCoordinates(Spiked(), InverseGamma({1}, {3}).value(), {});
+  ASSERT_TRUE(audit.ok()) << audit.status();
+  const Finding& finding = audit->findings[0];
+  EXPECT_EQ(finding.verdict, Verdict::kLost);
+  EXPECT_EQ(finding.diagnosis, "lost atom at 0");
+  EXPECT_NEAR(finding.ball.target.log_mass.value, std::log(0.5), 1e-15);
+  // With a shape of 1, the mass below r is exp(-scale / r).
+  EXPECT_NEAR(finding.ball.approximation.log_mass.value * finding.ball.radius,
+              -3, 1e-11);
+}
+
 TEST(AuditTest, ScansKeepAMeasureAgainstItselfAndMirrorOneAnother) {
   Chance chance;
   for (int trial = 0; trial < 60; ++trial) {

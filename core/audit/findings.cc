@@ -78,11 +78,19 @@ absl::Status AddDivergences(const AuditPlan& plan, Contender& contender,
       MarginalAt(plan.approximation, judgement.at.approximation, work));
   // Its warnings count only if it is listed.
   Work own(work.context());
-  const Balls ball = {{judgement.ball.center}, {judgement.ball.radius}};
-  const absl::StatusOr<ReKlBounds> bounds =
+  Balls ball = {{judgement.ball.center}, {judgement.ball.radius}};
+  absl::StatusOr<ReKlBounds> bounds =
       plan.HasDraws() ? DrawsReKlBounds(WithoutCopies(p), WithoutCopies(q),
                                         ball, plan.options.alpha, own)
                       : KnownReKlBounds(p, q, ball, plan.options.alpha, own);
+  // At 0, an inverse gamma has the log mass -scale / radius, which is out of
+  // range in an atom's usual ball. The finding then describes a wider ball.
+  if (absl::IsInvalidArgument(bounds.status()) && !plan.HasDraws() &&
+      plan.Searches() && judgement.ball.radius == kAtomRadius) {
+    constexpr double kWiderAtomRadius = 1e-150;
+    ball.radii = {kWiderAtomRadius};
+    bounds = KnownReKlBounds(p, q, ball, plan.options.alpha, own);
+  }
   if (!bounds.ok()) {
     if (!absl::IsInvalidArgument(bounds.status())) return bounds.status();
     return absl::InvalidArgumentError(absl::StrCat("at coordinate ",
