@@ -102,8 +102,8 @@ Deduction OfDistance(absl::Span<const Program> quantities,
     return deduction;
   }
   return After(
-      "The squared distance of the quantities from the center is treated as a "
-      "loss, and its most singular zero decides the coefficient.",
+      "A proof must cover every real zero of the squared distance from the "
+      "center.",
       std::move(deduction));
 }
 

@@ -204,13 +204,14 @@ class ProductRules {
       renamed.products.push_back(std::move(product));
     }
     return After(
-        absl::StrCat(gradients.size() == 1
-                         ? "A factor whose gradient is not 0 serves as a "
-                           "coordinate"
-                         : "Factors with independent gradients serve as "
-                           "coordinates",
-                     ", in place of ",
-                     setting_.Name(VariablesOf(renamed.factors)), "."),
+        absl::StrCat(
+            gradients.size() == 1
+                ? "A factor whose gradient is not 0 serves as a "
+                  "coordinate"
+                : "Factors with independent gradients serve as "
+                  "coordinates",
+            ", in place of ", setting_.Name(VariablesOf(renamed.factors)),
+            ". The next steps use the old names for the new coordinates."),
         ProductRules(renamed, extent_, setting_).Of(renamed.products, false));
   }
 
@@ -245,7 +246,8 @@ class ProductRules {
     return After(
         absl::StrCat(
             "Factors of the formula serve as coordinates, in place of ",
-            setting_.Name(replaced), "."),
+            setting_.Name(replaced),
+            ". The next steps use the old names for the new coordinates."),
         ProductRules(changed, extent_, setting_).Of(changed.products, false));
   }
 
