@@ -3,9 +3,10 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 localmass_library(cli
-  SOURCES derivation.cc each.cc each_file.cc each_json.cc exchange.cc fit.cc
-    flag_values.cc help_text.cc loader.cc measures.cc mode.cc option_rules.cc
-    options.cc progress.cc requests.cc run.cc sources.cc stan_models.cc
+  SOURCES bayes_inputs.cc derivation.cc each.cc each_file.cc each_json.cc
+    exchange.cc fit.cc flag_values.cc help_text.cc loader.cc measures.cc mode.cc
+    option_rules.cc options.cc progress.cc requests.cc run.cc sources.cc
+    stan_models.cc
   PRIVATE localmass::arrays_out localmass::client_parts localmass::draws_files
     localmass::embedded localmass::html localmass::io localmass::report
     localmass::stan localmass::table_models absl::cleanup absl::str_format

@@ -61,6 +61,17 @@ TEST_F(BayesFactorCommand, TakesASavedFitsOwnPrior) {
               1e-6);
 }
 
+TEST_F(BayesFactorCommand, KeepsConstraintsInTheDerivedPrior) {
+  // The data are flat, so that the factor is 1. Without the constraint, the
+  // prior's odds would be 0.52 where they are 2.15.
+  const std::string posterior = R"(posterior {
+      prior {normal {}} factors {constraint {half_space {normal: 1}}}
+      factors {formula {log_likelihood: "0 * x" parameters: "x"}}})";
+  EXPECT_NEAR(
+      OnlyLogFactor({posterior, "--derive=y = 2 * x", "--at=1", "--radius=1"}),
+      0, 0.1);
+}
+
 TEST_F(BayesFactorCommand, BoundsWhatDrawsDoNotReach) {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): tests must repeat.
   std::mt19937 random(5);
@@ -90,6 +101,18 @@ TEST_F(BayesFactorCommand, NotesThatOnePriorServesSeveralVariables) {
   EXPECT_EQ(Localmass({"bayes-factor", "normal(0, [5, 2])", named}).err, "");
   EXPECT_EQ(
       Localmass({"bayes-factor", "normal(0, 5)", named, "--select=b"}).err, "");
+}
+
+TEST_F(BayesFactorCommand, NotesThatDrawsComeFromAnApproximation) {
+  std::string rows = "lp__,x\n";
+  for (int i = 0; i < 200; ++i) absl::StrAppend(&rows, "0,", std::sin(i), "\n");
+  const auto notes = [&](const std::string& method) {
+    return Localmass({"bayes-factor", "normal()",
+                      Write("run.csv", "# method = " + method + "\n" + rows)})
+        .err;
+  };
+  EXPECT_THAT(notes("laplace"), HasSubstr("from an approximation"));
+  EXPECT_EQ(notes("sample"), "");
 }
 
 TEST_F(BayesFactorCommand, SaysWhatItLacks) {

@@ -203,7 +203,21 @@ class Exchange {
   }
   absl::StatusOr<Output> operator()(
       const v1::ComputeBayesFactorsRequest& request) const {
-    return Render(client_.ComputeBayesFactors(request, call_));
+    const auto response = client_.ComputeBayesFactors(request, call_);
+    absl::StatusOr<Output> output = Render(response);
+    if (!output.ok() || !request.posterior().has_derived() ||
+        request.posterior().derived().measure().has_draws()) {
+      return output;
+    }
+    // The answer asks for the model, which the user has already given.
+    if (absl::c_any_of(response->factors(), [](const v1::BayesFactor& factor) {
+          return !factor.has_log_bayes_factor() && factor.assumes_one_mode();
+        })) {
+      output->remarks += report::NoteLines(
+          {("A derived quantity is sampled even from a model. For a number in "
+            "place of a bound, make it a parameter of the model.")});
+    }
+    return output;
   }
   absl::StatusOr<Output> operator()(
       const v1::AnalyzeModelRequest& request) const {

@@ -1,12 +1,12 @@
 #include "client/cli/measures.h"
 
-#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "client/cli/bayes_inputs.h"
 #include "client/cli/loader.h"
 #include "client/io/curve.h"
 #include "client/io/draws/read.h"
@@ -133,34 +133,9 @@ absl::Status AddPrior(const Options& options, Loader& loader,
   }
   if (options.derivation.empty() || whole != &all[0].measure)
     return absl::OkStatus();
-  Loaded prior = {whole->posterior().prior(), nullptr, all[0].spellings,
-                  all[0].lacks};
-  *prior.measure.mutable_variables() = whole->variables();
-  int64_t dimension = whole->variables().empty() ? whole->dimension() : 0;
-  for (const v1::Variable& variable : whole->variables()) {
-    dimension += absl::c_accumulate(variable.shape(), int64_t{1},
-                                    std::multiplies<int64_t>());
-  }
-  if (dimension > 0) prior.measure.set_dimension(dimension);
+  Loaded prior = {OwnPrior(*whole), nullptr, all[0].spellings, all[0].lacks};
   all.push_back(std::move(prior));
   return absl::OkStatus();
-}
-
-// A model's parameters seldom all have one prior, and a wrong one goes unseen.
-void NoteSharedPrior(const v1::Measure& prior, const v1::Measure& posterior,
-                     std::ostream& notes) {
-  if (!prior.variables().empty() || !IsOnTheLine(prior)) return;
-  std::vector<std::string> names;
-  for (const v1::Variable& variable : posterior.variables()) {
-    // An element is named as in "theta[2]".
-    std::string name = variable.name().substr(0, variable.name().find('['));
-    if (names.empty() || names.back() != name) names.push_back(std::move(name));
-  }
-  if (names.size() < 2) return;
-  notes << report::NoteLines({absl::StrCat(
-      "The one prior is used for each of ", io::Listed(names),
-      ". A row is wrong if its parameter had another prior; use --select to "
-      "leave it out.")});
 }
 
 }  // namespace
@@ -193,7 +168,7 @@ absl::StatusOr<Measures> LoadMeasures(const Options& options,
   }
   LOCALMASS_RETURN_IF_ERROR(loader.CheckRenames());
   if (!options.prior.empty())
-    NoteSharedPrior(all[1].measure, all[0].measure, notes);
+    NoteDoubtfulInputs(options, all[1].measure, all[0].measure, notes);
   if (loader.splits()) return AsSources(all);
   return AsMessages(options, all);
 }

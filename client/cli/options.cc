@@ -26,6 +26,16 @@ constexpr char kCommands[] =
 // Leaves out CLI11's "TEXT REQUIRED" and "Excludes:", which bury the options.
 class PlainHelp final : public CLI::Formatter {
  public:
+  // The program's own help lists the commands before the options.
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    if (app->get_parent() != nullptr)
+      return CLI::Formatter::make_help(app, std::move(name), mode);
+    return absl::StrCat(make_description(app), make_usage(app, std::move(name)),
+                        make_subcommands(app, mode), make_groups(app, mode),
+                        "\n", app->get_footer(), "\n");
+  }
+
   std::string make_option_opts(const CLI::Option* option) const override {
     const bool takes_value =
         option->nonpositional() && option->get_expected_min() > 0;

@@ -45,7 +45,7 @@ std::string Reach(const AuditResponse& response) {
   if (!response.has_kept_down_to()) return "";
   return absl::StrCat(" This holds for regions with at least ",
                       Percent(response.kept_down_to()),
-                      " of the mass, averaged over the two measures",
+                      " of the mass (averaged over the two measures)",
                       HasDraws(response)
                           ? ". No smaller region was seen to differ."
                           : absl::StrCat(", for every atom, and wherever ",

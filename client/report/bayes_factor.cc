@@ -84,6 +84,14 @@ std::string UpperText(double log_lower, double log_upper) {
                                : FromLog(log_upper, kFactorDigits);
 }
 
+// A bound may understate the evidence by any number of grades.
+std::string StrengthOf(const v1::BayesFactor& factor) {
+  const absl::string_view strength = GradeOf(factor).strength;
+  const bool may_be_more =
+      !factor.has_log_bayes_factor() && strength != "extreme";
+  return absl::StrCat(may_be_more ? "at least " : "", strength);
+}
+
 bool IsUnknown(const v1::BayesFactor& factor) {
   return !factor.has_log_bayes_factor() && std::isinf(factor.log_lower()) &&
          std::isinf(factor.log_upper());
@@ -98,7 +106,7 @@ std::string IntervalCell(const v1::BayesFactor& factor) {
 
 // "a, b, c and 4 more"
 std::string FirstNames(const std::vector<std::string>& names) {
-  constexpr size_t kShown = 5;
+  constexpr size_t kShown = 3;
   if (names.size() <= kShown + 1) return absl::StrJoin(names, ", ");
   return absl::StrCat(
       absl::StrJoin(names.begin(), names.begin() + kShown, ", "), " and ",
@@ -166,7 +174,7 @@ std::string OfOneFactor(const v1::BayesFactor& factor) {
   }
   const bool for_null = grade.leaning == Leaning::kForNull;
   const std::string evidence =
-      absl::StrCat("There is ", grade.strength, " evidence ",
+      absl::StrCat("There is ", StrengthOf(factor), " evidence ",
                    for_null ? "for " : "against ", null, ": ");
   if (std::isinf(for_null ? factor.log_upper() : factor.log_lower())) {
     return absl::StrCat(evidence, "the posterior rules out the ",
@@ -196,6 +204,12 @@ std::string OfSeveralFactors(const FactorsResponse& response) {
     if (leaning == Leaning::kAgainstNull) verb = "is against the null";
     if (leaning == Leaning::kForNull) verb = "supports the null";
     if (leaning == Leaning::kWeak) verb = "is weak";
+    if (std::ssize(names) == response.factors_size()) {
+      sentences.push_back(
+          absl::StrCat("The evidence ", verb, " for each of the ",
+                       Count(response.factors_size()), " parameters."));
+      break;
+    }
     sentences.push_back(absl::StrCat(
         sentences.empty() ? "The evidence " : "It ", verb, " for ",
         Count(std::ssize(names)),
@@ -254,8 +268,8 @@ std::string FactorCell(const v1::BayesFactor& factor) {
 
 std::string EvidenceCell(const v1::BayesFactor& factor) {
   const Grade grade = GradeOf(factor);
-  return absl::StrCat(grade.strength, grade.leaning < Leaning::kWeak ? " " : "",
-                      LeaningWords(grade.leaning));
+  if (grade.leaning >= Leaning::kWeak) return LeaningWords(grade.leaning);
+  return absl::StrCat(StrengthOf(factor), " ", LeaningWords(grade.leaning));
 }
 
 std::vector<Row> Rows(const FactorsResponse& response) {
@@ -271,7 +285,8 @@ std::vector<Row> Rows(const FactorsResponse& response) {
 std::vector<std::string> Notes(const FactorsResponse& response) {
   std::vector<std::string> notes = {
       "BF10 above 1 favours the alternative, and below 1 the null.",
-      ("The interval is the error of the computation, at 95% where it samples. "
+      ("The interval shows the error of the computation; from draws, it is a "
+       "95% interval. "
        "Its end nearer to 1 sets the grade."),
       "Method: " + response.method()};
 
@@ -312,7 +327,11 @@ std::vector<std::string> Notes(const FactorsResponse& response) {
 
 std::string Conclusion(const FactorsResponse& response) {
   if (response.factors().empty()) return "No parameter was tested.";
-  return absl::StrCat(response.factors_size() == 1
+  return absl::StrCat(Warns(response.warnings(), "PRIOR_DIFFERS")
+                          ? "The posterior does not seem to come from this "
+                            "prior, so do not rely on what follows. "
+                          : "",
+                      response.factors_size() == 1
                           ? OfOneFactor(response.factors(0))
                           : OfSeveralFactors(response),
                       OfBounds(response, /*of_posterior=*/true),

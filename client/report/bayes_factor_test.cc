@@ -45,7 +45,9 @@ TEST(BayesFactorReport, TurnsAFactorForTheNullAround) {
 
 TEST(BayesFactorReport, NeverShowsABoundAsAValue) {
   const auto response = FactorsOf(kBoundedFactor);
-  EXPECT_EQ(Rows(response)[1][2], "> 54.5");
+  EXPECT_THAT(Rows(response)[1],
+              ElementsAre("=far", "0", "> 54.5", "[54.5, inf]",
+                          "at least very strong against the null"));
   EXPECT_THAT(Conclusion(response),
               testing::AllOf(HasSubstr("by a factor of at least 54.5."),
                              HasSubstr("only a bound, which assumes one mode"),
@@ -66,6 +68,12 @@ TEST(BayesFactorReport, SaysWhenThereIsNoFiniteFactor) {
   EXPECT_THAT(Rows(unknown)[1],
               ElementsAre("s", "0", "undetermined", "", "undetermined"));
   EXPECT_THAT(Table(unknown), HasSubstr("\ns: The prior has no mass there.\n"));
+}
+
+TEST(BayesFactorReport, OpensWithADoubtAboutThePrior) {
+  EXPECT_THAT(Conclusion(FactorsOf(std::string(kHugeFactor) +
+                                   "warnings {code: 'PRIOR_DIFFERS'}")),
+              testing::StartsWith("The posterior does not seem to come from"));
 }
 
 TEST(BayesFactorReport, CountsSeveralAndNamesTheStrongest) {
