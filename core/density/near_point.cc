@@ -17,11 +17,12 @@ const char* AddWall(const Wall& wall, absl::Span<const double> point,
   }
   if (!wall.IsHard()) {
     return "A softened constraint is continuous and positive at any "
-           "temperature, so it keeps the exponents.";
+           "temperature, so it does not change the exponents.";
   }
   const double margin = wall.MarginAt(point);
   if (margin > wall.MarginError(point)) {
-    return "The point is inside the constraint, which keeps the exponents.";
+    return "The point is inside the constraint, so the exponents do not "
+           "change.";
   }
   if (margin < -wall.MarginError(point)) {
     near.behind_wall = true;
@@ -36,9 +37,9 @@ const char* AddWall(const Wall& wall, absl::Span<const double> point,
            "of a small ball may shrink with it.";
   }
   near.wall_normals.push_back(std::move(normal));
-  return "The point is on a smooth wall. Where the prior is alike on both "
-         "sides, that keeps a fixed share of each small ball, and so the "
-         "exponents.";
+  return "The point is on a smooth boundary of the constraint. If the prior is "
+         "alike on both sides, the constraint keeps a fixed share of each "
+         "small ball, so the exponents do not change.";
 }
 
 }  // namespace
@@ -48,8 +49,8 @@ NearPoint NearPoint::Of(const Likelihood& likelihood,
   NearPoint near;
   if (!likelihood.regressions.empty()) {
     near.words.emplace_back(
-        "A regression's likelihood is continuous and positive, so it keeps the "
-        "exponents, and any atom or hole.");
+        "A regression's likelihood is continuous and positive, so it changes "
+        "neither the exponents nor any atom or hole.");
   }
   for (const auto& [expression, name] : likelihood.formulas) {
     const bool broken = expression.SmoothnessAt(point) == Smoothness::kBroken;
@@ -58,12 +59,14 @@ NearPoint NearPoint::Of(const Likelihood& likelihood,
         name,
         broken ? ": The formula has a zero, a pole or a jump at the point."
                : ": Every step of the formula is finite and continuous at the "
-                 "point, so it keeps the exponents, and any atom or hole."));
+                 "point, so it changes neither the exponents nor any atom or "
+                 "hole."));
   }
   for (const auto& [center, power, log_power, name] : likelihood.power_logs) {
     if (!std::ranges::equal(center, point)) {
-      near.words.push_back(absl::StrCat(
-          name, ": Off its center, a power-log factor keeps the exponents."));
+      near.words.push_back(absl::StrCat(name,
+                                        ": Off its center, a power-log factor "
+                                        "does not change the exponents."));
       continue;
     }
     near.power += power;

@@ -17,7 +17,7 @@ void CheckResolved(double place, double exponent, double scale, Work& work) {
   work.Warn(
       "POLE_UNRESOLVED",
       "A pole is so sharp that sampled points cannot come near enough to "
-      "find all its mass. The intervals do not allow for what they miss.");
+      "find all its mass. The intervals leave out the mass that was missed.");
 }
 
 void CheckLines(const RestrictedDensity& density, const Values& scales,

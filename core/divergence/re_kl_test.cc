@@ -133,7 +133,7 @@ TEST(ReKlTest, TinyBallsReachTheStatedLimits) {
         line ? chance.LineMeasure(0.3) : chance.Gaussian(3, 0.3);
     const double center = chance.OneOf({0.0, 0.5});
     const ReKlBounds answer =
-        Compare(p, q, {{center}, {1e-300}}, chance.OneOf({0.2, 0.5, 1.0}));
+        Compare(p, q, {{center}, {1e-295}}, chance.OneOf({0.2, 0.5, 1.0}));
     const auto limit = answer.approximation_to_target_limit;
     // Logarithmic factors converge too slowly to be seen.
     if (answer.order != ScaleOrder::kSame || !limit || std::isinf(*limit) ||

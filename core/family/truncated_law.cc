@@ -22,11 +22,12 @@ std::optional<double> LogMassByTails(const ScalarLaw& law, const Place& inner,
 
 }  // namespace
 
-TruncatedLaw::TruncatedLaw(std::shared_ptr<const ScalarLaw> whole, double lower,
-                           double upper, const LogValue& log_mass)
+TruncatedLaw::TruncatedLaw(std::shared_ptr<const ScalarLaw> whole,
+                           const Place& lower, const Place& upper,
+                           const LogValue& log_mass)
     : whole_(std::move(whole)),
-      lower_{lower},
-      upper_{upper},
+      lower_(lower),
+      upper_(upper),
       log_mass_(log_mass) {}
 
 double TruncatedLaw::LogDensity(const LinePoint& x) const {
@@ -136,8 +137,8 @@ void AddHalfOf(const Family& family, const Family::Arguments& arguments,
                double log_weight, LineMeasure& line) {
   LineMeasure whole;
   family.add(arguments, 0, whole);
-  line.AddLaw<TruncatedLaw>(log_weight, whole.parts()[0].law, 0.0, kInfinity,
-                            LogValue{.value = -kLog2});
+  line.AddLaw<TruncatedLaw>(log_weight, whole.parts()[0].law, Place{0},
+                            Place{kInfinity}, LogValue{.value = -kLog2});
 }
 
 }  // namespace localmass::core

@@ -14,8 +14,8 @@ class TruncatedLaw final : public ScalarLaw {
  public:
   // `log_mass` is what the whole law has between the ends. A finite end must
   // lie within the least closed interval that holds the whole law.
-  TruncatedLaw(std::shared_ptr<const ScalarLaw> whole, double lower,
-               double upper, const LogValue& log_mass);
+  TruncatedLaw(std::shared_ptr<const ScalarLaw> whole, const Place& lower,
+               const Place& upper, const LogValue& log_mass);
 
   double LogDensity(const LinePoint& x) const override;
   void AddLandmarks(Landmarks& landmarks) const override;

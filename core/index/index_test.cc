@@ -171,7 +171,10 @@ TEST(CurveIndexTest, AgreesWithTheDerivedIndexOrAbstains) {
   for (int round = 0; round < kRounds; ++round) {
     const std::string text = chance.LineMeasure(0.5);
     const double center = chance.OneOf({0.0, 0.0, 0.5});
-    const double last = chance.OneOf({14, 30, 300});
+    // A curve's log masses must stay above -1e100, and an inverse gamma's fall
+    // fast.
+    const int deepest = absl::StrContains(text, "inverse_gamma") ? 200 : 300;
+    const double last = chance.OneOf({14, 30, deepest});
     if (absl::StrContains(text, "mixture")) continue;  // May cross over late.
     SCOPED_TRACE(absl::StrFormat("%s at %g to depth %g", text, center, last));
     const Measure measure = ParseMeasure(text);

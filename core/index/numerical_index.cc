@@ -18,6 +18,8 @@ namespace {
 
 // Below this, relative to the center, a formula's argument is mostly rounding.
 constexpr double kLeastRelativeRadius = 1e-8;
+// The limit of a curve, which an inverse gamma passes at a small enough radius.
+constexpr double kLeastLogMassOfCurve = -1e100;
 
 // Falling, from `first` to `last` decades below the measure's finest scale.
 absl::StatusOr<Values> Ladder(const Measure& measure, Broadcast center,
@@ -66,7 +68,7 @@ absl::Status ReadOnLine(const Measure& measure, Broadcast center,
     if (!std::ranges::all_of(masses,
                              [](const LogMass& mass) {
                                return mass.value == kLogZero ||
-                                      (mass.value > kLogFloor / 10 &&
+                                      (mass.value > kLeastLogMassOfCurve &&
                                        mass.error <
                                            1e-4 * std::max(1.0, -mass.value));
                              }) ||

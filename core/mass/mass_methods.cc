@@ -44,9 +44,10 @@ void WarnOfRounding(const PosteriorLaw& posterior, Broadcast center,
       posterior.definition().likelihood->SmoothnessAt(point) ==
           Smoothness::kBroken) {
     work.Warn("FORMULA_ROUNDED",
-              "A formula has a zero, a pole or a jump at the center, and a "
-              "ball is too small for doubles to follow it. The interval does "
-              "not allow for that; a power_log factor has no such limit.");
+              "A formula has a zero, a pole or a jump at the center, and "
+              "double precision cannot evaluate it within so small a ball. The "
+              "interval leaves that error out. Write that part as a power_log "
+              "factor, which works at any radius.");
   }
 }
 
@@ -354,9 +355,10 @@ absl::StatusOr<std::vector<BallMass>> ReportMasses(
                                               "] could not be computed"));
     }
     if (value < kLogFloor / 10) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "balls.center is so far out that the log mass at balls.radii[", k,
-          "] is below -1e299, the limit"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("balls.center has so little mass near it that the log "
+                       "mass at balls.radii[",
+                       k, "] is below -1e299, the limit"));
     }
     const double error = masses[k].error - 2 * kEpsilon * value;
     ball.log_mass.lower = value - error;

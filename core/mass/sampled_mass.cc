@@ -262,10 +262,10 @@ absl::StatusOr<LogMasses> SampledMasses(const Measure& measure,
             std::hypot(LogError(totals[0].RelativeError()), shared_error)};
     if (log_mass > 2 * mass.error + 0.01) {
       mass.error += log_mass;
-      work.Warn(
-          "MODES_MAY_BE_MISSING",
-          "A ball holds more mass than was found in the whole space, so the "
-          "normaliser misses some, and every mass is too large.");
+      work.Warn("MODES_MAY_BE_MISSING",
+                "One ball holds more mass than the normaliser found in the "
+                "whole space. The normaliser is therefore too small, and every "
+                "reported mass is too large.");
     }
     if (log_mass > kLogZero) continue;
     const bool sure =

@@ -40,23 +40,34 @@ absl::Status CheckEndsOfTruncation(absl::string_view name, const Values& ends,
   return absl::OkStatus();
 }
 
+// The hull, without rounding an edge that lies between two doubles.
+std::pair<Place, Place> EdgesOf(const LineMeasure& line) {
+  const auto [low, high] = line.Hull();
+  Landmarks landmarks;
+  line.AddLandmarks(landmarks);
+  const auto [first, last] =
+      std::ranges::minmax(landmarks, {}, &Landmark::place);
+  return {std::isinf(low) ? Place{low} : first.place,
+          std::isinf(high) ? Place{high} : last.place};
+}
+
 // One part of a law between the ends. Its weight is the mass that it keeps.
 absl::StatusOr<LineMeasure::Part> TruncatePart(const LineMeasure::Part& part,
                                                double lower, double upper,
                                                Work& work) {
   LineMeasure alone;
   alone.AddPart({0, part.law});
-  const auto [first, last] = alone.Hull();
-  if (lower <= first && last <= upper) return part;
-  lower = std::max(lower, first);
-  upper = std::min(upper, last);
-  if (!(lower < upper)) return LineMeasure::Part{kLogZero};
+  const auto [first, last] = EdgesOf(alone);
+  const Place from = std::max(Place{lower}, first);
+  const Place to = std::min(Place{upper}, last);
+  if (from == first && to == last) return part;
+  if (!(from < to)) return LineMeasure::Part{kLogZero};
   LOCALMASS_ASSIGN_OR_RETURN(const LogMass kept,
-                             MassOfDensities(alone, {lower}, {upper}, work));
+                             MassOfDensities(alone, from, to, work));
   if (kept.value == kLogZero) return LineMeasure::Part{kLogZero};
   return LineMeasure::Part{
       part.log_weight + kept.value,
-      std::make_shared<TruncatedLaw>(part.law, lower, upper, kept.AsLog())};
+      std::make_shared<TruncatedLaw>(part.law, from, to, kept.AsLog())};
 }
 
 // `coordinate` is for an error to name, where the coordinates' laws differ.

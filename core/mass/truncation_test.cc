@@ -61,6 +61,13 @@ TEST(TruncationTest, KeepsItsDigitsBetweenNearEnds) {
   EXPECT_EQ(LogMassOf(narrow, {3}, 0x1p-39).value, 0);
 }
 
+TEST(TruncationTest, KeepsAnEdgeThatLiesBetweenTwoDoubles) {
+  // Half of the radial law is kept, nearly all of it next to its rim.
+  const Measure whole =
+      Mixture({}, {*Radial({0.43}, 193, 0, 2.65e-6), *Atom({-1})}).value();
+  ExpectLogMassAt(*Truncated(whole, {}, {0.43}), {-1}, 0.5, std::log(2.0 / 3));
+}
+
 TEST(TruncationTest, KeepsAtomsAtItsEndsAndDropsThoseBeyond) {
   const Measure whole = ParseMeasure(
       R"(["mixture", [1, 2, 4], [["atom", 0], ["atom", 3], ["uniform", -1, 1]]])");
