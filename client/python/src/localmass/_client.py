@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from localmass import _results
 from localmass._answers import context_of, reported
 from localmass._audit_in_parts import audit_in_parts
+from localmass._batch_items import CALL_FIELDS, Answer, Request, as_answer, as_call
 from localmass._bayes_factors import BayesFactors, bayes_factors
 from localmass._channel import SERVICE, Connection, Tls
 from localmass._coordinate_masses import CoordinateMasses, coordinate_masses
@@ -56,33 +57,12 @@ Norm = Literal["euclidean", "max"]
 # A Measure, a UserModel, a distribution of SciPy or PyTorch, a dict of laws by name,
 # or whatever localmass.read or localmass.draws takes.
 MeasureLike: TypeAlias = Any
-Request = (
-    ComputeBallMassRequest
-    | ComputeCoordinateMassesRequest
-    | EstimateMassIndexRequest
-    | ComputeReKlBoundsRequest
-    | AuditCoordinatesRequest
-    | ComputeBayesFactorsRequest
-    | AnalyzeModelRequest
-)
-Answer = (
-    BallMasses
-    | CoordinateMasses
-    | MassIndex
-    | ReKlBounds
-    | Audit
-    | BayesFactors
-    | ModelAnalysis
-    | LearningCoefficient
-)
 _Response = TypeVar("_Response", bound=Message)
 
 _AUTOMATIC_RADII = 12
 # So many findings get a picture in an audit's report, as with the command.
 _PLOTTED_FINDINGS = 20
 _NORMS = {"euclidean": Balls.NORM_EUCLIDEAN, "max": Balls.NORM_MAXIMUM}
-_CODE_NAMES = {code.value[0]: code.name for code in grpc.StatusCode}
-_CALL_FIELDS = {field.message_type: field.name for field in Call.DESCRIPTOR.fields}
 # A batch is split as in client/cpp/batch.cc.
 _MAX_PARTS = 12
 _CALLS_PER_PART = 16
@@ -461,14 +441,14 @@ class Client:
         A large batch goes in parts, so that the replicas share it. One that holds a
         user's model goes whole, since one thread evaluates that.
         """
-        calls = [_as_call(request) for request in requests]
+        calls = [as_call(request) for request in requests]
         if models := functions_in(calls):
             whole = RunWithModelRequest(batch=RunBatchRequest(calls=calls))
             last = run_with_model(self._connection, whole, models, timeout)
             results = list(last.batch.results)
         else:
             results = self._run_in_parts(calls, timeout)
-        return [_as_answer(*pair) for pair in zip(calls, results, strict=True)]
+        return [as_answer(*pair) for pair in zip(calls, results, strict=True)]
 
     def check_health(self, *, timeout: float | None = None) -> None:
         """Raises Error unless a replica is serving."""
@@ -504,10 +484,10 @@ class Client:
         timeout: float | None,
     ) -> _Response:
         if models := functions_in([request]):
-            opening = RunWithModelRequest(call=_as_call(request))
+            opening = RunWithModelRequest(call=as_call(request))
             result = run_with_model(self._connection, opening, models, timeout).result
             # A Result names its responses as a Call does its requests.
-            response: _Response = getattr(result, _CALL_FIELDS[request.DESCRIPTOR])
+            response: _Response = getattr(result, CALL_FIELDS[request.DESCRIPTOR])
             return response
         return self._finish(
             self._start(f"{SERVICE}/{rpc}", request, timeout), response_type
@@ -539,41 +519,3 @@ def _balls(
     else:
         balls.radii.extend(as_list("radii", radii))
     return balls
-
-
-def _as_call(request: Request) -> Call:
-    field = _CALL_FIELDS.get(getattr(request, "DESCRIPTOR", None))
-    if field is None:
-        raise TypeError(f"a batch holds requests, not {type(request).__name__}")
-    arguments: dict[str, Any] = {field: request}
-    return Call(**arguments)
-
-
-def _as_answer(call: Call, result: Result) -> Answer | Error:
-    # A Result names its responses as a Call does its requests.
-    kind: Any = call.WhichOneof("request")
-    if not result.HasField(kind):
-        return Error(_CODE_NAMES[result.code], result.message)
-    request, response = getattr(call, kind), getattr(result, kind)
-    answer = _BATCH_ANSWERS[kind](request, response)
-    if isinstance(answer, Error):
-        return answer
-    kept = None if isinstance(answer, CoordinateMasses) else response
-    return reported(answer, request, kept, {"measure": "a request in a batch"})
-
-
-_BATCH_ANSWERS: dict[str, Callable[[Any, Any], Answer | Error]] = {
-    "compute_ball_mass": lambda _, response: _results.ball_masses(response),
-    "compute_coordinate_masses": coordinate_masses,
-    "estimate_mass_index": lambda request, response: (
-        learning_coefficient(response)
-        if request.HasField("loss")
-        else _results.mass_index(response)
-    ),
-    "compute_re_kl_bounds": lambda _, response: _results.re_kl_bounds(response),
-    "audit_coordinates": lambda request, response: _results.audit(
-        response, request.target
-    ),
-    "compute_bayes_factors": lambda _, response: bayes_factors(response),
-    "analyze_model": model_analysis,
-}
