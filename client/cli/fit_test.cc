@@ -102,8 +102,8 @@ constexpr char kLargeEffect[] = "y\n21\n81\n21\n81\n21\n81\n";
 TEST_F(FitTest, WarnsInEveryFormatWhereADefaultPriorMovesAnEstimate) {
   // The posterior's mean is 51 / (1 + 1.44).
   const auto warns = HasSubstr(
-      "The default prior moves m from 51 (standard error 12) to 20.9. Choose a "
-      "prior with --prior ");
+      "The default prior moves the MAP of m from 51 (standard error 12) to "
+      "20.9. Choose a prior with --prior ");
   const std::string page = folder / "page.html";
   for (const char* flag :
        {"--format=table", "--format=json", "--format=csv", "--laplace-only"}) {
@@ -141,7 +141,7 @@ TEST_F(FitTest, BlamesOnlyThePriorsThatTheUserDidNotChoose) {
   EXPECT_THAT(warning("y\n499\n501\n499\n501\n499\n501\n",
                       {"--formula=normal_lpdf(y, m, s)",
                        "--prior=s=half_cauchy(scale=2)"}),
-              AllOf(HasSubstr("moves m from 500 "), HasSubstr("--prior 'm=")));
+              AllOf(HasSubstr("MAP of m from 500 "), HasSubstr("--prior 'm=")));
   // Separation and collinear columns leave the estimates to the prior.
   EXPECT_THAT(warning("x,y\n-2,0\n-1,0\n1,1\n2,1\n",
                       {"--response=y", "--family=logistic"}),
@@ -150,6 +150,13 @@ TEST_F(FitTest, BlamesOnlyThePriorsThatTheUserDidNotChoose) {
                       {"--response=y", "--family=poisson"}),
               AllOf(HasSubstr("about feet"), HasSubstr("about inches"),
                     Not(HasSubstr("intercept"))));
+}
+
+TEST_F(FitTest, WarnsOfTheDefaultPriorsAlongARidge) {
+  const Outcome outcome = Localmass(Fit(
+      "y\n1\n2\n3\n", {"--formula=normal_lpdf(y, a * b, 1)", "--no-temper"}));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("say less about a than"),
+                                 HasSubstr("say less about b than")));
 }
 
 TEST_F(FitTest, TakesPredictorsByName) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <numbers>
 
 #include "absl/strings/str_format.h"
@@ -50,18 +51,24 @@ std::vector<double> Diagonal(const v1::Matrix& matrix) {
   return diagonal;
 }
 
-// A parameter's value, to three digits of its spread.
-std::string ToSpread(double value, double spread) {
-  if (value == 0 || !(spread > 0) || !std::isfinite(value + spread))
-    return Rounded(value);
+// A parameter's value, to three digits of its spread. A far smaller value, such
+// as a quantile next to a bound, keeps two digits if it is well past its error.
+std::string ToSpread(double value, double spread,
+                     double error = std::numeric_limits<double>::infinity()) {
+  if (!(spread > 0) || !std::isfinite(value + spread)) return Rounded(value);
+  if (value == 0 && error == 0) return "0";
   const auto exponent = [](double x) {
     return static_cast<int>(std::floor(std::log10(std::abs(x))));
   };
-  const int digits = std::clamp(3 + exponent(value) - exponent(spread), 2, 15);
-  if (exponent(value) < -4 || exponent(value) > 8)
-    return Rounded(value, digits);
-  return absl::StrFormat("%.*f", std::max(digits - 1 - exponent(value), 0),
-                         value);
+  const int last_place = exponent(spread) - 2;
+  const double unit = std::pow(10, last_place);
+  if (std::abs(value) < unit && std::abs(value) > 10 * error)
+    return Rounded(value, 2);
+  if (std::abs(value) < unit / 2) value = 0;
+  if (last_place >= -7 && std::max(std::abs(value), spread) < 1e9)
+    return absl::StrFormat("%.*f", std::max(-last_place, 0), value);
+  if (value == 0) return "0";
+  return Rounded(value, std::clamp(1 + exponent(value) - last_place, 1, 17));
 }
 
 // Only a probability that has no error is shown as 0 or 1.
@@ -101,8 +108,10 @@ std::vector<Row> OfPosterior(const Fit& fit) {
       row[1] = ToSpread(response.posterior_mean(i), spread);
     if (HasMarginals(fit)) {
       const v1::MarginalSummary& it = response.marginals(i);
-      for (const auto* quantile : {&it.lower(), &it.median(), &it.upper()})
-        row.push_back(ToSpread(quantile->value(), spread));
+      for (const auto* quantile : {&it.lower(), &it.median(), &it.upper()}) {
+        row.push_back(ToSpread(quantile->value(), spread,
+                               quantile->upper() - quantile->lower()));
+      }
       const v1::Estimate& positive = it.probability_positive();
       row.push_back(ProbabilityCell(positive.value(), positive.lower(),
                                     positive.upper()));

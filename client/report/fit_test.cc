@@ -87,6 +87,18 @@ TEST(FitReport, ShowsCertaintyOnlyWhereThereIsNoError) {
   EXPECT_EQ(cell("value: 1e-4 lower: 0 upper: 0.0032"), "< 0.004");
 }
 
+TEST(FitReport, PointsOutARoughIntervalAndShowsNoDigitsOfNoise) {
+  const Fit fit = MakeFit(R"(marginals {
+      lower {value: -4 lower: -4 upper: -4}
+      median {value: -1e-4 lower: -0.01 upper: 0.01}
+      upper {value: 4 lower: 4 upper: 4}} marginals {
+      lower {value: 1.2e-4 lower: 1.2e-4 upper: 1.2e-4}
+      upper {value: 8 lower: 7 upper: 10}})");
+  EXPECT_THAT(Table(fit), AllOf(ContainsRegex("a +-4.00 +0.00 +4.00"),
+                                ContainsRegex("=b +0.00012 +0 +8.00"),
+                                HasSubstr("For =b, an end's computing error")));
+}
+
 TEST(FitReport, LabelsTheIntervalsOfALaplaceApproximation) {
   const Fit fit = MakeFit(R"(maximum_a_posteriori: [2, 3000]
       laplace {covariance {rows: 2 columns: 2 values: [4, 1, 1, 9]}})");
@@ -109,7 +121,7 @@ TEST(FitReport, PutsEachElpdOnItsOwnRows) {
             ContainsRegex("held out +0.7 +0 +- +-7.000 +-\n"),
             ContainsRegex(" expansion +60.000"),
             ContainsRegex("plug-in loss +posterior mean\n +training +0.45\n\n"),
-            HasSubstr("to within 0.2.")));
+            HasSubstr("off by up to 0.2.")));
 }
 
 TEST(FitReport, LeavesTheVerdictOnTheTraceToTheService) {

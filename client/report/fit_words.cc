@@ -71,7 +71,7 @@ std::string Closeness(const ModelResponse& response) {
   // Rounded up, so that it stays a bound.
   const double unit = std::pow(10, std::floor(std::log10(variation)) - 1);
   return absl::StrCat(
-      " The Laplace Gaussian gets every probability right to within ",
+      " A probability under the Laplace Gaussian can be off by up to ",
       Rounded(unit * std::ceil(variation / unit), 2), ".");
 }
 
@@ -114,6 +114,27 @@ std::string Prediction(const ModelResponse& response) {
                       ". ");
 }
 
+// The first table hides the computing errors, so large ones need a word.
+std::string RoughIntervals(const Fit& fit) {
+  std::vector<std::string> names;
+  for (int i = 0; i < std::min<int64_t>(fit.response.marginals_size(),
+                                        std::ssize(fit.parameters));
+       ++i) {
+    const v1::Estimate& lower = fit.response.marginals(i).lower();
+    const v1::Estimate& upper = fit.response.marginals(i).upper();
+    const double error = std::max(
+        {lower.value() - lower.lower(), lower.upper() - lower.value(),
+         upper.value() - upper.lower(), upper.upper() - upper.value()});
+    if (error > (upper.value() - lower.value()) / 10)
+      names.push_back(fit.parameters[i]);
+  }
+  if (names.empty()) return "";
+  return absl::StrCat(
+      " For ", names[0],
+      names.size() > 1 ? absl::StrCat(" and ", names.size() - 1, " more") : "",
+      ", an end's computing error is over a tenth of the interval's width.");
+}
+
 }  // namespace
 
 std::string DescriptionLines(const Fit& fit) {
@@ -127,8 +148,9 @@ std::vector<std::string> Notes(const Fit& fit) {
   const ModelResponse& response = fit.response;
   std::vector<std::string> notes;
   if (!response.marginals().empty()) {
-    notes.emplace_back(
-        "The central 95% credible interval runs from 2.5% to 97.5%.");
+    notes.push_back(
+        "The central 95% credible interval runs from 2.5% to 97.5%." +
+        RoughIntervals(fit));
   } else if (!fit.laplace_deviation.empty() && !IsIntegrated(fit)) {
     notes.emplace_back(
         "The posterior was not integrated. The intervals and P(> 0) are those "

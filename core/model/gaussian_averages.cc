@@ -76,7 +76,7 @@ absl::StatusOr<std::optional<Averages>> AverageGaussian(
           Losses{per_row(sums.predictive, plan.training, 1),
                  per_row(sums.left_out, plan.training, 1 / sums.least_rest),
                  per_row(sums.predictive + sums.variance, plan.training, 1)},
-      .method = "the mean and the losses in closed form"};
+      .method = "the estimates and the losses in closed form"};
   for (Index j = 0; j < deviations.size(); ++j) {
     averages.marginals.push_back(
         MarginalOfNormal(form.mean[j], deviations[j], rounding));

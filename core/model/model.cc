@@ -353,7 +353,7 @@ class Analyst {
       marginals.push_back(marginal);
     }
     integrals_.averages.marginals = std::move(marginals);
-    absl::StrAppend(&integrals_.averages.method, "; the credible intervals ",
+    absl::StrAppend(&integrals_.averages.method, "; the quantiles and P(> 0) ",
                     integrals_.method);
     return absl::OkStatus();
   }

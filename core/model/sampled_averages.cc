@@ -197,7 +197,7 @@ class SampledAverages {
                                   const AveragingPlan& plan, Work& work) const {
     Averages averages{
         .method = absl::StrFormat(
-            "the mean and the losses by importance sampling, from "
+            "the estimates and the losses by importance sampling, from "
             "%.0f scrambled Sobol points",
             points_)};
     const double allowed = 0.02 + 3 * (weight_.Error() + log_normaliser.error);
@@ -271,7 +271,8 @@ absl::StatusOr<Averages> AverageParticles(const WeightedSample& particles,
   LOCALMASS_ASSIGN_OR_RETURN(Averages averages,
                              sampled.Report(particles, {}, plan, work));
   averages.method = absl::StrFormat(
-      "the mean and the losses from %.0f tempered particles", particles.points);
+      "the estimates and the losses from %.0f tempered particles",
+      particles.points);
   return averages;
 }
 

@@ -142,13 +142,13 @@ class UserAnalyst {
 
   absl::Status WarnOfConstraints(const Eigen::MatrixXd& points) {
     constexpr size_t kMostNamed = 8;
-    LOCALMASS_ASSIGN_OR_RETURN(const auto linked,
+    LOCALMASS_ASSIGN_OR_RETURN(linked_,
                                FindLinkedParameters(density_, points, work_));
     Names names;
     std::vector<size_t> named;
     size_t count = 0;
-    for (size_t j = 0; j < linked.size(); ++j) {
-      const auto& it = linked[j];
+    for (size_t j = 0; j < linked_.size(); ++j) {
+      const auto& it = linked_[j];
       is_changed_ |= !it || it->link.IsBounded() || it->factor != 1 ||
                      it->link.shift != 0 ||
                      it->coordinate != static_cast<Eigen::Index>(j);
@@ -295,14 +295,13 @@ class UserAnalyst {
     result_.posterior_standard_deviation =
         std::move(averages.standard_deviation);
     result_.marginals = std::move(averages.marginals);
-    // A mapping does not declare its bounds.
-    for (size_t j = 0; !node_.model->mapping && j < names.names.size(); ++j) {
-      const Link& link = density_.links()[j];
+    for (size_t j = 0; j < linked_.size(); ++j) {
+      if (!linked_[j]) continue;
+      const Link& link = linked_[j]->link;
       ConfineMarginal(link.lower, link.upper, /*may_be_zero=*/false,
                       result_.marginals[j]);
     }
-    absl::StrAppendFormat(&result_.method,
-                          "; the mean and the credible intervals from %.0f %s",
+    absl::StrAppendFormat(&result_.method, "; the estimates from %.0f %s",
                           sample->points, kind);
     return absl::OkStatus();
   }
@@ -454,6 +453,7 @@ class UserAnalyst {
   UserDensity density_;
   GradientSource source_;
   bool is_changed_ = false;  // Whether any parameter is not its coordinate.
+  std::vector<std::optional<LinkedParameter>> linked_;
   std::vector<Mode> modes_;
   std::vector<Eigen::VectorXd> rivals_;  // Other modes that hold mass.
   std::vector<SamplerRun> particles_;    // Of the last run of tempering.

@@ -73,6 +73,7 @@ TEST(OwnModel, AMappingWarnsOnlyIfItConstrains) {
     ASSERT_EQ(marginals.size(), 2);
     EXPECT_TRUE(Holds(marginals[0].median, 1, 0.1));
     EXPECT_TRUE(Holds(marginals[1].lower, 7 - 1.959964, 0.25));
+    EXPECT_EQ(marginals[0].probability_positive.lower, 1);
     // No draw is negative, which does not prove that none can be.
     EXPECT_LT(marginals[1].probability_positive.value, 1);
     EXPECT_GT(marginals[1].probability_positive.lower, 0.99);

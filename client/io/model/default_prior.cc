@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -22,7 +23,7 @@ namespace {
 using Analysis = v1::AnalyzeModelResponse;
 
 constexpr double kWidening = 100;
-constexpr size_t kMostNamedParameters = 4;
+constexpr size_t kMostNamedParameters = 3;
 
 // Independent normal priors. A scale of 0 stands for a prior of the user's.
 struct NormalPriors {
@@ -156,44 +157,52 @@ struct Influence {
   bool is_refitted = true;  // Otherwise `free` is a normal approximation.
 };
 
-// With the digits that `unit` calls for, and at least three.
+// To three digits of `unit`.
 std::string ToPrecisionOf(double value, double unit) {
-  const double size = std::abs(value);
-  const double digits = std::max(2 + std::log10(size / unit),
-                                 std::min(1 + std::log10(size), 6.0));
-  return absl::StrFormat(
-      "%.*g", digits > 3 ? static_cast<int>(std::min(digits, 15.0)) : 3, value);
+  const double step = std::pow(10, std::floor(std::log10(unit)) - 2);
+  const double rounded = step * std::round(value / step);
+  return absl::StrFormat("%.12g", rounded == 0 ? 0.0 : rounded);  // Not -0.
 }
 
-std::string SentenceOn(const Influence& it) {
+// `estimate` says which kind Locate has found.
+std::string SentenceOn(const Influence& it, const std::string& estimate) {
   const auto text = [&](double value) {
-    return ToPrecisionOf(value, it.free.deviation);
+    return ToPrecisionOf(value, it.fitted.deviation);
   };
-  const char* about = it.is_refitted ? "" : "about ";
+  const auto width = [](double value) { return ToPrecisionOf(value, value); };
   if (it.IsMoved()) {
-    return absl::StrCat("The default prior moves ", it.name, " from ", about,
+    return absl::StrCat("The default prior moves the ", estimate, " of ",
+                        it.name, " from ", it.is_refitted ? "" : "about ",
                         text(it.free.value), " (standard error ",
-                        text(it.free.deviation), ") to ", text(it.fitted.value),
-                        ".");
+                        width(it.free.deviation), ") to ",
+                        text(it.fitted.value), ".");
   }
-  const std::string start = absl::StrCat("The data say less about ", it.name,
-                                         " than its default prior does: it is ",
-                                         text(it.fitted.value), " (sd ",
-                                         text(it.fitted.deviation), ")");
+  const std::string start = absl::StrCat(
+      "The data say less about ", it.name, " than its default prior does: its ",
+      estimate, " is ", text(it.fitted.value), " (sd ",
+      width(it.fitted.deviation), ")");
   if (!it.is_refitted) {
     return absl::StrCat(start, ", and the prior's sd is ", it.scale, ".");
   }
   return absl::StrCat(start, " with that prior, and ", text(it.free.value),
-                      " (sd ", text(it.free.deviation),
+                      " (sd ", width(it.free.deviation),
                       ") with a far wider one.");
+}
+
+// Whether the likelihood is flat, or rises for ever, in some direction.
+bool HasOpenDirection(const Analysis& analysis) {
+  return absl::c_any_of(analysis.warnings(), [](const v1::Warning& it) {
+    return it.code() == "SINGULAR_HESSIAN" || it.code() == "NO_OPTIMUM" ||
+           it.code() == "COLLINEAR_COLUMNS" || it.code() == "SEPARATION";
+  });
 }
 
 void WarnOf(std::vector<Influence> all, Analysis& analysis) {
   // The parameter whose default prior pulls hardest, as an example of the flag.
   const auto pull = [](const Influence& it) {
-    return it.scale == 0
-               ? -1
-               : std::hypot(it.free.value, it.free.deviation) / it.scale;
+    if (it.scale == 0) return -1.0;
+    return (it.IsMoved() || it.IsLoose() ? 1 : 0) +
+           std::abs(it.free.value) / it.scale;
   };
   const std::string culprit =
       std::max_element(all.begin(), all.end(),
@@ -208,9 +217,12 @@ void WarnOf(std::vector<Influence> all, Analysis& analysis) {
                    [&](const Influence& a, const Influence& b) {
                      return pull(a) > pull(b);
                    });
+  std::string estimate = "MAP";
+  if (!analysis.has_laplace())
+    estimate = analysis.posterior_mean().empty() ? "median" : "mean";
   std::vector<std::string> sentences;
   for (size_t k = 0; k < std::min(all.size(), kMostNamedParameters); ++k)
-    sentences.push_back(SentenceOn(all[k]));
+    sentences.push_back(SentenceOn(all[k], estimate));
   if (all.size() > kMostNamedParameters) {
     sentences.push_back(absl::StrCat("It matters for ",
                                      all.size() - kMostNamedParameters,
@@ -261,6 +273,10 @@ absl::StatusOr<Analysis> AnalyzeTableModel(const TableModel& model,
       free = Locate(*refit, j).value_or(free);
     } else if (scales[j] > 0) {
       free = WithoutPrior(fitted[j], scales[j]);
+      // Along a ridge, the priors of several parameters hold each of them to a
+      // fraction of its own prior's width.
+      if (HasOpenDirection(*analysis) && fitted[j].deviation > scales[j] / 4)
+        free.deviation = std::numeric_limits<double>::infinity();
     }
     influences.push_back({model.request.parameters(j), scales[j], fitted[j],
                           free, refit.has_value()});
