@@ -178,7 +178,7 @@ TEST(BayesFactor, RefusesBadInputByItsField) {
   EXPECT_TRUE(IsRefused(ComputeBayesFactors(one, one, {.radius = {-1}}),
                         "radius[0] is -1"));
   EXPECT_TRUE(IsRefused(ComputeBayesFactors(one, one, {.radius = {kInf}}),
-                        "radius[0] is inf"));
+                        "radius[0] is Infinity"));
   EXPECT_TRUE(IsRefused(ComputeBayesFactors(one, two, {.center = {1, 2, 3}}),
                         "center has 3 values"));
   EXPECT_TRUE(IsRefused(ComputeBayesFactors(one, two, {.coordinates = {2}}),
@@ -192,13 +192,14 @@ TEST(BayesFactor, RefusesBadInputByItsField) {
                 "max_evaluations"));
 }
 
-// Evenly spread quantiles of a law on the line, in a scrambled order.
+// One draw from each of 4000 equal parts of a law, in a scrambled order.
 Measure QuantileDraws(const std::function<double(double)>& quantile) {
   constexpr int64_t kRows = 4000;
+  HashedRandom random(1);
   Matrix rows{kRows, 1};
   for (int64_t i = 0; i < kRows; ++i) {
-    rows.values.push_back(
-        quantile((static_cast<double>(i * 1543 % kRows) + 0.5) / kRows));
+    rows.values.push_back(quantile(
+        (static_cast<double>(i * 1543 % kRows) + random.Uniform()) / kRows));
   }
   return DrawsFrom({DrawsKind::kIndependent}, std::move(rows)).value();
 }

@@ -21,6 +21,8 @@ namespace {
 // Of each integral, unless a tolerance is given. A factor is made of at most
 // four, and two normalisers.
 constexpr double kUsualToleranceOfIntegral = 4e-3;
+// Of a logarithm. Sampling that is so far off does not know its own error.
+constexpr double kMostErrorOfIntegrals = 0.5;
 
 absl::StatusOr<Measure> SimplestForm(const Measure& measure,
                                      const Context& context) {
@@ -51,6 +53,18 @@ absl::StatusOr<NullReading> ReadCoordinateLaw(const Measure& measure,
     if (scale > 0) error *= 1 + Square(distance / scale);
   }
   return ReadLaw(CoordinateLaw(measure, coordinate), null, error, work);
+}
+
+constexpr char kUntrustedIntegral[] =
+    "A few sampled points carry most of an integral, so it cannot be trusted. "
+    "If the model is hierarchical, try its non-centred form.";
+
+bool HasUntrustedNormaliser(const Measure& measure) {
+  const Context context;
+  Work work(context);
+  WarnOfPosteriors(measure, work);
+  return work.HasWarned("HEAVY_WEIGHTS") ||
+         NormaliserError(measure) > kMostErrorOfIntegrals;
 }
 
 absl::Status Absorb(Work& part, Work& whole) {
@@ -113,6 +127,8 @@ absl::StatusOr<NullReading> NullReader::Read(int64_t coordinate,
 
 absl::StatusOr<NullReading> NullReader::ReadByIntegrals(
     int64_t coordinate, const NullHypothesis& null, Work& work) const {
+  if (HasUntrustedNormaliser(measure_))
+    return NullReading::Unknown(kUntrustedIntegral);
   absl::StatusOr<NullReading> reading =
       ReadSampled(sampled_, coordinate, null, work);
   // A model that fails under one null still answers for the others. A refusal
@@ -123,10 +139,11 @@ absl::StatusOr<NullReading> NullReader::ReadByIntegrals(
         absl::StrCat("The model cannot be integrated under the null: ",
                      reading.status().message(), "."));
   }
-  if (reading.ok() && work.HasWarned("HEAVY_WEIGHTS")) {
-    return NullReading::Unknown(
-        "A few sampled points carry most of an integral, so it cannot be "
-        "trusted.");
+  if (!reading.ok() || reading->IsUnknown()) return reading;
+  if (work.HasWarned("HEAVY_WEIGHTS") ||
+      reading->weight.log_upper - reading->weight.log_lower >
+          2 * kMostErrorOfIntegrals) {
+    return NullReading::Unknown(kUntrustedIntegral);
   }
   return reading;
 }

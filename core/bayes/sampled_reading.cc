@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include "core/bayes/law_reading.h"
+#include "core/bayes/sheared_proposal.h"
 #include "core/exec/status_macros.h"
 #include "core/inference/fitted_sampler.h"
 #include "core/numerics/sobol.h"
@@ -26,6 +28,9 @@ constexpr double kNearerStepFromNull = 1e-9;
 constexpr double kMostChangeAtMode = 0.1;
 constexpr double kMostChangeOfIntegral = 2e-3;
 constexpr double kPointsOfProbe = 256;
+// A lighter part of an interval's integral keeps its first proposal.
+constexpr double kLogLeastShareOfRange = -6;
+constexpr double kCostToStartFit = 4000;
 
 constexpr char kNothingFound[] =
     "Sampling found no mass under one of the hypotheses. There may be none, "
@@ -71,6 +76,7 @@ class NullIntegrator {
     Integral integral;
     LOCALMASS_ASSIGN_OR_RETURN(integral.samplers,
                                FitSamplers(components, {}, seed_, work_));
+    LOCALMASS_RETURN_IF_ERROR(FitRanges(integral.samplers));
     LOCALMASS_ASSIGN_OR_RETURN(const std::vector<Scaled> totals,
                                Integrate(StrataOf(integral.samplers, work_),
                                          measure_.goal, ~seed_, work_));
@@ -81,6 +87,21 @@ class NullIntegrator {
     if (integral.log.value < kLogFloor / 10 && is_sampled)
       integral.log = {kLogZero, kInfinity};
     return integral;
+  }
+
+  // Improves the proposals of the parts of an interval's integral that matter.
+  absl::Status FitRanges(std::vector<FittedSampler>& samplers) {
+    const double least = LogTotal(samplers) + kLogLeastShareOfRange;
+    return work_.ForEach(
+        std::ssize(samplers), kCostToStartFit, [&](int64_t i) -> absl::Status {
+          const auto& blocks = samplers[i].density.component().likelihoods;
+          if (blocks.empty() || samplers[i].log_mass < least)
+            return absl::OkStatus();
+          const auto range = ranges_.find(blocks.back().likelihood);
+          if (range == ranges_.end()) return absl::OkStatus();
+          return AddShearedProposal(range->second, MixSeed(~seed_, i),
+                                    samplers[i], work_);
+        });
   }
 
   // Adds the part of a component in which the free coordinate lies between two
@@ -103,6 +124,8 @@ class NullIntegrator {
     if (!walls.empty()) {
       LOCALMASS_ASSIGN_OR_RETURN(
           auto indicator, Likelihood::Of(std::move(walls), dimension, work_));
+      ranges_[indicator] = {coordinate_, std::max(from, low),
+                            std::min(to, high)};
       component.likelihoods.push_back({0, std::move(indicator)});
     }
     list.push_back(std::move(component));
@@ -358,6 +381,8 @@ class NullIntegrator {
   NullHypothesis null_;
   Work& work_;
   uint64_t seed_;  // Of the latest integral.
+  // The range that each indicator from AddBetween keeps.
+  std::map<std::shared_ptr<const Likelihood>, CoordinateRange> ranges_;
 };
 
 }  // namespace

@@ -98,14 +98,35 @@ TEST(SampledBayesFactor, AgreesWithTheClosedFormOfACorrelatedRegression) {
   }
 }
 
+TEST(SampledBayesFactor, FollowsAnIntervalsEndsInManyDimensions) {
+  constexpr int64_t kColumns = 16;
+  const Matrix noise =
+      MeanFieldRows(Values(kColumns + 2), Values(kColumns + 2, 1), 60, 1);
+  Regression regression{.design = {noise.rows, kColumns}};
+  for (int64_t i = 0; i < noise.rows; ++i) {
+    const double* row = &noise.values[i * noise.columns];
+    for (int64_t j = 0; j < kColumns; ++j)
+      regression.design.values.push_back(row[j] + row[kColumns]);
+    regression.response.push_back(3 * (row[0] + row[kColumns]) +
+                                  row[kColumns + 1]);
+  }
+  // A factor of 1, which only sampling serves.
+  const Measure sampled = *Posterior(WidePrior(), {regression, PowerLog{}});
+  const auto exact =
+      OwnFactors(*Posterior(WidePrior(), {regression}), 1, {0, 1});
+  const auto found = OwnFactors(sampled, 1, {0, 1});
+  EXPECT_GT(exact[0].log_bayes_factor, 50);
+  EXPECT_LT(exact[1].log_bayes_factor, -10);
+  for (size_t j = 0; j < exact.size(); ++j)
+    EXPECT_TRUE(KeepsPromise(found[j], *exact[j].log_bayes_factor));
+}
+
 TEST(SampledBayesFactor, CountsAConstraintAsPartOfThePrior) {
   const Measure by_family =
       *Posterior(*Product({*HalfNormal({2}), WidePrior()}), {LogisticTrial()});
   const Measure by_wall =
       *Posterior(WidePrior(), {LogisticTrial(), Constraint{HalfSpace{{1, 0}}}});
-  const Measure by_inequality = *Posterior(
-      WidePrior(), {LogisticTrial(), Constraint{Inequality{"a", {"a", "b"}}}});
-  for (const Measure& posterior : {by_family, by_wall, by_inequality}) {
+  for (const Measure& posterior : {by_family, by_wall}) {
     const auto points = OwnFactors(posterior);
     EXPECT_TRUE(KeepsPromise(points[0], -2.452405));
     EXPECT_TRUE(KeepsPromise(points[1], 102.237807));
@@ -113,6 +134,11 @@ TEST(SampledBayesFactor, CountsAConstraintAsPartOfThePrior) {
   EXPECT_TRUE(KeepsPromise(OwnFactors(by_wall, 0.1, {0})[0], -3.271131));
   EXPECT_EQ(WarningCodesOf(*ComputeBayesFactors(WidePrior(), by_wall)),
             "PRIOR_DIFFERS");
+  // By mpmath, for a half-normal prior and one observation of 3.
+  const Measure by_inequality =
+      *Posterior(*Normal({}, {}), {Formula{"3 * a - a^2 / 2 - b^2", {"a", "b"}},
+                                   Constraint{Inequality{"a", {"a", "b"}}}});
+  EXPECT_TRUE(KeepsPromise(OwnFactors(by_inequality, 0, {0})[0], 2.579481));
 }
 
 TEST(SampledBayesFactor, TestsAMeanAndSaysWhyNotItsScale) {
@@ -142,6 +168,14 @@ TEST(SampledBayesFactor, GivesNoNumberWhereTheLimitIsNotOne) {
       ""));
   EXPECT_TRUE(HasOnlyReason(
       first(*Normal({0, 0}, {1}), {PowerLog{.power = -1.5}}), "power-log"));
+}
+
+TEST(SampledBayesFactor, GivesNoNumberFromANormaliserThatFailed) {
+  // The mass is infinite at (1, 1), which the null avoids.
+  const Measure posterior = *Posterior(
+      WidePrior(), {Formula{"-1.5 * log((a - 1)^2 + (b - 1)^2)", {"a", "b"}}},
+      {.max_evaluations = 10'000'000});
+  EXPECT_TRUE(HasOnlyReason(FirstFactor({}, posterior), "cannot be trusted"));
 }
 
 TEST(SampledBayesFactor, WarnsOfAFormulaThatMayBeAPrior) {
