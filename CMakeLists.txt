@@ -7,6 +7,7 @@ option(LOCALMASS_BUILD_PROGRAMS "Build localmass and localmass-server"
   ${PROJECT_IS_TOP_LEVEL})
 option(LOCALMASS_BUILD_BENCHMARKS "Build the benchmarks with the tests" ON)
 option(LOCALMASS_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
+option(LOCALMASS_THREAD_TESTS_ONLY "Build only the tests that start threads" OFF)
 option(LOCALMASS_CORE_ONLY "Build only the mathematics, which needs no gRPC" OFF)
 
 include(cmake/targets.cmake)

@@ -1,22 +1,28 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on the project's sources in the given Ninja build folders.
 
-A pass is remembered by the content of all that its object is made of, outside the
-checkout, so that a fresh clone checks only what has changed.
+The sources of one target are joined and checked together, since parsing their
+headers takes most of the time. A pass is remembered by the content of all that its
+object is made of, outside the checkout, so that a fresh clone checks only what has
+changed.
 """
 
+import argparse
 import functools
 import hashlib
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+SETTINGS = ROOT / ".clang-tidy"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 PASSES = CACHE / "localmass/clang-tidy"
 CLANG_TIDY = os.environ.get("CLANG_TIDY", "clang-tidy")
@@ -29,13 +35,28 @@ PRECOMPILED_FLAGS = re.compile(
 
 @dataclass
 class Unit:
-    source: Path
-    database: Path
-    fingerprint: str
+    sources: list[Path]
+    flags: list[str]
+    build: Path
+    inputs: list[Path]
+
+    def fingerprint(self) -> str:
+        words = [version(), *self.flags, *map(str, self.sources)]
+        words += sorted(map(digest, [SETTINGS, *self.inputs]))
+        text = "\n".join(words).replace(str(ROOT), "")
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    def each_source(self) -> list["Unit"]:
+        return [replace(self, sources=[source]) for source in self.sources]
 
 
 def output(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@functools.cache
+def version() -> str:
+    return output(CLANG_TIDY, "--version").splitlines()[0]
 
 
 @functools.cache
@@ -50,75 +71,101 @@ def includes(build: Path) -> dict[str, list[Path]]:
     for record in output("ninja", "-C", build, "-t", "deps").strip().split("\n\n"):
         heading, *paths = record.splitlines()
         found[heading.split(":")[0]] = [
-            build / path.strip() for path in paths if "cmake_pch" not in path
+            build / path.strip()
+            for path in paths
+            if "cmake_pch" not in path and "/Unity/" not in path
         ]
     return found
 
 
-def per_source(entry: dict[str, str]) -> list[dict[str, str]]:
-    """A command for each source alone, which must include all that it uses."""
-    file = Path(entry["file"])
-    sources = [str(file)]
-    if file.parent.name == "Unity":
-        sources = re.findall(r'^#include "(.+)"$', file.read_text(), re.MULTILINE)
-    command = PRECOMPILED_FLAGS.sub("", entry["command"])
-    return [
-        entry | {"file": source, "command": command.replace(str(file), source)}
-        for source in sources
-    ]
+def sources_of(file: Path) -> list[Path]:
+    if file.parent.name != "Unity":
+        return [file.resolve()]
+    names = re.findall(r'^#include "(.+)"$', file.read_text(), re.MULTILINE)
+    return [Path(name).resolve() for name in names]
 
 
 def units(build: Path) -> list[Unit]:
-    version = output(CLANG_TIDY, "--version").splitlines()[0]
     built = includes(build)
     found = []
-    compiled = json.loads((build / "compile_commands.json").read_text())
-    entries = [each for entry in compiled for each in per_source(entry)]
-    database = build / "clang-tidy"
-    database.mkdir(exist_ok=True)
-    (database / "compile_commands.json").write_text(json.dumps(entries))
-    for entry in entries:
-        source = Path(entry["file"]).resolve()
-        words = entry["command"].split()
-        inputs = built.get(words[words.index("-o") + 1])
-        if source.is_relative_to(build) or inputs is None:
-            continue  # Generated, or not part of this build.
-        settings = [folder / ".clang-tidy" for folder in source.parents]
-        inputs = inputs + [path for path in settings if path.exists()]
-        command = entry["command"].replace(str(ROOT), "")
-        text = "\n".join([version, command, *sorted(map(digest, inputs))])
-        found.append(Unit(source, database, hashlib.sha256(text.encode()).hexdigest()))
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(PRECOMPILED_FLAGS.sub("", entry["command"]))
+        end = words.index("-o")
+        sources = sources_of(Path(entry["file"]))
+        sources = [source for source in sources if not source.is_relative_to(build)]
+        if words[end + 1] in built:
+            found.append(Unit(sources, words[1:end], build, built[words[end + 1]]))
     return found
 
 
+def run_on(file: Path, unit: Unit) -> subprocess.CompletedProcess[str]:
+    command = [CLANG_TIDY, "--quiet", f"--config-file={SETTINGS}", str(file)]
+    return subprocess.run(
+        [*command, "--", *unit.flags], cwd=unit.build, capture_output=True, text=True
+    )
+
+
+def passes_joined(unit: Unit) -> bool:
+    """The sources are copied, not included: some checks see only the main file."""
+    with tempfile.NamedTemporaryFile(suffix=".cc") as joined:
+        joined.writelines(source.read_bytes() for source in unit.sources)
+        joined.flush()
+        return run_on(Path(joined.name), unit).returncode == 0
+
+
 def passes(unit: Unit) -> bool:
-    if (PASSES / unit.fingerprint).exists():
+    record = PASSES / unit.fingerprint()
+    if record.exists():
         return True
-    command = [CLANG_TIDY, "--quiet", "-p", str(unit.database), str(unit.source)]
-    run = subprocess.run(command, capture_output=True, text=True)
-    print(unit.source.relative_to(ROOT), flush=True)
-    if run.returncode:
-        print(run.stdout, run.stderr, flush=True)
-        return False
-    (PASSES / unit.fingerprint).touch()
-    return True
+    if len(unit.sources) == 1:
+        run = run_on(unit.sources[0], unit)
+        clean = run.returncode == 0
+        print(unit.sources[0].relative_to(ROOT), flush=True)
+        if not clean:
+            print(run.stdout, run.stderr, flush=True)
+    elif clean := passes_joined(unit):
+        first = unit.sources[0].relative_to(ROOT)
+        print(f"{first} and {len(unit.sources) - 1} more", flush=True)
+    else:
+        # Checking each source gives the findings their true places.
+        clean = [passes(each) for each in unit.each_source()].count(False) == 0
+    if clean:
+        record.touch()
+    return clean
 
 
 def main() -> None:
-    """Arguments are build folders, then optionally source folders to keep to."""
-    paths = [Path(argument).resolve() for argument in sys.argv[1:]]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "paths", nargs="+", type=Path, help="build folders, then any source folders"
+    )
+    parser.add_argument(
+        "--each",
+        action="store_true",
+        help="check each source alone, which also finds a missing #include",
+    )
+    arguments = parser.parse_args()
+    paths = [path.resolve() for path in arguments.paths]
     builds = [path for path in paths if (path / "build.ninja").exists()]
     folders = [path for path in paths if path not in builds] or [ROOT]
-    by_source: dict[Path, Unit] = {}
-    for build in builds:
-        for unit in units(build):
-            if any(map(unit.source.is_relative_to, folders)):
-                by_source.setdefault(unit.source, unit)
+
+    seen: set[Path] = set()
+    work: list[Unit] = []
+    for unit in (unit for build in builds for unit in units(build)):
+        unit.sources = [
+            source
+            for source in unit.sources
+            if source not in seen and any(map(source.is_relative_to, folders))
+        ]
+        seen.update(unit.sources)
+        if unit.sources:
+            work += unit.each_source() if arguments.each else [unit]
+
     PASSES.mkdir(parents=True, exist_ok=True)
     jobs = int(os.environ.get("JOBS", len(os.sched_getaffinity(0))))
     with ThreadPoolExecutor(jobs) as pool:
-        results = list(pool.map(passes, by_source.values()))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+        results = list(pool.map(passes, work))
+    print(f"clang-tidy: {sum(results)} of {len(results)} units are clean")
     sys.exit(0 if results and all(results) else 1)
 
 

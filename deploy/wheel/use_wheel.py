@@ -10,7 +10,7 @@ result = lm.audit("nuts.nc", "advi.nc")
 print(result)
 
 assert result.verdict == "lost"
-assert result.findings[0].label == "tau"
+assert sorted(result.findings.label) == ["mu", "tau"]
 
 command = ["localmass", "audit", "nuts.nc", "advi.nc"]
 printed = subprocess.run(command, capture_output=True, text=True, check=False).stdout

@@ -31,7 +31,7 @@ test('the example prints its verdict', () => {
   const script = fileURLToPath(new URL('audit.js', import.meta.url));
   assert.match(
       execFileSync(process.execPath, [script, address], {encoding: 'utf8'}),
-      /^VERDICT_LOST\ncoordinate 0: .*narrow/);
+      /^VERDICT_LOST\ncoordinate 0: lost tails/);
 });
 
 test('the verdict flips without keepCase', async () => {
