@@ -80,6 +80,15 @@ class EchoServer final : public v1::LocalMassService::Service {
     return Admit(context);
   }
 
+  grpc::Status ComputeBayesFactors(
+      grpc::ServerContext* context,
+      const v1::ComputeBayesFactorsRequest* request,
+      v1::ComputeBayesFactorsResponse* response) override {
+    for (const double radius : request->radius())
+      response->add_factors()->set_radius(radius);
+    return Admit(context);
+  }
+
   grpc::Status RunBatch(grpc::ServerContext* context,
                         const v1::RunBatchRequest* request,
                         v1::RunBatchResponse* response) override {
@@ -128,6 +137,16 @@ TEST_F(ClientTest, AModelKeepsItsMeasuresDimensionAndNames) {
   model.mutable_variables(1)->add_shape(1);
   EXPECT_EQ(client.AnalyzeModel(model)->method(), "2:");
   EXPECT_THAT(client.AnalyzeModel(Normal(0, 1)), IsRefused("a posterior"));
+}
+
+TEST_F(ClientTest, AsksForBayesFactorsAndRetriesThemToo) {
+  v1::ComputeBayesFactorsRequest request;
+  request.add_radius(0.25);
+  server.failures_left = 1;
+  EXPECT_EQ(
+      client.ComputeBayesFactors(request).value().factors().at(0).radius(),
+      0.25);
+  EXPECT_EQ(server.calls, 2);
 }
 
 TEST_F(ClientTest, RetriesABusyServerThreeTimes) {

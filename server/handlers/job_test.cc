@@ -97,6 +97,17 @@ TEST(Conversion, EveryKindReachesTheCoreWithItsParameters) {
        (std::atan(0.25) + std::atan(0.75)) / pi},
       {"uniform {lower: 0.5 upper: 3}", 0.2},
       {"gamma {shape: 2 rate: 3}", 1 - 4 * std::exp(-3)},
+      {"half_normal {scale: 2}", 2 * NormalCdf(0.5) - 1},
+      {"half_cauchy {scale: 2}", 2 * std::atan(0.5) / pi},
+      {"half_student_t {dof: 1 scale: 2}", 2 * std::atan(0.5) / pi},
+      {"exponential {rate: 3}", 1 - std::exp(-3)},
+      {"inverse_gamma {shape: 2 scale: 3}", 4 * std::exp(-3)},
+      {"log_uniform {lower: 0.5 upper: 8}", 0.25},
+      {"truncated {measure {uniform {lower: 0 upper: 9}} lower: 0.5 upper: 3}",
+       0.2},
+      {("independent {mixture {components {atom {}} components {atom "
+        "{location: 5}}}} dimension: 2"),
+       0.25},
       {"spike_and_slab {spike_weight: 0.3 slab {normal {loc: 0.5 scale: 2}}}",
        0.3 + 0.7 * normal},
       {"hard_concrete {logit: 0.3 scale: 4 temperature: 0.5 lower: -0.2 upper: "
@@ -379,6 +390,68 @@ TEST(Conversion, AnAuditKeepsItsOptionsAndNames) {
                 .audit_coordinates()
                 .SerializeAsString(),
             audit.SerializeAsString());
+}
+
+auto BayesFactorsFor(const std::string& text) {
+  return Serve<v1::ComputeBayesFactorsRequest, v1::ComputeBayesFactorsResponse>(
+      text, {});
+}
+
+TEST(Conversion, BayesFactorsKeepTheirNullsNamesAndReasons) {
+  const std::string request = R"(center: [0, 1, -1] radius: [0, 0, 0.5]
+      prior {half_normal {} dimension: 3 variables {name: "c"}
+             variables {name: "b"} variables {name: "d"}}
+      posterior {half_normal {scale: 0.25} dimension: 3 variables {name: "a"}
+                 variables {name: "b" labels: "beta"} variables {name: "c"}})";
+  const auto answer = BayesFactorsFor(request).value();
+  ASSERT_EQ(answer.factors_size(), 2);
+  const v1::BayesFactor& found = answer.factors(0);
+  EXPECT_EQ(found.coordinate(), 1);
+  EXPECT_EQ(found.name(), "b");
+  EXPECT_EQ(found.label(), "beta");
+  EXPECT_EQ(found.center(), 1);
+  EXPECT_NEAR(found.log_bayes_factor(), 7.5 - std::log(4), 1e-12);
+  EXPECT_LT(found.log_lower(), found.log_upper());
+  EXPECT_EQ(found.evidence(), v1::EVIDENCE_EXTREME_AGAINST_NULL);
+  const v1::BayesFactor& withheld = answer.factors(1);
+  EXPECT_EQ(withheld.radius(), 0.5);
+  EXPECT_FALSE(withheld.has_log_bayes_factor());
+  EXPECT_EQ(withheld.evidence(), v1::EVIDENCE_UNDETERMINED);
+  EXPECT_THAT(withheld.reason(), testing::HasSubstr("no mass at the null"));
+  EXPECT_THAT(answer.prior_only(), testing::ElementsAre("d"));
+  EXPECT_THAT(answer.posterior_only(), testing::ElementsAre("a"));
+  EXPECT_EQ(Batch(Item("compute_bayes_factors {" + request + "}"))
+                .value()
+                .results(0)
+                .compute_bayes_factors()
+                .SerializeAsString(),
+            answer.SerializeAsString());
+  EXPECT_THAT(BayesFactorsFor("posterior {normal {}}"),
+              IsRefused("prior is missing"));
+  EXPECT_THAT(BayesFactorsFor("prior {normal {}}"),
+              IsRefused("posterior is missing"));
+}
+
+TEST(Conversion, BayesFactorsOfAMarginalStillIntegrateTheModel) {
+  // The posterior of b is N(10, 1).
+  const std::string model = R"(posterior {prior {normal {scale: 2}} factors {
+      formula {log_likelihood: "10 * b - 3 * b^2 / 8 - a^2"
+               parameters: ["a", "b"]}}})";
+  const auto selected = [&](const std::string& coordinate) {
+    return BayesFactorsFor(
+        "posterior {variables {name: 'slope'} marginal "
+        "{coordinates: " +
+        coordinate + " measure {" + model + "}}}");
+  };
+  const auto answer = selected("1").value();
+  ASSERT_EQ(answer.factors_size(), 1);
+  EXPECT_EQ(answer.factors(0).coordinate(), 0);
+  EXPECT_EQ(answer.factors(0).name(), "slope");
+  EXPECT_NEAR(answer.factors(0).log_bayes_factor(), 50 - std::log(2), 0.02);
+  EXPECT_EQ(BayesFactorsFor("posterior {" + model + "}")->factors(1).name(),
+            "b");
+  EXPECT_THAT(selected("2"),
+              IsRefused("posterior.marginal.coordinates[0] is 2"));
 }
 
 TEST(Conversion, CoordinateMassesKeepTheirBallsAndGroups) {

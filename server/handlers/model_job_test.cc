@@ -204,6 +204,21 @@ TEST(ModelJob, MapsAStartThatIsMatchedByNameAndReturnsCorrectedDraws) {
   EXPECT_EQ(draws.values().at(1), 2 * draws.values().at(0));
 }
 
+TEST(ModelJob, GivesBayesFactorsBySlicesAndForTransformedValuesByDraws) {
+  const v1::Result result = AskOfModel(R"(compute_bayes_factors {
+      center: [1000, 2] prior {log_normal {scale: 3}}
+      posterior {log_density {
+        model: 7 dimension: 1
+        mapping {parameters: 1 transformed_parameters: 1}}}})")
+                                .value();
+  const auto& factors = result.compute_bayes_factors().factors();
+  ASSERT_EQ(factors.size(), 2);
+  EXPECT_NEAR(factors[0].log_bayes_factor(),
+              std::pow(std::log(1000), 2) * 4 / 9 - std::log(3), 0.02);
+  EXPECT_NEAR(factors[1].log_bayes_factor(),
+              -std::pow(std::log(2), 2) / 18 - std::log(3), 0.15);
+}
+
 TEST(ModelMessages, CarryABlockThereAndBack) {
   const std::vector<double> points = {1, 2};
   std::vector<double> log_densities(1);

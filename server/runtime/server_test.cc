@@ -100,6 +100,14 @@ TEST_F(ServerTest, AnswersEveryMethod) {
                  v1::AuditCoordinatesResponse())
                 .verdict(),
             v1::VERDICT_LOST);
+  EXPECT_EQ(send(kBayesFactors,
+                 FromText<v1::ComputeBayesFactorsRequest>(
+                     "prior {normal {}} posterior {normal {loc: 5}}"),
+                 v1::ComputeBayesFactorsResponse())
+                .factors()
+                .at(0)
+                .evidence(),
+            v1::EVIDENCE_EXTREME_AGAINST_NULL);
   EXPECT_NEAR(
       send(kModel, FromText<v1::AnalyzeModelRequest>(R"(laplace_only: true
                      model {prior {normal {}} factors {formula {

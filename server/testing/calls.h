@@ -27,6 +27,8 @@ inline constexpr char kReKl[] =
     "/localmass.v1.LocalMassService/ComputeReKlBounds";
 inline constexpr char kAudit[] =
     "/localmass.v1.LocalMassService/AuditCoordinates";
+inline constexpr char kBayesFactors[] =
+    "/localmass.v1.LocalMassService/ComputeBayesFactors";
 inline constexpr char kModel[] = "/localmass.v1.LocalMassService/AnalyzeModel";
 inline constexpr char kBatch[] = "/localmass.v1.LocalMassService/RunBatch";
 

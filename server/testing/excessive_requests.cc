@@ -56,6 +56,9 @@ std::vector<ExcessiveRequest> ExcessiveRequests() {
       {"coordinate_masses", "max-response-size", kCoordinateMasses,
        Text<v1::ComputeCoordinateMassesRequest>(
            "radii: 1 measure {normal {} dimension: 50000000}")},
+      {"bayes_factors", "max-response-size", kBayesFactors,
+       Text<v1::ComputeBayesFactorsRequest>(
+           "prior {normal {}} posterior {normal {} dimension: 1000000}")},
       {"many_findings", "max-response-size", kAudit,
        audit(wide_pair + "max_findings: 2000000000")},
       {"long_names", "max-response-size", kAudit,

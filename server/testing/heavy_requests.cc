@@ -127,6 +127,13 @@ std::vector<HeavyRequest> HeavyRequests(int radii) {
       {"audit in full", kAudit,
        audit("normal {}", Scaled("normal", 10'000),
              "radius: 0.1 every_coordinate: true")},
+      {"Bayes factors of weights", kBayesFactors,
+       BytesOf<v1::ComputeBayesFactorsRequest>(
+           "prior {horseshoe {}} posterior {" + Scaled("normal", 100'000) +
+           "}")},
+      {"Bayes factors of draws", kBayesFactors,
+       BytesOf<v1::ComputeBayesFactorsRequest>(
+           "prior {laplace {}} posterior {" + Draws(100'000, 2) + "}")},
       {"batch", kBatch,
        Repeated(WireField(1, WireField(1, mass(Scaled("normal", 50)))),
                 100'000 / radii)},
