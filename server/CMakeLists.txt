@@ -4,7 +4,7 @@ find_package(gRPC CONFIG REQUIRED)
 # Each layer may use only those that it links.
 localmass_library(server_convert
   SOURCES
-    convert/audit_response.cc convert/bayes_factor.cc convert/comparison.cc
+    convert/audit_response.cc convert/bayes_factor.cc convert/bayes_factor_prior.cc convert/comparison.cc
     convert/factor.cc convert/family_message.cc convert/loss.cc
     convert/measure.cc convert/model.cc convert/request.cc convert/response.cc
     convert/user_model.cc convert/variables.cc

@@ -61,6 +61,21 @@ TEST_F(BayesFactorCommand, TakesASavedFitsOwnPrior) {
               1e-6);
 }
 
+TEST_F(BayesFactorCommand, NamesTheOwnPrior) {
+  const std::string posterior = R"(posterior {
+      prior {normal {loc: 0 scale: [2, 3]}}
+      factors {formula {log_likelihood: "-a^2 - b^2" parameters: ["a", "b"]}}})";
+  const auto printed = [&](const char* flag) {
+    return Localmass({"bayes-factor", posterior, flag}).out;
+  };
+  EXPECT_THAT(printed("--at=0"),
+              HasSubstr("\nThe model's own prior is a ~ normal(0, 2); b ~ "
+                        "normal(0, 3). Each factor depends on the prior's"));
+  EXPECT_THAT(printed("--select=b"), HasSubstr("prior is b ~ normal(0, 3)."));
+  EXPECT_THAT(printed("--derive=gap = a - b"),
+              HasSubstr("prior is normal(0, [2, 3])."));
+}
+
 TEST_F(BayesFactorCommand, KeepsConstraintsInTheDerivedPrior) {
   // The data are flat, so that the factor is 1. Without the constraint, the
   // prior's odds would be 0.52 where they are 2.15.
@@ -106,13 +121,18 @@ TEST_F(BayesFactorCommand, NotesThatOnePriorServesSeveralVariables) {
 TEST_F(BayesFactorCommand, NotesThatDrawsComeFromAnApproximation) {
   std::string rows = "lp__,x\n";
   for (int i = 0; i < 200; ++i) absl::StrAppend(&rows, "0,", std::sin(i), "\n");
-  const auto notes = [&](const std::string& method) {
-    return Localmass({"bayes-factor", "normal()",
+  const auto printed = [&](const std::string& method, const char* flag) {
+    return Localmass({"bayes-factor", "normal()", flag,
                       Write("run.csv", "# method = " + method + "\n" + rows)})
-        .err;
+        .out;
   };
-  EXPECT_THAT(notes("laplace"), HasSubstr("from an approximation"));
-  EXPECT_EQ(notes("sample"), "");
+  for (const char* flag : {"--select=x", "--derive=y = 2 * x"}) {
+    EXPECT_THAT(printed("laplace", flag),
+                AllOf(HasSubstr("APPROXIMATE_DRAWS"),
+                      HasSubstr("\nThe draws seem to come from an approx")));
+    EXPECT_THAT(printed("sample", flag),
+                AllOf(HasSubstr("BF10"), testing::Not(HasSubstr("approx"))));
+  }
 }
 
 TEST_F(BayesFactorCommand, SaysWhatItLacks) {

@@ -43,20 +43,6 @@ void NoteSwappedPrior(const Options& options, std::ostream& notes) {
   }
 }
 
-// On the eight schools, ADVI's draws give over 69 where the factor is 0.63.
-void NoteApproximation(const v1::Measure& posterior, std::ostream& notes) {
-  const v1::Draws& draws = posterior.has_derived()
-                               ? posterior.derived().measure().draws()
-                               : posterior.draws();
-  if (draws.kind() != v1::Draws::KIND_INDEPENDENT &&
-      draws.kind() != v1::Draws::KIND_RESAMPLED)
-    return;
-  notes << report::NoteLines(
-      {("If these draws come from an approximation, such as ADVI, Laplace or "
-        "Pathfinder, the factors can be wrong by orders of magnitude, and the "
-        "intervals do not show it. Use MCMC draws or the model.")});
-}
-
 }  // namespace
 
 v1::Measure OwnPrior(const v1::Measure& posterior) {
@@ -81,7 +67,6 @@ void NoteDoubtfulInputs(const Options& options, const v1::Measure& prior,
                         const v1::Measure& posterior, std::ostream& notes) {
   NoteSharedPrior(prior, posterior, notes);
   NoteSwappedPrior(options, notes);
-  NoteApproximation(posterior, notes);
 }
 
 }  // namespace localmass::cli

@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "client/report/ball_text.h"
 #include "client/report/number_text.h"
 #include "client/report/report.h"
@@ -248,6 +249,18 @@ std::string OfBounds(const FactorsResponse& response, bool of_posterior) {
           : "For the number, pass the prior itself in place of its draws.");
 }
 
+const char* OpeningDoubt(const FactorsResponse& response) {
+  if (Warns(response.warnings(), "PRIOR_DIFFERS")) {
+    return "The posterior does not seem to come from this prior, so do not "
+           "rely on what follows. ";
+  }
+  if (Warns(response.warnings(), "APPROXIMATE_DRAWS")) {
+    return "The draws seem to come from an approximation, so what follows may "
+           "be far from true of the model. ";
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string Name(const v1::BayesFactor& factor) {
@@ -287,8 +300,11 @@ std::vector<std::string> Notes(const FactorsResponse& response) {
       "BF10 above 1 favours the alternative, and below 1 the null.",
       ("The interval shows the error of the computation; from draws, it is a "
        "95% interval. "
-       "Its end nearer to 1 sets the grade."),
-      "Method: " + response.method()};
+       "Its end nearer to 1 sets the grade.")};
+  // A second line names the model's own prior.
+  const std::string method = "Method: " + response.method();
+  for (const absl::string_view line : absl::StrSplit(method, '\n'))
+    notes.emplace_back(line);
 
   // Many parameters may have one reason, and each may have its own.
   constexpr size_t kMostReasons = 10;
@@ -327,10 +343,7 @@ std::vector<std::string> Notes(const FactorsResponse& response) {
 
 std::string Conclusion(const FactorsResponse& response) {
   if (response.factors().empty()) return "No parameter was tested.";
-  return absl::StrCat(Warns(response.warnings(), "PRIOR_DIFFERS")
-                          ? "The posterior does not seem to come from this "
-                            "prior, so do not rely on what follows. "
-                          : "",
+  return absl::StrCat(OpeningDoubt(response),
                       response.factors_size() == 1
                           ? OfOneFactor(response.factors(0))
                           : OfSeveralFactors(response),

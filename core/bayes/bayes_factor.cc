@@ -39,9 +39,11 @@ absl::Status CheckNulls(const BayesFactorOptions& options, int64_t dimension) {
 // Tests the parameters of one call.
 class NullTester {
  public:
-  NullTester(NullReader prior, NullReader posterior, Work& work)
+  NullTester(NullReader prior, NullReader posterior, bool knows_own_prior,
+             Work& work)
       : prior_(std::move(prior)),
         posterior_(std::move(posterior)),
+        knows_own_prior_(knows_own_prior),
         work_(work) {}
 
   // The given prior should be one of these.
@@ -78,7 +80,7 @@ class NullTester {
         const bool supports_differ,
         SupportsDiffer(prior, posterior, posterior_.measure(),
                        parameter.in_posterior, null.center, work_));
-    if (supports_differ) {
+    if (supports_differ && !knows_own_prior_) {
       work_.Warn("PRIOR_DIFFERS",
                  "The prior and the posterior have different supports, so the "
                  "ratio may be no Bayes factor. Give the prior that the model "
@@ -146,6 +148,8 @@ class NullTester {
   NullReader prior_;
   NullReader posterior_;
   std::deque<OwnPrior> own_priors_;
+  // If so, the priors are compared, and only the data can narrow the support.
+  bool knows_own_prior_;
   Work& work_;
 };
 
@@ -185,7 +189,8 @@ absl::StatusOr<BayesFactors> ComputeBayesFactors(
   };
   LOCALMASS_ASSIGN_OR_RETURN(NullReader of_given,
                              read_prior(prior ? *prior : own_priors[0]));
-  NullTester tester(std::move(of_given), std::move(of_posterior), work);
+  NullTester tester(std::move(of_given), std::move(of_posterior),
+                    !own_priors.empty(), work);
   const bool is_in_order =
       std::ranges::all_of(pairing.parameters, [&](const TestedParameter& it) {
         return !prior || prior->dimension() == 1 ||

@@ -97,7 +97,7 @@ TEST(BayesFactor, SaysWhyThereIsNoNumber) {
       HasOnlyReason(FirstFactor(normal, spiked), "posterior has an atom"));
   EXPECT_TRUE(HasOnlyReason(FirstFactor(*Horseshoe({}, {}), normal), "pole"));
   EXPECT_TRUE(HasOnlyReason(FirstFactor(*Gamma({2}, {1}), half),
-                            "prior's mass vanishes faster"));
+                            "grows without bound"));
   EXPECT_TRUE(HasOnlyReason(FirstFactor(half, normal), "did not come from"));
   EXPECT_TRUE(HasOnlyReason(FirstFactor(normal, half), "same bounds"));
   EXPECT_TRUE(HasOnlyReason(FirstFactor(normal, stepped), "jumps"));
@@ -167,6 +167,20 @@ TEST(BayesFactor, WarnsOfAPriorThatThePosteriorDidNotComeFrom) {
   EXPECT_EQ(codes(NormalAt(-1, 1), Observed(NormalAt(1, 1), 3)),
             "PRIOR_DIFFERS");
   EXPECT_EQ(codes(*HalfNormal({1}), NormalAt(1, 1)), "PRIOR_DIFFERS");
+  EXPECT_EQ(codes(NormalAt(0, 1), *HalfNormal({0.2})), "PRIOR_DIFFERS");
+  EXPECT_EQ(codes(*HalfNormal({1}), *HalfNormal({0.2})), "");
+}
+
+TEST(BayesFactor, BlamesAPoleOnlyWhereThePosteriorLacksIt) {
+  for (const double shape : {0.5, 1.0, 2.0}) {
+    EXPECT_TRUE(HasOnlyReason(
+        FirstFactor(*Gamma({shape}, {1}), *Gamma({shape + 2}, {1})),
+        "the likelihood is 0 there"));
+  }
+  EXPECT_TRUE(HasOnlyReason(FirstFactor(*Gamma({0.5}, {1}), *HalfNormal({1})),
+                            "misses the prior's pole"));
+  EXPECT_TRUE(HasOnlyReason(FirstFactor(*HalfNormal({1}), *Gamma({0.5}, {1})),
+                            "grows without bound"));
 }
 
 TEST(BayesFactor, RefusesBadInputByItsField) {

@@ -159,8 +159,8 @@ absl::StatusOr<bool> SupportsDiffer(const NullReading& prior,
   if (!posterior.law) return false;
   LOCALMASS_ASSIGN_OR_RETURN(const bool is_wider,
                              HasMassOutside(*posterior.law, *prior.law, work));
-  // Data may narrow a support, but a model's bounds are its prior's.
-  if (is_wider || !As<ModelNode>(whole)) return is_wider;
+  // Data may narrow a support too, but far less often than a forgotten bound.
+  if (is_wider) return true;
   return HasMassOutside(*prior.law, *posterior.law, work);
 }
 

@@ -65,13 +65,20 @@ const char* MismatchOfSide(const LocalScale& prior,
     return "The prior has mass next to the null where the posterior has none. "
            "If the parameter is bounded, give the prior the same bounds.";
   }
-  return order > 0
-             ? "Near the null the posterior's mass vanishes faster than the "
-               "prior's, as when an approximation misses the prior's pole. "
-               "Their ratio has no finite limit; test an interval instead."
-             : "Near the null the prior's mass vanishes faster than the "
-               "posterior's. Their ratio has no finite limit; test an "
-               "interval instead.";
+  if (order < 0) {
+    return "The posterior's density over the prior's grows without bound at "
+           "the null. Either the likelihood does too, or the posterior did "
+           "not come from this prior. Test an interval instead.";
+  }
+  const LocalScale regular = LocalScale::Power(1, 0);
+  if (CompareScales(posterior, regular) == 0) {
+    return "Near the null the posterior's mass vanishes faster than the "
+           "prior's, as when an approximation misses the prior's pole. "
+           "Their ratio has no finite limit; test an interval instead.";
+  }
+  return "The posterior's density over the prior's tends to 0 at the null. If "
+         "the posterior came from this prior, the likelihood is 0 there, and "
+         "the data rule that point out. For a finite factor, test an interval.";
 }
 
 LimitOfSides CompareSides(const NullReading& prior,

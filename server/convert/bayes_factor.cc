@@ -2,10 +2,13 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "core/exec/field_error.h"
 #include "core/exec/status_macros.h"
+#include "server/convert/bayes_factor_prior.h"
 #include "server/convert/measure.h"
 #include "server/convert/request.h"
 #include "server/convert/response.h"
@@ -60,6 +63,53 @@ absl::StatusOr<core::Measure> PosteriorToTest(
   return ToCore(marginal.measure(), inner.Field("measure"), context);
 }
 
+// The measure that a marginal, a derived quantity or the like is taken from.
+const v1::Measure& SourceOfTested(const v1::Measure& law) {
+  if (law.has_marginal()) return SourceOfTested(law.marginal().measure());
+  if (law.has_derived()) return SourceOfTested(law.derived().measure());
+  if (law.has_contrast()) return SourceOfTested(law.contrast().measure());
+  return law.has_pooled() ? SourceOfTested(law.pooled()) : law;
+}
+
+// On the eight schools, ADVI's draws give over 69 where the factor is 0.63.
+// Readers set these kinds only for an approximation's output.
+void WarnOfApproximateDraws(const v1::Measure& posterior,
+                            core::BayesFactors& answer) {
+  const v1::Draws::Kind kind = SourceOfTested(posterior).draws().kind();
+  if (kind != v1::Draws::KIND_INDEPENDENT && kind != v1::Draws::KIND_RESAMPLED)
+    return;
+  answer.warnings.push_back(
+      {"APPROXIMATE_DRAWS",
+       ("The posterior's draws are marked as independent or resampled, as "
+        "those of ADVI, Laplace and Pathfinder are. An approximation's factors "
+        "can be wrong by orders of magnitude, and the intervals do not show "
+        "it. Use MCMC draws or the model.")});
+}
+
+// A saved model's prior may be a default that its user never chose.
+void NameOwnPrior(const v1::ComputeBayesFactorsRequest& request,
+                  int64_t dimension, const std::vector<int64_t>& selected,
+                  core::BayesFactors& answer) {
+  const v1::Measure& source = SourceOfTested(request.posterior());
+  if (!source.has_posterior()) return;
+  std::vector<NamedCoordinate> tested;
+  if (!request.has_prior()) {
+    for (const core::BayesFactor& row : answer.factors) {
+      const std::string& name = row.label.empty() ? row.name : row.label;
+      tested.push_back(
+          {name.empty() ? absl::StrCat("[", row.coordinate, "]") : name,
+           selected.empty() ? row.coordinate : selected[row.coordinate]});
+    }
+  } else if (!request.prior().has_derived()) {
+    return;
+  }
+  absl::StrAppend(
+      &answer.method, "\nThe model's own prior is ",
+      PriorInWords(source.posterior(), dimension, tested),
+      ". Each factor depends on the prior's width: a wider one favours the "
+      "null. If this prior is only a default, choose one and fit again.");
+}
+
 }  // namespace
 
 absl::StatusOr<core::BayesFactors> BayesFactorsOf(
@@ -84,6 +134,9 @@ absl::StatusOr<core::BayesFactors> BayesFactorsOf(
   auto factors = core::ComputeBayesFactors(prior, posterior, options, context);
   if (absl::StartsWith(core::FieldOf(factors.status()), "coordinates"))
     return core::Within("posterior.marginal", factors.status());
+  if (!factors.ok()) return factors;
+  WarnOfApproximateDraws(request.posterior(), *factors);
+  NameOwnPrior(request, posterior.dimension(), options.coordinates, *factors);
   return factors;
 }
 

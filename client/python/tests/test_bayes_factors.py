@@ -1,6 +1,7 @@
 """Bayes factors, held to the closed forms of normal laws."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -93,3 +94,41 @@ def test_a_users_model_alone_and_in_a_batch(client):
 def test_a_posterior_without_a_prior_is_refused():
     with pytest.raises(lm.Error, match="prior"):
         lm.bayes_factor(lm.normal(1, 1))
+
+
+def test_only_an_approximations_draws_are_doubted(client):
+    exact = np.random.default_rng(1).normal(0.1, 0.1, 2000)
+    assert lm.bayes_factor(PRIOR, exact).warnings == []
+    advi = {"x": exact, "log_p__": -(exact**2), "log_g__": -(exact**2)}
+    for call in (lm.bayes_factor, client.bayes_factors):
+        for draws in (pd.DataFrame(advi), lm.draws(exact, kind="resampled")):
+            with pytest.warns(lm.ServiceWarning, match="ADVI"):
+                found = call(PRIOR, draws)
+            assert [each.code for each in found.warnings] == ["APPROXIMATE_DRAWS"]
+            assert "\nThe draws seem to come from an approximation" in str(found)
+
+
+def test_an_earlier_fit_serves_as_a_prior():
+    model = {"formula": "normal_lpdf(y, mu, 1)"}
+    first = lm.fit({"y": [0.8, 1.4, 0.1, 2.3]}, prior=PRIOR, **model)
+    for prior in (first, {"mu": first}):
+        second = lm.fit({"y": [0.9, -0.5, 2.1]}, prior=prior, **model)
+        assert_allclose(second.posterior_mean, 7.1 / 7.25, atol=0.01)
+    assert "mu ~ an earlier posterior" in str(lm.bayes_factor(second))
+    assert lm.marginal(first, "mu").marginal.measure.HasField("posterior")
+
+
+@pytest.mark.parametrize(
+    ("prior", "text"),
+    [
+        (stats.t(3, 0, 2.5), "student_t(3, 0, 2.5)"),
+        ("truncated(normal(scale=2), upper=5)",) * 2,
+        ("mixture([1, 3], normal(0, 1), cauchy())",) * 2,
+    ],
+)
+def test_priors_are_printed_in_the_short_form(prior, text):
+    prior = lm.read(prior) if isinstance(prior, str) else prior
+    data = {"y": [0.8, 1.4, 0.1, 2.3]}
+    fit = lm.fit(data, formula="normal_lpdf(y, mu, 1)", prior=prior)
+    assert text in str(fit)
+    assert f"own prior is mu ~ {text}." in str(lm.bayes_factor(fit, select="mu"))

@@ -68,6 +68,17 @@ def test_the_index_and_the_density_ratio_at_the_boundary() -> None:
     assert found["logDensityRatio"]["value"] == pytest.approx(expected, abs=0.06)
 
 
+def test_the_bayes_factor_at_the_boundary() -> None:
+    found = answer("bayes-factor", "half_cauchy(5)", MODEL, "--select=tau")
+    (row,) = found["factors"]
+    # The prior's density at 0 over the posterior's, which quadrature gives.
+    expected = 2 / (5 * math.pi) / (exact.tau_below(1e-6) / 1e-6)
+    assert expected == pytest.approx(0.627, abs=5e-4)
+    assert row["logBayesFactor"] == pytest.approx(math.log(expected), abs=0.06)
+    assert (row["name"], row["evidence"]) == ("tau", "EVIDENCE_WEAK")
+    assert "PRIOR_DIFFERS" not in str(found)
+
+
 @pytest.mark.parametrize("selection", [(), ("--select", "tau")])
 def test_a_run_that_misses_the_neck_has_lost_tau(selection: tuple[str, ...]) -> None:
     done = run("audit", MODEL, "stuck.csv", "--gate", "--report=a.html", *selection)

@@ -10,6 +10,7 @@ import numpy as np
 from localmass._families import normal
 from localmass._gaussians import gaussian, low_rank
 from localmass._message_sources import large_sources
+from localmass._models import ModelAnalysis, posterior_of
 from localmass._named_laws import named_laws
 from localmass._parameters import NAMELESS_TENSOR
 from localmass._read import is_stan_program, read
@@ -34,7 +35,7 @@ def is_dict_of_laws(data: Any) -> bool:
         isinstance(data, Mapping)
         and not isinstance(data, UserModel)
         and any(
-            isinstance(each, Measure | str) or is_of_scipy(each)
+            isinstance(each, Measure | ModelAnalysis | str) or is_of_scipy(each)
             for each in data.values()
         )
     )
@@ -51,7 +52,7 @@ def _law(name: str, value: Any) -> Measure:
 
 
 def as_known(measure: Any, variables: Sequence[Variable] = ()) -> Any:
-    """The measure of a distribution, a path or a dict. Anything else passes through.
+    """The measure of a distribution, a path, a fit or a dict; else the argument.
 
     In a dict of laws, one on the line stretches to its namesake in `variables`.
     """
@@ -59,6 +60,8 @@ def as_known(measure: Any, variables: Sequence[Variable] = ()) -> Any:
         if is_stan_program(os.fspath(measure)):
             raise TypeError("give the Stan program to localmass.from_stan first")
         return read(measure)
+    if isinstance(measure, ModelAnalysis):
+        return posterior_of(measure)
     if is_of_scipy(measure):
         return from_scipy(measure)
     if is_dict_of_laws(measure):

@@ -18,7 +18,6 @@ from localmass._client import MeasureLike, Norm
 from localmass._coordinate_masses import CoordinateMasses
 from localmass._distributions import is_dict_of_laws
 from localmass._given import Names, given
-from localmass._layout import Layout
 from localmass._learning import LearningCoefficient
 from localmass._models import ModelAnalysis
 from localmass._named_laws import laws_of
@@ -214,9 +213,6 @@ def bayes_factor(
     """
     if posterior is None:
         prior, posterior = None, prior
-    if prior is None and select is not None:
-        posterior = given(posterior)
-        prior = _own_prior(posterior.message())
     after = given(posterior, select)
     if select is not None and is_dict_of_laws(prior):
         prior = laws_of(after.variables, prior)
@@ -232,18 +228,6 @@ def bayes_factor(
             seed=seed,
             timeout=timeout,
         )
-
-
-def _own_prior(model: Measure) -> Measure | None:
-    """A selection from a posterior no longer holds its prior, so that is taken out."""
-    if not model.HasField("posterior"):
-        return None
-    prior = Measure()
-    prior.CopyFrom(model.posterior.prior)
-    del prior.variables[:]
-    prior.variables.extend(model.variables)
-    prior.dimension = Layout(model.variables).size
-    return prior
 
 
 def fit(

@@ -11,8 +11,7 @@ from localmass._distributions import as_known
 from localmass._draws import view_with_notes
 from localmass._from_stan import from_stan
 from localmass._marginals import marginal
-from localmass._measures import with_variables
-from localmass._models import ModelAnalysis
+from localmass._models import ModelAnalysis, posterior_of
 from localmass._read import is_stan_program, read_with_notes
 from localmass._scipy import is_of_scipy, scipy_title
 from localmass._sources import LargeMeasure
@@ -51,7 +50,7 @@ def given(data: Any, select: Names = None) -> Given:
     if isinstance(data, Given):
         return _selected(data, select)
     if isinstance(data, ModelAnalysis):
-        data = _posterior_of(data)
+        data = posterior_of(data)
     known: Any
     notes: Sequence[str] = ()
     if isinstance(data, str | os.PathLike):
@@ -77,14 +76,6 @@ def _selected(whole: Given, select: Names) -> Given:
     if select is None or not whole.variables:
         return whole
     return Given(marginal(whole.value, select), whole.title, whole.notes)
-
-
-def _posterior_of(fit: ModelAnalysis) -> Measure:
-    if fit.posterior is None:
-        raise TypeError("this fit does not hold its model; give the model itself")
-    if fit.posterior.variables or not fit.parameters:
-        return fit.posterior
-    return with_variables(fit.posterior, dict.fromkeys(fit.parameters, ()))
 
 
 def _names_files(text: str) -> bool:

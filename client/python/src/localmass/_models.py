@@ -145,6 +145,17 @@ _VECTORS = (
 )
 
 
+def posterior_of(fit: ModelAnalysis) -> Measure:
+    """The measure that a fit stands for, with its parameters' names."""
+    if fit.posterior is None:
+        raise TypeError("this fit does not hold its model; give the model itself")
+    if fit.posterior.variables or not fit.parameters:
+        return fit.posterior
+    named = Measure(variables=[Variable(name=name) for name in fit.parameters])
+    named.MergeFrom(fit.posterior)
+    return named
+
+
 def model_request(posterior: AnyMeasure) -> AnalyzeModelRequest:
     if isinstance(posterior, UserModel):
         return AnalyzeModelRequest(model=Posterior(prior=message_of(posterior)))

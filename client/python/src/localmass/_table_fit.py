@@ -17,6 +17,7 @@ from localmass._distributions import as_known
 from localmass._models import ModelAnalysis, model_analysis, model_request
 from localmass._results import Error
 from localmass._sample import ReadWarning
+from localmass._short_form import short_form
 from localmass._user_model import message_of
 from localmass._warn import warn
 from localmass.v1.measure_pb2 import Measure
@@ -108,10 +109,14 @@ def _prior_text(law: Any, file: Path) -> str:
             f"a prior is {type(law).__name__}; give a measure, a SciPy distribution, "
             'or text such as "normal(0, 1)"'
         )
-    text = text_format.MessageToString(measure, as_one_line=True)
-    if len(text) <= _LONGEST_ARGUMENT:
+    text = short_form(measure) or text_format.MessageToString(measure, as_one_line=True)
+    if isinstance(
+        law, ModelAnalysis
+    ):  # The report shows the file's name, not its data.
+        file = file.with_stem(file.stem.replace("prior", "earlier_fit"))
+    elif len(text) <= _LONGEST_ARGUMENT:
         return text
-    file.write_text(text, encoding="utf-8")
+    file.write_text(text_format.MessageToString(measure), encoding="utf-8")
     return str(file)
 
 
