@@ -141,7 +141,9 @@ TEST_F(FitTest, BlamesOnlyThePriorsThatTheUserDidNotChoose) {
   EXPECT_THAT(warning("y\n499\n501\n499\n501\n499\n501\n",
                       {"--formula=normal_lpdf(y, m, s)",
                        "--prior=s=half_cauchy(scale=2)"}),
-              AllOf(HasSubstr("MAP of m from 500 "), HasSubstr("--prior 'm=")));
+              AllOf(HasSubstr("MAP of m from 500 "), HasSubstr("--prior 'm="),
+                    HasSubstr("other parameters move the MAP of s"),
+                    Not(HasSubstr("prior moves the MAP of s"))));
   // Separation and collinear columns leave the estimates to the prior.
   EXPECT_THAT(warning("x,y\n-2,0\n-1,0\n1,1\n2,1\n",
                       {"--response=y", "--family=logistic"}),
@@ -157,6 +159,26 @@ TEST_F(FitTest, WarnsOfTheDefaultPriorsAlongARidge) {
       "y\n1\n2\n3\n", {"--formula=normal_lpdf(y, a * b, 1)", "--no-temper"}));
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("say less about a than"),
                                  HasSubstr("say less about b than")));
+}
+
+TEST_F(FitTest, WarnsWhereAnEstimatedNoiseScaleNarrowsTheIntervals) {
+  const auto warns = HasSubstr("NOISE_TAKEN_AS_KNOWN");
+  const auto output = [&](const std::string& table, Arguments flags) {
+    flags.insert(flags.end(), {"--response=y", "--family=gaussian"});
+    return Localmass(Fit(table, flags)).out;
+  };
+  // Student's t with 5 degrees of freedom has the quantile 2.571.
+  EXPECT_THAT(output(kLargeEffect, {}),
+              AllOf(warns, HasSubstr(" 31% wider"), HasSubstr("Bayes factor"),
+                    HasSubstr("--formula 'normal_lpdf(y, intercept, sigma)' "
+                              "--prior 'intercept=normal(0, 590)' "
+                              "--prior 'sigma=log_normal(3.5, 3)'")));
+  EXPECT_THAT(output(kLargeEffect, {"--noise-scale=30"}), Not(warns));
+  // The widening is 5.1% with 25 degrees of freedom, and 4.9% with 26.
+  std::string table = "y\n";
+  for (int row = 0; row < 26; ++row) table += row % 2 == 0 ? "1\n" : "2\n";
+  EXPECT_THAT(output(table, {}), warns);
+  EXPECT_THAT(output(table + "1\n", {}), Not(warns));
 }
 
 TEST_F(FitTest, TakesPredictorsByName) {

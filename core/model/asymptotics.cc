@@ -1,5 +1,6 @@
 #include "core/model/asymptotics.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -57,13 +58,24 @@ absl::StatusOr<std::optional<double>> TraceRatioError(
 
 Estimate Exactly(double value) { return {value, value, value}; }
 
-void WarnIfMisspecified(const Asymptotics& found, double d, Work& work) {
+// The estimate fits its own rows too well, which lowers nu by about d / n. Its
+// standard error shrinks with it, so the test is of log nu, whose error is at
+// least that of the log of a normal sample's variance.
+bool IsTooLow(double nu, double error, double d, double n) {
+  if (n <= d) return false;
+  const double ratio = d * (n - d) / (n * nu);
+  const double error_of_log = std::max(std::sqrt(2 / (n - d)), error / nu);
+  // With few degrees of freedom, that log has a long lower tail.
+  return ratio > 1.25 && std::log(ratio) > (3 + 1.5 / (n - d)) * error_of_log;
+}
+
+void WarnIfMisspecified(const Asymptotics& found, double d, double n,
+                        Work& work) {
   const double nu = found.trace_ratio;
   const std::optional<double> error = found.trace_ratio_standard_error;
-  if (!error || std::abs(nu - d) < 4 * *error ||
-      (nu < 1.25 * d && d < 1.25 * nu)) {
-    return;
-  }
+  if (!error) return;
+  const bool is_too_high = nu - d >= 4 * *error && nu >= 1.25 * d;
+  if (!is_too_high && !IsTooLow(nu, *error, d, n)) return;
   work.Warn(
       "MISSPECIFIED",
       absl::StrFormat(
@@ -115,7 +127,7 @@ absl::StatusOr<Asymptotics> Expand(const Observations& observations,
   LOCALMASS_ASSIGN_OR_RETURN(found.trace_ratio_standard_error,
                              TraceRatioError(observations, optimum, hessian,
                                              outer_products, drift, work));
-  WarnIfMisspecified(found, d, work);
+  WarnIfMisspecified(found, d, n, work);
   return found;
 }
 

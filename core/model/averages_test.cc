@@ -192,6 +192,32 @@ TEST(Averages, LeaveOutAMeanThatDoesNotExist) {
   EXPECT_TRUE(found.losses);
 }
 
+TEST(Averages, GiveMomentsOnlyWhereTheTailAllowsAVariance) {
+  // From two rows, the posterior is inverse_gamma(shape + 1, 0.926).
+  const auto with_shape = [](double shape) {
+    return *AnalyzeModel(
+        *InverseGamma({shape}, {0.001}),
+        {OverValues("normal_lpdf(y, 0, sqrt(w))", {"w"}, {1.3, -0.4})});
+  };
+  const Regression separated{Regression::kLogistic,
+                             {6, 1, {-2, -1, -0.5, 0.5, 1, 2}},
+                             {0, 0, 0, 1, 1, 1}};
+  // Here the likelihood stays level only in a cone that holds no axis.
+  const Regression oblique{
+      Regression::kLogistic, {4, 2, {1, 1, 1, 2, 1, 4, 1, 5}}, {0, 0, 1, 1}};
+  for (const ModelAnalysis& found :
+       {with_shape(0.001), with_shape(1),
+        *AnalyzeModel(*Cauchy({0}, {2.5}), {separated}),
+        *AnalyzeModel(*Cauchy({0}, {2.5}), {oblique})}) {
+    EXPECT_TRUE(Warns(found, "HEAVY_TAILS"));
+    EXPECT_FALSE(found.posterior_mean);
+    EXPECT_TRUE(found.posterior_standard_deviation.empty());
+  }
+  const ModelAnalysis light = with_shape(4);
+  ASSERT_TRUE(light.posterior_mean);
+  EXPECT_NEAR(light.posterior_mean->point[0], 0.926 / 4, 1e-3);
+}
+
 TEST(Averages, DoNotBoundCrossValidationWhereOneRowDecidesAParameter) {
   Chance chance;
   Regression data = Simulated(Regression::kGaussian, {0.3, 1}, 20, chance);

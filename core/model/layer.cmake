@@ -1,6 +1,6 @@
 localmass_core_layer(model
   SOURCES asymptotics.cc bridge.cc exact_marginals.cc gaussian_averages.cc
-          ladder.cc laplace.cc maxima.cc model.cc observations.cc plug_in.cc
+          ladder.cc laplace.cc maxima.cc model.cc observations.cc plug_in.cc power_tails.cc
           regularity.cc row_sums.cc sampled_averages.cc sampled_marginals.cc
           second_opinion.cc tempered_posterior.cc unbounded_likelihood.cc
           user_analysis.cc user_modes.cc user_sample.cc

@@ -16,6 +16,7 @@
 #include "core/model/laplace.h"
 #include "core/model/marginals.h"
 #include "core/model/plug_in.h"
+#include "core/model/power_tails.h"
 #include "core/model/regularity.h"
 #include "core/model/second_opinion.h"
 #include "core/model/unbounded_likelihood.h"
@@ -140,6 +141,7 @@ class Analyst {
       result_.method = "no search for modes";
       Take(std::move(only));
     }
+    LOCALMASS_RETURN_IF_ERROR(DropMomentsOfPowerTails());
     ReportIntegrals();
     LOCALMASS_RETURN_IF_ERROR(AddPlugInLosses());
     return std::move(result_);
@@ -277,6 +279,35 @@ class Analyst {
       result_.regular.reset();
       result_.asymptotics.reset();
     }
+  }
+
+  absl::Status DropMomentsOfPowerTails() {
+    Averages& averages = integrals_.averages;
+    std::vector<Component> dense = components_;
+    std::erase_if(dense, std::not_fn(&Component::HasDensity));
+    if (averages.mean.empty() || averages.marginals.empty() || dense.empty() ||
+        HasOneMode(definition_)) {
+      return absl::OkStatus();
+    }
+    const LogPosterior posterior(definition_.prior.dimension(),
+                                 std::move(dense), {definition_.likelihood});
+    LOCALMASS_ASSIGN_OR_RETURN(
+        const std::vector<size_t> heavy,
+        CoordinatesWithoutVariance(
+            posterior, result_.laplace ? map_->point : averages.mean,
+            averages.marginals, work_));
+    if (heavy.empty()) return absl::OkStatus();
+    work_.Warn(
+        "HEAVY_TAILS",
+        absl::StrCat("The posterior's density falls so slowly in ",
+                     names_.List(heavy),
+                     " that the variance appears infinite. The posterior "
+                     "mean may not exist, and is left out; use the "
+                     "median and the credible interval."));
+    averages.mean.clear();
+    averages.mean_error.clear();
+    averages.standard_deviation.clear();
+    return absl::OkStatus();
   }
 
   void ReportIntegrals() {
@@ -421,6 +452,9 @@ absl::StatusOr<ModelAnalysis> Analyze(const Measure& prior,
   LOCALMASS_RETURN_IF_ERROR(NormalisePosteriors(prior, work.context()));
   LOCALMASS_RETURN_IF_ERROR(CheckProperness(definition, work));
   WarnOfPosteriors(prior, work);
+  // A mixture on the line is stretched to all coordinates only by now.
+  if (const auto shared = SharedComponentWarning(definition.prior))
+    work.Warn(shared->code, shared->message);
   const absl::StatusOr<std::vector<Component>> components =
       PriorComponents(definition, work);
   // Tempering does not need them, and so serves a prior that has too many.

@@ -163,6 +163,36 @@ TEST(Model, TraceRatioShowsTheWrongNoise) {
               4 * *found.asymptotics->trace_ratio_standard_error);
 }
 
+TEST(Model, TraceRatioSeldomBlamesACorrectModel) {
+  Chance chance;
+  const auto alarms = [&](int64_t rows, double noise_scale) {
+    int count = 0;
+    for (int set = 0; set < 100; ++set) {
+      Regression data =
+          Simulated(Regression::kGaussian, {0.3, 1}, rows, chance);
+      data.noise_scale = noise_scale;
+      if (Warns(*AnalyzeModel(Wide(), {data}), "MISSPECIFIED")) ++count;
+    }
+    return count;
+  };
+  for (const int64_t rows : {3, 6, 12, 30})
+    EXPECT_LE(alarms(rows, 1), 7) << rows;
+  EXPECT_GE(alarms(6, 10), 95);
+  EXPECT_GE(alarms(30, 3), 95);
+}
+
+TEST(Model, WarnsOfAMixtureThatAllParametersShare) {
+  Chance chance;
+  const Measure prior =
+      *Mixture({1, 1}, {*Normal({0}, {0.1}), *Normal({0}, {1})});
+  for (const Values& weights : {Values{1}, Values{1, 1}}) {
+    const Regression data =
+        Simulated(Regression::kGaussian, weights, 9, chance);
+    EXPECT_EQ(Warns(*AnalyzeModel(prior, {data}), "SHARED_COMPONENT"),
+              weights.size() > 1);
+  }
+}
+
 TEST(Model, TraceRatiosErrorIsItsSpreadOverDataSets) {
   Chance chance;
   constexpr int kSets = 150;

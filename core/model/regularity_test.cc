@@ -88,6 +88,21 @@ TEST(Regularity, AMixtureHasNoMaximumUnlessItsScaleIsBoundedBelow) {
   EXPECT_EQ(with_scale(*Uniform({0.2}, {5})).regular, true);
 }
 
+TEST(Regularity, ALikelihoodThatRisesTowardsAFarMaximumIsBounded) {
+  for (const char* text :
+       {"normal_lpdf(y, m, s)", "student_t_lpdf(y, 30, m, s)"}) {
+    for (const double level : {170.0, 500.0}) {
+      Values y;
+      for (int row = 0; row < 20; ++row) y.push_back(level + row - 9.5);
+      const ModelAnalysis found =
+          Analyze(*Product({*Normal({level}, {50}), *LogNormal({2}, {1})}),
+                  {OverValues(text, {"m", "s"}, y)});
+      ASSERT_EQ(found.regular, true) << text << " at " << level;
+      EXPECT_NEAR(found.maximum_likelihood->point[0], level, 1e-6);
+    }
+  }
+}
+
 // The outcome is the side of a plane. `ties` rows on it have both outcomes.
 Regression Separated(int64_t columns, int ties, Chance& chance) {
   Values normal(columns);

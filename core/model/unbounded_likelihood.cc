@@ -51,11 +51,19 @@ bool KeepsRising(const Stages& logs) {
          logs[2] > logs[1] + kLeastRise;
 }
 
-// The trials in which the first row's own likelihood keeps rising, which is
-// quick to find out for all of them at once.
+// A likelihood also rises where the stages only bring a parameter nearer to its
+// estimate. Then the rise slows, or the row's density stays an ordinary one.
+bool IsSpike(const Stages& logs, double ordinary) {
+  return KeepsRising(logs) && logs[2] - logs[1] > 0.9 * (logs[1] - logs[0]) &&
+         logs[2] > ordinary + 2 * kLeastRise;
+}
+
+// The trials in which the first row's own likelihood is a spike, which is quick
+// to find out for all of them at once.
 std::vector<const Trial*> RisingInFirstRow(const Expression& formula,
                                            const std::vector<Trial>& trials,
-                                           size_t scale, const Stages& stages) {
+                                           size_t scale, const Stages& stages,
+                                           double ordinary) {
   const size_t d = trials[0].point.size();
   const size_t count = trials.size() * stages.size();
   Values coordinates(d * count);
@@ -73,7 +81,7 @@ std::vector<const Trial*> RisingInFirstRow(const Expression& formula,
   for (size_t t = 0; t < trials.size(); ++t) {
     Stages own;
     std::copy_n(&logs[t * own.size()], own.size(), own.begin());
-    if (trials[t].location != scale && KeepsRising(own))
+    if (trials[t].location != scale && IsSpike(own, ordinary))
       rising.push_back(&trials[t]);
   }
   return rising;
@@ -95,13 +103,17 @@ absl::StatusOr<bool> WarnIfUnbounded(
     return !component.HasDensity();
   });
   const LogPosterior prior_density(local_maximum.size(), std::move(dense), {});
+  const Values origin(local_maximum.size());
+  double ordinary = 0;
+  expression.RowValues({origin, local_maximum.data(), 1}, 0, 1, &ordinary);
+  ordinary = std::max(0.0, ordinary);
   for (size_t scale = 0; scale < local_maximum.size(); ++scale) {
     for (const Stages& stages : kNarrowings) {
       LOCALMASS_RETURN_IF_ERROR(
           work.Spend(formula.CostOfRow() *
                      static_cast<double>(trials.size() * stages.size())));
       for (const Trial* trial :
-           RisingInFirstRow(expression, trials, scale, stages)) {
+           RisingInFirstRow(expression, trials, scale, stages, ordinary)) {
         Values point = trial->point;
         Stages values;
         for (size_t k = 0; k < stages.size(); ++k) {

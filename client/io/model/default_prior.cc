@@ -171,11 +171,12 @@ std::string SentenceOn(const Influence& it, const std::string& estimate) {
   };
   const auto width = [](double value) { return ToPrecisionOf(value, value); };
   if (it.IsMoved()) {
-    return absl::StrCat("The default prior moves the ", estimate, " of ",
-                        it.name, " from ", it.is_refitted ? "" : "about ",
-                        text(it.free.value), " (standard error ",
-                        width(it.free.deviation), ") to ",
-                        text(it.fitted.value), ".");
+    return absl::StrCat(
+        it.scale > 0 ? "The default prior moves the "
+                     : "The default priors of other parameters move the ",
+        estimate, " of ", it.name, " from ", it.is_refitted ? "" : "about ",
+        text(it.free.value), " (standard error ", width(it.free.deviation),
+        ") to ", text(it.fitted.value), ".");
   }
   const std::string start = absl::StrCat(
       "The data say less about ", it.name, " than its default prior does: its ",
@@ -241,8 +242,11 @@ void WarnOf(std::vector<Influence> all, Analysis& analysis) {
 absl::StatusOr<Analysis> AnalyzeTableModel(const TableModel& model,
                                            Analyze analyze) {
   absl::StatusOr<Analysis> analysis = analyze(model.request);
+  if (!analysis.ok()) return analysis;
+  for (const v1::Warning& warning : model.warnings)
+    *analysis->add_warnings() = warning;
   const std::vector<double>& scales = model.default_scales;
-  if (!analysis.ok() || scales.empty()) return analysis;
+  if (scales.empty()) return analysis;
   const auto d = static_cast<int>(scales.size());
   std::vector<Located> fitted;
   for (int j = 0; j < d; ++j) {

@@ -11,10 +11,11 @@ namespace localmass::io {
 using Analyze = absl::FunctionRef<absl::StatusOr<v1::AnalyzeModelResponse>(
     const v1::AnalyzeModelRequest&)>;
 
-// The model's analysis. It has the warning DEFAULT_PRIOR_MATTERS where a prior
-// that the user did not choose moves an estimate by more than its standard
-// error, or says more of a parameter than the data do. To find that out, it may
-// call `analyze` a second time, for the MAP under far wider priors.
+// The model's analysis, with the model's own warnings. It has
+// DEFAULT_PRIOR_MATTERS where a prior that the user did not choose moves an
+// estimate by more than its standard error, or says more of a parameter than
+// the data do. To find that out, it may call `analyze` a second time, for the
+// MAP under far wider priors.
 absl::StatusOr<v1::AnalyzeModelResponse> AnalyzeTableModel(
     const TableModel& model, Analyze analyze);
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/io/model/estimated_noise.h"
 #include "client/io/model/likelihood.h"
 #include "client/io/model/prior.h"
 #include "client/io/model/scales.h"
@@ -40,6 +41,7 @@ class Builder {
                 *model_.request.mutable_model()->add_factors());
     if (!status.ok() || options_.family != RegressionFamily::kGaussian)
       return status;
+    columns_ = table->names();
     return SetNoiseScale();
   }
 
@@ -66,7 +68,14 @@ class Builder {
     return absl::OkStatus();
   }
 
-  TableModel Finish() && { return std::move(model_); }
+  TableModel Finish() && {
+    if (residuals_) {
+      if (auto warning =
+              EstimatedNoiseWarning(*residuals_, model_, options_, columns_))
+        model_.warnings.push_back(*std::move(warning));
+    }
+    return std::move(model_);
+  }
 
  private:
   const v1::Regression& regression() const {
@@ -92,25 +101,31 @@ class Builder {
   }
 
   absl::Status SetNoiseScale() {
-    const absl::StatusOr<double> scale = options_.noise_scale
-                                             ? *options_.noise_scale
-                                             : ResidualScale(regression());
-    if (!scale.ok()) return scale.status();
+    double scale = options_.noise_scale.value_or(0);
+    if (!options_.noise_scale) {
+      const absl::StatusOr<Residuals> residuals = ResidualsOf(regression());
+      if (!residuals.ok()) return residuals.status();
+      residuals_ = *residuals;
+      scale = residuals->scale;
+    }
     model_.request.mutable_model()
         ->mutable_factors(0)
         ->mutable_regression()
-        ->set_noise_scale(*scale);
+        ->set_noise_scale(scale);
     Describe("Noise scale",
-             absl::StrCat(*scale, options_.noise_scale
-                                      ? ""
-                                      : " (from least squares, and taken as "
-                                        "known; --noise-scale sets another)"));
+             absl::StrCat(scale, options_.noise_scale
+                                     ? ""
+                                     : " (from least squares, and taken as "
+                                       "known; --noise-scale sets another)"));
     return absl::OkStatus();
   }
 
   TableModelOptions options_;
   TableLikelihood likelihood_;
   TableModel model_;
+  // Of a Gaussian regression.
+  std::vector<std::string> columns_;
+  std::optional<Residuals> residuals_;  // If they give the noise scale.
 };
 
 }  // namespace

@@ -26,6 +26,8 @@ struct TableModel {
   // For each parameter, the scale of its default prior, or 0 if the user chose
   // its prior. Empty if the user chose them all.
   std::vector<double> default_scales;
+  // What the service cannot know to warn of.
+  std::vector<v1::Warning> warnings;
 };
 
 absl::StatusOr<TableModel> MakeModel(const TableText& data,

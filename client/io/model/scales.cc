@@ -34,7 +34,7 @@ double OrOne(double scale) { return scale > 0 ? scale : 1; }
 
 }  // namespace
 
-absl::StatusOr<double> ResidualScale(const v1::Regression& regression) {
+absl::StatusOr<Residuals> ResidualsOf(const v1::Regression& regression) {
   // So that the rank does not depend on the columns' units.
   Eigen::MatrixXd design = DesignOf(regression);
   for (auto column : design.colwise()) column /= OrOne(RootMeanSquare(column));
@@ -45,7 +45,8 @@ absl::StatusOr<double> ResidualScale(const v1::Regression& regression) {
   const Eigen::Index freedom = design.rows() - qr.rank();
   const double scale = freedom > 0 ? RootMeanSquare(rotated.tail(freedom)) : 0;
   constexpr double kRounding = 1e-14;
-  if (scale > kRounding * RootMeanSquare(response)) return scale;
+  if (scale > kRounding * RootMeanSquare(response))
+    return Residuals{scale, freedom};
   return absl::InvalidArgumentError(
       "least squares fits every row exactly, which leaves the noise unknown; "
       "give --noise-scale");
