@@ -193,11 +193,13 @@ TEST(Averages, LeaveOutAMeanThatDoesNotExist) {
 }
 
 TEST(Averages, GiveMomentsOnlyWhereTheTailAllowsAVariance) {
+  const Context rough{.relative_tolerance = 0.03};
   // From two rows, the posterior is inverse_gamma(shape + 1, 0.926).
-  const auto with_shape = [](double shape) {
+  const auto with_shape = [&](double shape) {
     return *AnalyzeModel(
         *InverseGamma({shape}, {0.001}),
-        {OverValues("normal_lpdf(y, 0, sqrt(w))", {"w"}, {1.3, -0.4})});
+        {OverValues("normal_lpdf(y, 0, sqrt(w))", {"w"}, {1.3, -0.4})},
+        {.temper = false}, rough);
   };
   const Regression separated{Regression::kLogistic,
                              {6, 1, {-2, -1, -0.5, 0.5, 1, 2}},
@@ -207,8 +209,8 @@ TEST(Averages, GiveMomentsOnlyWhereTheTailAllowsAVariance) {
       Regression::kLogistic, {4, 2, {1, 1, 1, 2, 1, 4, 1, 5}}, {0, 0, 1, 1}};
   for (const ModelAnalysis& found :
        {with_shape(0.001), with_shape(1),
-        *AnalyzeModel(*Cauchy({0}, {2.5}), {separated}),
-        *AnalyzeModel(*Cauchy({0}, {2.5}), {oblique})}) {
+        *AnalyzeModel(*Cauchy({0}, {2.5}), {separated}, {}, rough),
+        *AnalyzeModel(*Cauchy({0}, {2.5}), {oblique}, {}, rough)}) {
     EXPECT_TRUE(Warns(found, "HEAVY_TAILS"));
     EXPECT_FALSE(found.posterior_mean);
     EXPECT_TRUE(found.posterior_standard_deviation.empty());
