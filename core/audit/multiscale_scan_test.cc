@@ -128,8 +128,9 @@ TEST_F(ScanTest, TheDrawsThatItAsksForSettleTheVerdict) {
 
 // The ratio in the worst region that counts is about 2.1.
 TEST_F(ScanTest, ARatioJustPastTheFactorDiffers) {
-  const Finding finding =
-      FirstOfScan(Chains({}), Of([](const double* z) { return z[0] + 0.35; }));
+  // Both draw from one generator, and compilers order arguments differently.
+  const Measure shifted = Of([](const double* z) { return z[0] + 0.35; });
+  const Finding finding = FirstOfScan(Chains({}), shifted);
   EXPECT_EQ(finding.verdict, Verdict::kInconclusive);
   EXPECT_TRUE(finding.differs);
   EXPECT_GT(finding.draws_needed.value(), 4000);

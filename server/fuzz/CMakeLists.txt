@@ -4,7 +4,7 @@ add_custom_command(OUTPUT ${seeds}/stamp
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/encode-seeds $<TARGET_FILE:protobuf::protoc>
     ${PROJECT_SOURCE_DIR}/proto ${seeds} < ${CMAKE_CURRENT_SOURCE_DIR}/seeds.txt
   DEPENDS encode-seeds seeds.txt)
-add_custom_target(request_seeds DEPENDS ${seeds}/stamp)
+add_custom_target(request_seeds ALL DEPENDS ${seeds}/stamp)
 add_dependencies(fuzzers request_seeds)
 
 localmass_fuzzer(request

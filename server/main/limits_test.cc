@@ -6,6 +6,7 @@
 #include <future>
 #include <string>
 
+#include "absl/base/config.h"
 #include "server/testing/crowd.h"
 #include "server/testing/excessive_requests.h"
 #include "server/testing/heavy_requests.h"
@@ -17,7 +18,7 @@ namespace localmass::server {
 namespace {
 
 // AddressSanitizer reserves terabytes, and holds on to what is freed.
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
 constexpr bool kMemoryIsMeasurable = false;
 #else
 constexpr bool kMemoryIsMeasurable = true;
