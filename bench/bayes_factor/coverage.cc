@@ -115,7 +115,7 @@ struct CoverageCell {
 
   // The share that held, and the median of the more frequent kind of answer.
   std::string Text() const {
-    const std::string share = absl::StrFormat("%.1f%%", 100 * ShareHeld());
+    std::string share = absl::StrFormat("%.1f%%", 100 * ShareHeld());
     if (half_widths.size() > slacks.size())
       return absl::StrFormat("%s, ±%.2f", share, MedianOf(half_widths));
     if (slacks.empty()) return share;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "client/io/measure_argument.h"
 #include "client/testing/matchers.h"
 
@@ -102,7 +103,8 @@ TEST(ShortForm, NamesThePlaceAndTheCause) {
 
 TEST(ShortForm, LimitsItsDepth) {
   std::string text = "atom()";
-  for (int depth = 2; depth <= 32; ++depth) text = "pooled(" + text + ")";
+  for (int depth = 2; depth <= 32; ++depth)
+    text = absl::StrCat("pooled(", text, ")");
   EXPECT_EQ(ParseMeasure(text).status(), absl::OkStatus());
   EXPECT_THAT(ParseMeasure("pooled(" + text + ")"),
               IsRefused("nested more than 32 deep"));

@@ -125,7 +125,7 @@ std::vector<std::string> NamesWhere(const FactorsResponse& response,
 }
 
 std::string NullCell(const v1::BayesFactor& factor) {
-  const std::string center = Rounded(factor.center(), kNullDigits);
+  std::string center = Rounded(factor.center(), kNullDigits);
   if (factor.radius() == 0) return center;
   return absl::StrCat(center, " +/- ", Rounded(factor.radius(), kNullDigits));
 }

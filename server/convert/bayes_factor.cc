@@ -64,18 +64,18 @@ absl::StatusOr<core::Measure> PosteriorToTest(
 }
 
 // The measure that a marginal, a derived quantity or the like is taken from.
-const v1::Measure& SourceOfTested(const v1::Measure& law) {
+const v1::Measure* SourceOfTested(const v1::Measure& law) {
   if (law.has_marginal()) return SourceOfTested(law.marginal().measure());
   if (law.has_derived()) return SourceOfTested(law.derived().measure());
   if (law.has_contrast()) return SourceOfTested(law.contrast().measure());
-  return law.has_pooled() ? SourceOfTested(law.pooled()) : law;
+  return law.has_pooled() ? SourceOfTested(law.pooled()) : &law;
 }
 
 // On the eight schools, ADVI's draws give over 69 where the factor is 0.63.
 // Readers set these kinds only for an approximation's output.
 void WarnOfApproximateDraws(const v1::Measure& posterior,
                             core::BayesFactors& answer) {
-  const v1::Draws::Kind kind = SourceOfTested(posterior).draws().kind();
+  const v1::Draws::Kind kind = SourceOfTested(posterior)->draws().kind();
   if (kind != v1::Draws::KIND_INDEPENDENT && kind != v1::Draws::KIND_RESAMPLED)
     return;
   answer.warnings.push_back(
@@ -90,7 +90,7 @@ void WarnOfApproximateDraws(const v1::Measure& posterior,
 void NameOwnPrior(const v1::ComputeBayesFactorsRequest& request,
                   int64_t dimension, const std::vector<int64_t>& selected,
                   core::BayesFactors& answer) {
-  const v1::Measure& source = SourceOfTested(request.posterior());
+  const v1::Measure& source = *SourceOfTested(request.posterior());
   if (!source.has_posterior()) return;
   std::vector<NamedCoordinate> tested;
   if (!request.has_prior()) {
