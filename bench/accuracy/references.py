@@ -27,6 +27,11 @@ TOPICS: dict[str, tuple[Callable[[Random, int], Iterator[Case]], int]] = {
 }
 
 
+def is_past_limit(case: Case) -> bool:
+    """The service refuses a log mass below -1e299, as docs/methods.md states."""
+    return any(-math.inf < log < -1e299 for log in case.get("logs", ()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
@@ -43,9 +48,12 @@ def main() -> None:
             # A stream for each case, so that a longer sweep extends a shorter one.
             random = Random(f"{arguments.seed} {topic} {number}")
             try:
-                cases.append({"topic": topic} | next(generate(random, 1)))
+                case = {"topic": topic} | next(generate(random, 1))
             except (ArithmeticError, NoConvergence):
                 dropped += 1
+                continue
+            if not is_past_limit(case):
+                cases.append(case)
     json.dump({"seed": arguments.seed, "dropped": dropped, "cases": cases}, sys.stdout)
 
 

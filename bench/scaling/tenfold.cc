@@ -118,7 +118,8 @@ struct Cost {
 Cost CostOf(const Request& request) {
   Cost least;
   double spent = 0;
-  for (int round = 0; round < 5 && spent < 1.5; ++round) {
+  // A virtual machine's first use of a page is slow, so one round is too few.
+  for (int round = 0; round < 5 && (round < 2 || spent < 1.5); ++round) {
     const server::ServerProcess server(
         {.flags = {"--threads=1", "--max-request-size=1GiB",
                    "--max-memory=10GiB", "--max-coordinates=100000000"}});

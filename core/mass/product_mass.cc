@@ -25,6 +25,8 @@ constexpr double kCostOfNode = 8;
 // The profiles reach this far below the least radius, in its logarithm.
 constexpr double kDepth = 18;
 constexpr int kPanelsOfFirstCell = 36;
+// The largest change of the log tilt across a cell that its quadrature follows.
+constexpr double kMostTiltOfCell = 1;
 
 // Gauss's three-point rule on (0, 1).
 constexpr std::array<std::pair<double, double>, 3> kRule = {
@@ -122,7 +124,11 @@ class Ball {
       const double allowed =
           tolerance.value_or(1e-6 * std::max(1.0, -mass.value)) / 2;
       mass.error += unsettled;
-      if (level >= 2 && (mass.error < allowed || 2 * nodes > most)) {
+      // Until the cells resolve the tilt, the change understates the error.
+      const double excess_tilt = std::max(rate_ * step_ - kMostTiltOfCell, 0.0);
+      const bool is_settled = mass.error < allowed && excess_tilt == 0;
+      if (level >= 2 && (is_settled || 2 * nodes > most)) {
+        mass.error += excess_tilt;
         for (const LatticeFactor& term : terms_) {
           mass.error += static_cast<double>(term.count) *
                         term.profile->ErrorNear(log_radius_);
@@ -153,7 +159,7 @@ class Ball {
   }
 
   double LogMeanOnCell(const LatticeFactor& term, size_t cell) const {
-    const double tilt = std::min(rate_ * step_, 1.0);
+    const double tilt = std::min(rate_ * step_, kMostTiltOfCell);
     Scaled sum;
     double total = 0;
     const auto log_radius_at = [&](double at) {

@@ -30,6 +30,14 @@ TEST(ProductMass, MatchesTheGaussianContour) {
   }
 }
 
+// The inverse gamma's mass rises so steeply at the rim that the first lattices
+// do not resolve it. The reference is mpmath's quadrature.
+TEST(ProductMass, ResolvesASteepFactorBeforeItStops) {
+  const Measure measure =
+      *Product({*InverseGamma({1.16}, {0.492}), *Gamma({1.37}, {0.612})});
+  EXPECT_TRUE(Holds(LogMassOf(measure, {0}, 1.09e-7), -4513791.897469401, 0.5));
+}
+
 TEST(ProductMass, SumsOverSpikes) {
   constexpr int kDimension = 12;
   const Measure measure =
