@@ -213,7 +213,11 @@ class Sender:
         return max(self._deadline - time.monotonic(), 0)
 
     def _start(self, payload: bytes) -> grpc.Future:
-        return self._connection.start(self._path, payload, self._left())
+        left = self._left()
+        # gRPC rounds a deadline up, so a quick call could still be answered.
+        if left == 0:
+            raise Error("DEADLINE_EXCEEDED", "the call's timeout has passed")
+        return self._connection.start(self._path, payload, left)
 
     def _finish(self, payload: bytes, future: grpc.Future) -> bytes:
         # gRPC does not retry a call whose replica went while it was answering. Once a
