@@ -130,9 +130,12 @@ void Memory() {
   const ServerProcess server({.on_one_cpu = true});
   const KeepAway away(server);
   const Channel channel = Connect(server.address());
-  const std::string request =
-      server::NormalRequest(200, 100).SerializeAsString();
-  const Crowd crowd = TenTimes(PeakRate(channel, request), request, kStep);
+  // Without pauses, so that calls arrive faster than they can be refused.
+  const Crowd crowd = {
+      .request = server::NormalRequest(200, 100).SerializeAsString(),
+      .calls = kStep,
+      .most_in_flight = 10'000,
+      .timeout = absl::Seconds(5)};
   std::vector<int64_t> resident;
   for (int step = 0; step < kSteps; ++step) {
     Require(SendCrowd(channel, crowd).other == 0, "answers or UNAVAILABLE");

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <csignal>
 #include <future>
+#include <list>
 #include <string>
 
 #include "absl/base/config.h"
@@ -80,6 +81,46 @@ TEST(OverloadedServer, AnswersOrRefusesEveryCallAndStaysHealthy) {
   EXPECT_GT(outcome.answered, 0);
   EXPECT_GT(outcome.unavailable, 0);
   EXPECT_EQ(outcome.other, 0);
+}
+
+constexpr char kWatch[] = "/grpc.health.v1.Health/Watch";
+
+TEST(OverloadedServer, MakesCallsPastAConnectionsLimitWaitInTheClient) {
+  const ServerProcess server(
+      {.flags = {"--threads=1", "--max-queued-calls=4", "--max-streams=3"}});
+  const Channel channel = Connect(server.address());
+  ASSERT_THAT(AskSmallQuestion(channel), IsOk());
+  // A watch stays open until it is cancelled.
+  std::list<PendingCall> watches;
+  for (int i = 0; i < 2 * 4 + 3 + 1 + 512; ++i) {
+    watches.emplace_back(channel, kWatch, "");
+  }
+  const std::string request = SmallRequest().SerializeAsString();
+  PendingCall excess(channel, kBallMass, request, absl::Milliseconds(500));
+  EXPECT_EQ(excess.Wait().status().code(), absl::StatusCode::kDeadlineExceeded);
+  EXPECT_THAT(AskSmallQuestion(Connect(server.address())), IsOk());
+
+  PendingCall waiting(channel, kBallMass, request);
+  watches.pop_back();
+  EXPECT_THAT(waiting.Wait(), IsOk());
+}
+
+// gRPC closes a connection that it finds past the limit. Calls that expire on
+// one side before the other must not bring that about.
+TEST(OverloadedServer, KeepsAConnectionWhoseCallsExpireAtItsLimit) {
+  const ServerProcess server(
+      {.flags = {"--threads=1", "--max-queued-calls=4", "--max-streams=3"}});
+  const Channel channel = Connect(server.address());
+  PendingCall watch(channel, kWatch, "");
+  const CrowdOutcome outcome = SendCrowd(
+      channel, {.request = NormalRequest(200, 200).SerializeAsString(),
+                .calls = 5000,
+                .most_in_flight = 2000,
+                .timeout = absl::Milliseconds(100)});
+  EXPECT_LT(outcome.answered, 5000);
+  EXPECT_EQ(Health(channel), "SERVING");
+  watch.Cancel();
+  EXPECT_EQ(watch.Wait().status().code(), absl::StatusCode::kCancelled);
 }
 
 }  // namespace

@@ -22,6 +22,16 @@ int Milliseconds(absl::Duration duration) {
       std::clamp<int64_t>(absl::ToInt64Milliseconds(duration), 1, INT_MAX));
 }
 
+// More than the server can hold, so that one connection can fill it and the
+// next calls are refused at once instead of waiting in the client.
+int MostCallsOnAConnection(const ServerOptions& options) {
+  constexpr int64_t kSpareCalls = 512;
+  return static_cast<int>(std::min<int64_t>(2 * options.max_queued_calls +
+                                                options.max_streams +
+                                                options.threads + kSpareCalls,
+                                            INT_MAX));
+}
+
 void Configure(grpc::ServerBuilder& builder, const ServerOptions& options) {
   // We check a request's size ourselves, to name the limit. The quota bounds
   // what gRPC buffers until then.
@@ -29,6 +39,10 @@ void Configure(grpc::ServerBuilder& builder, const ServerOptions& options) {
   grpc::ResourceQuota quota;
   quota.Resize(std::max(options.limits.max_memory_bytes / 2, 64 * kMiB));
   builder.SetResourceQuota(quota);
+  // The quota does not stop calls from piling up inside gRPC when they arrive
+  // faster than we can refuse them.
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,
+                             MostCallsOnAConnection(options));
   // gRPC would inflate a request to any size before we saw it.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
