@@ -73,11 +73,12 @@ double PeakRate(const Channel& channel, const std::string& request) {
   }
 }
 
-Crowd TenTimes(double rate, const std::string& request, int64_t calls) {
+Crowd Flood(const std::string& request, int64_t calls,
+            double calls_per_second) {
   return {.request = request,
           .calls = calls,
           .most_in_flight = 10'000,
-          .calls_per_second = 10 * rate,
+          .calls_per_second = calls_per_second,
           .timeout = absl::Seconds(5)};
 }
 
@@ -105,7 +106,7 @@ void Overload() {
     const double peak = PeakRate(channel, request);
     auto sent =
         std::async(std::launch::async, server::SendCrowd, channel,
-                   TenTimes(peak, request, static_cast<int64_t>(100 * peak)));
+                   Flood(request, static_cast<int64_t>(100 * peak), 10 * peak));
     double slowest_health = 0;
     while (sent.wait_for(std::chrono::milliseconds(50)) !=
            std::future_status::ready) {
@@ -131,11 +132,8 @@ void Memory() {
   const KeepAway away(server);
   const Channel channel = Connect(server.address());
   // Without pauses, so that calls arrive faster than they can be refused.
-  const Crowd crowd = {
-      .request = server::NormalRequest(200, 100).SerializeAsString(),
-      .calls = kStep,
-      .most_in_flight = 10'000,
-      .timeout = absl::Seconds(5)};
+  const Crowd crowd = Flood(server::NormalRequest(200, 100).SerializeAsString(),
+                            kStep, /*calls_per_second=*/0);
   std::vector<int64_t> resident;
   for (int step = 0; step < kSteps; ++step) {
     Require(SendCrowd(channel, crowd).other == 0, "answers or UNAVAILABLE");
